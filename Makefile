@@ -1,0 +1,42 @@
+# Each target installs what it needs. Tools are cached outside the checkout; see CONTRIBUTING.md.
+unexport KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_SERVICE_PORT_HTTPS
+export KUBECONFIG := /dev/null
+
+BIN := $(or $(CARGO_TARGET_DIR),target)/debug
+CHART := charts/workload-queueing
+CRD := k8sclusteraddons.platform.astropulse.io.yaml
+# Each test runs a control plane of its own, which keeps about one core busy.
+THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
+
+.PHONY: demo test up down lint crd binaries
+
+demo: binaries
+	@$(BIN)/sandbox run scripts/demo.sh
+
+test:
+	@scripts/setup.sh sandbox test
+	cargo test --locked --workspace -- --test-threads=$(THREADS) $(ONLY)
+
+up: binaries
+	@$(BIN)/sandbox up
+
+down:
+	@if [ -d .sandbox ]; then cargo build --locked --workspace --quiet && $(BIN)/sandbox down; fi
+
+lint:
+	@scripts/setup.sh lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	.tools/lint/bin/mypy --strict --cache-dir=/dev/null scripts
+	.tools/lint/bin/shellcheck .ci/run scripts/*.sh
+	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART)
+	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART) --set kueue.mode=existing,addon.spec.clusterName=lint
+
+crd:
+	cargo build --locked --workspace
+	$(BIN)/wq crd >crds/$(CRD)
+	cp crds/$(CRD) $(CHART)/crds/$(CRD)
+
+binaries:
+	@scripts/setup.sh sandbox
+	cargo build --locked --workspace

@@ -1,0 +1,67 @@
+{{- if eq .Values.kueue.mode "install" }}
+# What installing Kueue takes. It includes making roles and webhooks, so it amounts to cluster-admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "wq.clusterMetadata" (list . "workload-queueing-installer") }}
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [{{ .Values.kueue.namespace | quote }}]
+    verbs: [patch, delete]
+  # The API server checks the creation of a namespace without its name.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [kueue-webhook-server-cert]
+    verbs: &manage [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps, serviceaccounts, services]
+    verbs: *manage
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [kueue-controller-manager]
+    verbs: [create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: *manage
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: *manage
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: *manage
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: *manage
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings, clusterroles, rolebindings, roles]
+    verbs: *manage
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, roles]
+    verbs: [bind, escalate]
+  # To say why Kueue does not start, and to lift its gates and finalizers when it is removed.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources:
+      - admissionchecks
+      - cohorts
+      - multikueueclusters
+      - multikueueconfigs
+      - provisioningrequestconfigs
+      - topologies
+      - workloadpriorityclasses
+      - workloads
+      - workloads/status
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "wq.clusterMetadata" (list . "workload-queueing-installer") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: workload-queueing-installer}
+subjects:
+  - {kind: ServiceAccount, name: workload-queueing, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

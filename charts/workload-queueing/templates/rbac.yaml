@@ -1,0 +1,71 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "wq.metadata" (list . "workload-queueing") }}
+---
+# Bind this to the people and pipelines that run wq plan or wq capacity.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "wq.clusterMetadata" (list . "workload-queueing-reader") }}
+rules:
+  {{- include "wq.planRules" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "wq.clusterMetadata" (list . "workload-queueing") }}
+rules:
+  {{- include "wq.planRules" . | nindent 2 }}
+  - apiGroups: [platform.astropulse.io]
+    resources: [k8sclusteraddons]
+    verbs: [{{ if and .Values.addon.create (not .Values.addon.spec) }}create, {{ end }}patch]
+  - apiGroups: [platform.astropulse.io]
+    resources: [k8sclusteraddons/status]
+    verbs: [patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [k8sclusteraddons.platform.astropulse.io]
+    verbs: [create, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [workload-queueing]
+    verbs: [list, watch, patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [clusterqueues, localqueues, resourceflavors]
+    verbs: [create, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "wq.clusterMetadata" (list . "workload-queueing") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: workload-queueing}
+subjects:
+  - {kind: ServiceAccount, name: workload-queueing, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "wq.metadata" (list . "workload-queueing") }}
+rules:
+  # A plain create cannot be limited to a name. A server-side apply can.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [workload-queueing]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [workload-queueing-installation, workload-queueing-state]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [workload-queueing-webhook]
+    verbs: [list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "wq.metadata" (list . "workload-queueing") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: workload-queueing}
+subjects:
+  - {kind: ServiceAccount, name: workload-queueing, namespace: {{ .Release.Namespace | quote }}}

@@ -1,0 +1,58 @@
+addon:
+  # With no spec, the operator creates an empty add-on once, on first install. With false, nothing does.
+  create: true
+  # The add-on's spec. If set, the add-on is part of the release, and is kept on helm uninstall.
+  spec: {}
+
+# This cluster's name. An add-on that names another cluster is refused.
+clusterName: ""
+
+# Namespaces that are never queued, and never held up while Kueue is down. kube-system, Kueue's
+# namespace and the operator's own always are. List your CNI's and CSI's here.
+excludedNamespaces: []
+
+webhook:
+  # Also deny an add-on that does not fit the cluster as it is now, instead of warning.
+  strict: false
+
+kueue:
+  # install: the operator installs and owns Kueue. existing: it keeps only the queues.
+  mode: install
+  namespace: kueue-system
+  # For existing: the ConfigMap that holds that Kueue's Configuration.
+  configMap: kueue-manager-config
+  # The rest is for install.
+  # A mirror of Kueue's image. Without a tag or digest, the release's tag is added.
+  image: ""
+  # Secrets in Kueue's namespace, as names or as {name: ...}.
+  imagePullSecrets: []
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  # Kueue's visibility API. While Kueue is down, it stalls the deletion of every namespace.
+  visibility: false
+  # A volume source with further upstream manifests.yaml files, plain or gzipped, for spec.version
+  # to choose from. For example: {configMap: {name: kueue-releases}}
+  releases: {}
+
+# The rest is for the operator's own pods.
+image:
+  repository: workload-queueing
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+replicas: 2
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 512Mi}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+log:
+  # error, warn, info or debug.
+  level: info
+  # json or text.
+  format: json

@@ -1,0 +1,472 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: k8sclusteraddons.platform.astropulse.io
+spec:
+  group: platform.astropulse.io
+  names:
+    kind: K8sClusterAddon
+    plural: k8sclusteraddons
+    singular: k8sclusteraddon
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.queues.clusterQueues
+      name: Queues
+      type: integer
+    - jsonPath: .status.gpuQuota
+      name: GPU-Quota
+      type: string
+    - jsonPath: .status.capacity.atMost
+      name: GPU-Capacity
+      type: string
+    - jsonPath: .status.kueueVersion
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Runs Kueue and its queues, with GPU quota checked against what the cluster can provision.
+        properties:
+          spec:
+            description: What to run and how to share it. Every field is optional, and leaving one out means its default.
+            nullable: true
+            properties:
+              clusterName:
+                description: The cluster that this file is for. It is named in messages, and an operator that was given another cluster name refuses the spec.
+                maxLength: 253
+                nullable: true
+                type: string
+              configuration:
+                description: Kueue and its queues.
+                nullable: true
+                properties:
+                  availability:
+                    description: Standard runs one copy of Kueue. High runs two, spread over nodes, with a disruption budget. Unset is High once the cluster has two schedulable nodes that no autoscaler may remove.
+                    enum:
+                    - Standard
+                    - High
+                    - null
+                    nullable: true
+                    type: string
+                  resources:
+                    description: What each copy of Kueue requests and may use.
+                    nullable: true
+                    properties:
+                      limits:
+                        description: Default cpu 2 and memory 512Mi.
+                        nullable: true
+                        properties:
+                          cpu:
+                            description: A quantity of cores, such as 2 or 500m.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          memory:
+                            description: A quantity of bytes, such as 1Gi.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      requests:
+                        description: Default cpu 500m and memory 512Mi. A request above the default limit raises that limit.
+                        nullable: true
+                        properties:
+                          cpu:
+                            description: A quantity of cores, such as 2 or 500m.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          memory:
+                            description: A quantity of bytes, such as 1Gi.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  workloadQueueing:
+                    description: The queues, and what goes through them.
+                    nullable: true
+                    properties:
+                      clusterQueues:
+                        description: The pools of quota. With none, one queue named "default" holds every GPU.
+                        items:
+                          properties:
+                            cohort:
+                              description: Queues with the same cohort lend each other unused quota. Empty means none.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            name:
+                              description: A DNS label, unique among the ClusterQueues. "default" is reserved.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name"
+                                rule: self != 'default'
+                            preemption:
+                              description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
+                              enum:
+                              - LowerPriority
+                              - Never
+                              - null
+                              nullable: true
+                              type: string
+                            quota:
+                              description: The most that the queue's admitted work may request at once, before borrowing.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 2000
+                        nullable: true
+                        type: array
+                      gangScheduling:
+                        description: Evict and requeue a workload whose pods do not all become ready in time.
+                        nullable: true
+                        properties:
+                          enabled:
+                            description: Default false. Turning it on evicts nothing that already runs.
+                            nullable: true
+                            type: boolean
+                          timeout:
+                            description: How long the pods have to become ready, from 1m to 24h. Default 10m. Allow for new nodes, image pulls and model loading.
+                            maxLength: 32
+                            nullable: true
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "InvalidSpec: must be a duration from 1m to 24h, such as 10m or 1h30m"
+                              rule: self == '' || (self.matches('^([0-9]+([.][0-9]+)?[smh])+$') && duration(self) >= duration('1m') && duration(self) <= duration('24h'))
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      gpuCapacity:
+                        description: How many GPUs the cluster can provision, for a cluster whose objects do not show it.
+                        maximum: 1000000000.0
+                        minimum: 0.0
+                        nullable: true
+                        pattern: ^[0-9]*$
+                        x-kubernetes-int-or-string: true
+                      gpuResource:
+                        description: The resource that "gpu" counts. Default nvidia.com/gpu, or the cluster's one other known accelerator if it has no NVIDIA GPU.
+                        maxLength: 317
+                        nullable: true
+                        type: string
+                      ignoredResources:
+                        description: Prefixes of resource names that quota ignores, besides ephemeral storage, hugepages and network devices. A workload that asks for any other resource without a quota never starts.
+                        items:
+                          maxLength: 317
+                          type: string
+                        maxItems: 64
+                        nullable: true
+                        type: array
+                      integrations:
+                        description: The kinds that are queued. Default [batch/job]; a list replaces the default.
+                        items:
+                          enum:
+                          - batch/job
+                          - deployment
+                          - statefulset
+                          - pod
+                          - jobset.x-k8s.io/jobset
+                          - ray.io/rayjob
+                          - ray.io/raycluster
+                          - ray.io/rayservice
+                          - kubeflow.org/mpijob
+                          - trainer.kubeflow.org/trainjob
+                          - workload.codeflare.dev/appwrapper
+                          - leaderworkerset.x-k8s.io/leaderworkerset
+                          type: string
+                        maxItems: 64
+                        nullable: true
+                        type: array
+                      localQueues:
+                        description: The names under which namespaces reach the ClusterQueues. A workload picks one with the label kueue.x-k8s.io/queue-name.
+                        items:
+                          properties:
+                            clusterQueue:
+                              description: The ClusterQueue that it leads to. Default "default", which exists while no queue is declared.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            name:
+                              description: "Default: the ClusterQueue's name. One named \"default\" also takes the namespace's unlabelled work."
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            namespace:
+                              description: The namespace to make the LocalQueue in. It must exist.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - namespace
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 10000
+                        nullable: true
+                        type: array
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              options:
+                description: How a change is carried out.
+                nullable: true
+                properties:
+                  dryRun:
+                    description: Check this spec and report the plan in status. The spec last accepted stays in force.
+                    nullable: true
+                    type: boolean
+                  timeout:
+                    description: How long a change or an outage may last before the phase is Failed, from 1s to 24h. Default 10m. The operator keeps trying afterwards.
+                    maxLength: 32
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "InvalidSpec: must be a duration from 1s to 24h, such as 10m or 1h30m"
+                      rule: self == '' || (self.matches('^([0-9]+([.][0-9]+)?[smh])+$') && duration(self) >= duration('1s') && duration(self) <= duration('24h'))
+                  waitForReady:
+                    description: Default true. False reports Deployed once everything is applied, without waiting for the queues to be Active.
+                    nullable: true
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              version:
+                description: The Kueue release, such as v0.17.0. Unset keeps the installed one, or installs the default.
+                maxLength: 63
+                nullable: true
+                type: string
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator made of the spec, and how far it is.
+            properties:
+              capacity:
+                description: How many GPUs the cluster can provision.
+                nullable: true
+                properties:
+                  atLeast:
+                    description: "What the cluster is known to be set up for: a number or \"unbounded\". Quota above it warns."
+                    x-kubernetes-int-or-string: true
+                  atMost:
+                    description: "What the cluster cannot exceed: a number or \"unbounded\". Quota above it is refused."
+                    x-kubernetes-int-or-string: true
+                  resource:
+                    description: The resource that is counted, such as nvidia.com/gpu.
+                    type: string
+                  sources:
+                    description: The node pools, node groups and fixed nodes behind the two numbers, largest first.
+                    items:
+                      properties:
+                        atLeast:
+                          description: Its share of atLeast.
+                          x-kubernetes-int-or-string: true
+                        atMost:
+                          description: Its share of atMost.
+                          x-kubernetes-int-or-string: true
+                        detail:
+                          description: How the figures came about.
+                          type: string
+                        kind:
+                          description: NodePool, MachineGroup, NodeGroup, Nodes, Devices or Declared.
+                          type: string
+                        name:
+                          description: The name of the pool or group.
+                          type: string
+                      required:
+                      - atLeast
+                      - atMost
+                      - detail
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                required:
+                - atLeast
+                - atMost
+                - resource
+                - sources
+                type: object
+              changes:
+                description: In a dry run, what applying the spec would do. Only the first 20 are listed.
+                items:
+                  type: string
+                type: array
+              conditions:
+                description: Ready, Reconciling and Stalled as kstatus reads them, and KueueAvailable.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              gpuQuota:
+                description: "The GPU quota of all ClusterQueues in force, as declared: a number or \"unbounded\"."
+                nullable: true
+                x-kubernetes-int-or-string: true
+              kueueVersion:
+                description: The Kueue release that is installed.
+                nullable: true
+                type: string
+              message:
+                description: The phase, explained in a sentence.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes; -1 until the operator has seen the add-on.
+                format: int64
+                nullable: true
+                type: integer
+              phase:
+                description: Deployed means that Kueue runs this configuration, its webhook answers and every queue is Active or held on purpose. Refused means that nothing was changed.
+                enum:
+                - Deploying
+                - Deployed
+                - Refused
+                - Failed
+                - DryRun
+                - Deleting
+                - null
+                nullable: true
+                type: string
+              queues:
+                description: The queues in force.
+                nullable: true
+                properties:
+                  active:
+                    description: How many of both are Active.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
+                  clusterQueues:
+                    description: How many ClusterQueues there are.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
+                  draining:
+                    description: How many more were removed from the spec and still finish their work.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
+                  localQueues:
+                    description: How many LocalQueues there are.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
+                required:
+                - active
+                - clusterQueues
+                - draining
+                - localQueues
+                type: object
+              refusals:
+                description: Why the spec is refused. Only the first 20 are listed; `wq plan` gives them all.
+                items:
+                  properties:
+                    field:
+                      description: The field that it is about.
+                      type: string
+                    message:
+                      description: The values involved and the way out.
+                      type: string
+                    reason:
+                      description: A stable name for the kind of finding, such as GpuQuotaAboveCapacity.
+                      type: string
+                  required:
+                  - field
+                  - message
+                  - reason
+                  type: object
+                type: array
+              warnings:
+                description: What deserves a look but stops nothing. Only the first 20 are listed.
+                items:
+                  properties:
+                    field:
+                      description: The field that it is about.
+                      type: string
+                    message:
+                      description: The values involved and the way out.
+                      type: string
+                    reason:
+                      description: A stable name for the kind of finding, such as GpuQuotaAboveCapacity.
+                      type: string
+                  required:
+                  - field
+                  - message
+                  - reason
+                  type: object
+                type: array
+            type: object
+        title: K8sClusterAddon
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+        x-kubernetes-validations:
+        - message: "InvalidSpec: metadata.name is the add-on type, and must be workload-queueing"
+          rule: self.metadata.name == 'workload-queueing'
+    served: true
+    storage: true
+    subresources:
+      status: {}

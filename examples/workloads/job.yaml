@@ -1,0 +1,18 @@
+# A Job goes through a queue by naming a LocalQueue of its namespace.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  generateName: train-
+  namespace: ml
+  labels:
+    kueue.x-k8s.io/queue-name: training
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: train
+          image: busybox
+          command: [sleep, "600"]
+          resources:
+            limits: {nvidia.com/gpu: 6}

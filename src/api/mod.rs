@@ -1,0 +1,30 @@
+//! The `K8sClusterAddon` resource: what users write, and what the operator reports.
+
+mod addon;
+mod bound;
+pub mod crd;
+mod duration;
+mod integration;
+pub mod quantity;
+pub mod spec;
+pub mod status;
+
+pub use addon::Addon;
+pub use bound::Bound;
+pub use duration::Duration;
+pub use integration::Integration;
+pub use quantity::Quantity;
+
+/// The add-on's only name. It also names the field manager and the chart's objects.
+pub const NAME: &str = "workload-queueing";
+pub const GROUP: &str = "platform.astropulse.io";
+pub const API_VERSION: &str = "platform.astropulse.io/v1";
+pub const KIND: &str = "K8sClusterAddon";
+pub const FINALIZER: &str = "platform.astropulse.io/uninstall";
+
+/// An object is ours when this label holds [`NAME`].
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+
+pub const FORCE_UNINSTALL: &str = "platform.astropulse.io/force-uninstall";
+pub const KEEP_ON_DELETE: &str = "platform.astropulse.io/keep-on-delete";
+pub const PAUSED: &str = "platform.astropulse.io/paused";

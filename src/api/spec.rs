@@ -1,0 +1,233 @@
+//! The spec as users write it. Doc comments here are what `kubectl explain` shows.
+//!
+//! These types only give the shape. `plan::settings` turns them into values that cannot be wrong.
+
+use std::borrow::Cow;
+
+use kube::CustomResource;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Integration;
+use super::status::Status;
+
+pub const MAX_CLUSTER_QUEUES: usize = 2_000;
+pub const MAX_LOCAL_QUEUES: usize = 10_000;
+pub const MAX_SPEC_BYTES: usize = 1_200_000;
+/// Also the quota that stands for "no limit".
+pub const MAX_COUNT: u64 = 1_000_000_000;
+
+const LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
+const LABEL_OR_EMPTY: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$";
+
+/// What to run and how to share it. Every field is optional, and leaving one out means its default.
+#[derive(CustomResource, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "platform.astropulse.io",
+    version = "v1",
+    kind = "K8sClusterAddon",
+    status = "Status",
+    doc = "Runs Kueue and its queues, with GPU quota checked against what the cluster can provision.",
+    printcolumn = r#"{"name": "Phase", "type": "string", "jsonPath": ".status.phase"}"#,
+    printcolumn = r#"{"name": "Queues", "type": "integer", "jsonPath": ".status.queues.clusterQueues"}"#,
+    printcolumn = r#"{"name": "GPU-Quota", "type": "string", "jsonPath": ".status.gpuQuota"}"#,
+    printcolumn = r#"{"name": "GPU-Capacity", "type": "string", "jsonPath": ".status.capacity.atMost"}"#,
+    printcolumn = r#"{"name": "Version", "type": "string", "jsonPath": ".status.kueueVersion"}"#,
+    printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name": "Message", "type": "string", "jsonPath": ".status.message"}"#
+)]
+#[serde(rename_all = "camelCase")]
+pub struct Spec {
+    /// The cluster that this file is for. It is named in messages, and an operator that was given
+    /// another cluster name refuses the spec.
+    #[schemars(length(max = 253))]
+    pub cluster_name: Option<String>,
+    /// The Kueue release, such as v0.17.0. Unset keeps the installed one, or installs the default.
+    #[schemars(length(max = 63))]
+    pub version: Option<String>,
+    /// How a change is carried out.
+    pub options: Option<Options>,
+    /// Kueue and its queues.
+    pub configuration: Option<Configuration>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Options {
+    /// Check this spec and report the plan in status. The spec last accepted stays in force.
+    pub dry_run: Option<bool>,
+    /// Default true. False reports Deployed once everything is applied, without waiting for the
+    /// queues to be Active.
+    pub wait_for_ready: Option<bool>,
+    /// How long a change or an outage may last before the phase is Failed, from 1s to 24h.
+    /// Default 10m. The operator keeps trying afterwards.
+    #[schemars(length(max = 32), extend("x-kubernetes-validations" = duration_rule("1s", "24h")))]
+    pub timeout: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Configuration {
+    /// Standard runs one copy of Kueue. High runs two, spread over nodes, with a disruption budget.
+    /// Unset is High once the cluster has two schedulable nodes that no autoscaler may remove.
+    pub availability: Option<Availability>,
+    /// What each copy of Kueue requests and may use.
+    pub resources: Option<Resources>,
+    /// The queues, and what goes through them.
+    pub workload_queueing: Option<WorkloadQueueing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Availability {
+    Standard,
+    High,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Resources {
+    /// Default cpu 500m and memory 512Mi. A request above the default limit raises that limit.
+    pub requests: Option<Compute>,
+    /// Default cpu 2 and memory 512Mi.
+    pub limits: Option<Compute>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Compute {
+    /// A quantity of cores, such as 2 or 500m.
+    pub cpu: Option<Scalar>,
+    /// A quantity of bytes, such as 1Gi.
+    pub memory: Option<Scalar>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkloadQueueing {
+    /// The pools of quota. With none, one queue named "default" holds every GPU.
+    #[schemars(length(max = MAX_CLUSTER_QUEUES))]
+    pub cluster_queues: Option<Vec<ClusterQueue>>,
+    /// The names under which namespaces reach the ClusterQueues. A workload picks one with the
+    /// label kueue.x-k8s.io/queue-name.
+    #[schemars(length(max = MAX_LOCAL_QUEUES))]
+    pub local_queues: Option<Vec<LocalQueue>>,
+    /// Evict and requeue a workload whose pods do not all become ready in time.
+    pub gang_scheduling: Option<GangScheduling>,
+    /// The kinds that are queued. Default [batch/job]; a list replaces the default.
+    #[schemars(length(max = 64))]
+    pub integrations: Option<Vec<Integration>>,
+    /// The resource that "gpu" counts. Default nvidia.com/gpu, or the cluster's one other known
+    /// accelerator if it has no NVIDIA GPU.
+    #[schemars(length(max = 317))]
+    pub gpu_resource: Option<String>,
+    /// How many GPUs the cluster can provision, for a cluster whose objects do not show it.
+    pub gpu_capacity: Option<Count>,
+    /// Prefixes of resource names that quota ignores, besides ephemeral storage, hugepages and
+    /// network devices. A workload that asks for any other resource without a quota never starts.
+    #[schemars(length(max = 64), inner(length(max = 317)))]
+    pub ignored_resources: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["name"]))]
+pub struct ClusterQueue {
+    /// A DNS label, unique among the ClusterQueues. "default" is reserved.
+    #[schemars(length(max = 63), pattern(LABEL), extend("x-kubernetes-validations" = [{
+        "rule": "self != 'default'",
+        "message": "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name",
+    }]))]
+    pub name: Option<String>,
+    /// Queues with the same cohort lend each other unused quota. Empty means none.
+    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
+    pub cohort: Option<String>,
+    /// LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
+    pub preemption: Option<Preemption>,
+    /// The most that the queue's admitted work may request at once, before borrowing.
+    pub quota: Option<Quota>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Preemption {
+    #[default]
+    LowerPriority,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Quota {
+    /// A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+    pub cpu: Option<Scalar>,
+    /// A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+    pub memory: Option<Scalar>,
+    /// A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the
+    /// only queue, and only borrowed ones for one of several.
+    pub gpu: Option<Count>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["namespace"]))]
+pub struct LocalQueue {
+    /// The namespace to make the LocalQueue in. It must exist.
+    #[schemars(length(max = 63), pattern(LABEL))]
+    pub namespace: Option<String>,
+    /// The ClusterQueue that it leads to. Default "default", which exists while no queue is declared.
+    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
+    pub cluster_queue: Option<String>,
+    /// Default: the ClusterQueue's name. One named "default" also takes the namespace's unlabelled work.
+    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GangScheduling {
+    /// Default false. Turning it on evicts nothing that already runs.
+    pub enabled: Option<bool>,
+    /// How long the pods have to become ready, from 1m to 24h. Default 10m. Allow for new nodes,
+    /// image pulls and model loading.
+    #[schemars(length(max = 32), extend("x-kubernetes-validations" = duration_rule("1m", "24h")))]
+    pub timeout: Option<String>,
+}
+
+fn duration_rule(shortest: &str, longest: &str) -> Value {
+    json!([{
+        "rule": format!(
+            "self == '' || (self.matches('^([0-9]+([.][0-9]+)?[smh])+$') \
+             && duration(self) >= duration('{shortest}') && duration(self) <= duration('{longest}'))"
+        ),
+        "message": format!("InvalidSpec: must be a duration from {shortest} to {longest}, such as 10m or 1h30m"),
+    }])
+}
+
+/// A quantity as written. The schema takes any scalar, since int-or-string would deny `cpu: 0.5`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scalar(pub Value);
+
+impl JsonSchema for Scalar {
+    fn schema_name() -> Cow<'static, str> {
+        "Scalar".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+/// A whole number as written. Quotes are allowed, as they are around a pod's GPU request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Count(pub Value);
+
+impl JsonSchema for Count {
+    fn schema_name() -> Cow<'static, str> {
+        "Count".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "x-kubernetes-int-or-string": true,
+            "minimum": 0,
+            "maximum": MAX_COUNT,
+            "pattern": "^[0-9]*$",
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! The cluster autoscaler's status ConfigMap: node groups with a size but no shape.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde::Deserialize;
+
+use super::Fleet;
+use super::node::Node;
+use crate::json::ValueExt;
+
+pub const CONFIG_MAP: &str = "cluster-autoscaler-status";
+const USUAL_NAMESPACES: [&str; 2] = ["kube-system", "openshift-machine-api"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    namespace: String,
+    groups: Result<Groups, Unusable>,
+}
+
+pub type Groups = BTreeMap<String, Size>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Size {
+    pub max_size: Option<u64>,
+    pub min_size: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Unusable {
+    #[error("the cluster autoscaler is starting")]
+    Initializing,
+    #[error("the cluster autoscaler's status is in no known format")]
+    Unparsable,
+}
+
+impl Report {
+    pub fn read(object: &DynamicObject) -> Self {
+        Self { namespace: object.namespace().unwrap_or_default(), groups: parse(object.data["data"]["status"].text()) }
+    }
+}
+
+/// The groups of the cluster's autoscalers; `None` if it has none.
+pub(super) fn groups(fleet: &Fleet) -> Option<Result<Groups, Unusable>> {
+    // Anyone can make a ConfigMap of this name in their own namespace, so the usual places win.
+    let is_usual = |report: &Report| USUAL_NAMESPACES.contains(&report.namespace.as_str());
+    let has_usual = fleet.autoscalers.iter().any(|report| is_usual(report));
+    let reports: Vec<_> = fleet.autoscalers.iter().filter(|report| is_usual(report) == has_usual).collect();
+    if let Some(unusable) = reports.iter().filter_map(|report| report.groups.as_ref().err()).min() {
+        return Some(Err(*unusable));
+    }
+    let mut merged = Groups::new();
+    for (name, size) in reports.iter().flat_map(|report| report.groups.iter().flatten()) {
+        merged.entry(name.clone()).and_modify(|known| *known = (*size).max(*known)).or_insert(*size);
+    }
+    (!reports.is_empty()).then_some(Ok(merged))
+}
+
+pub fn parse(status: &str) -> Result<Groups, Unusable> {
+    if status.trim_start().starts_with("Cluster-autoscaler status at") {
+        parse_text(status)
+    } else {
+        parse_yaml(status)
+    }
+}
+
+/// The format since 1.30.
+fn parse_yaml(status: &str) -> Result<Groups, Unusable> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Status {
+        autoscaler_status: Option<String>,
+        node_groups: Option<Vec<Group>>,
+    }
+    #[derive(Deserialize)]
+    struct Group {
+        name: String,
+        health: Option<Size>,
+    }
+
+    let status: Status = serde_saphyr::from_str(status).map_err(|_| Unusable::Unparsable)?;
+    match (status.autoscaler_status.as_deref(), status.node_groups) {
+        (Some("Initializing"), _) => Err(Unusable::Initializing),
+        (None, None) => Err(Unusable::Unparsable),
+        (_, groups) => {
+            Ok(groups.into_iter().flatten().map(|group| (group.name, group.health.unwrap_or_default())).collect())
+        }
+    }
+}
+
+fn parse_text(status: &str) -> Result<Groups, Unusable> {
+    if !status.contains("Cluster-wide:") && !status.contains("NodeGroups:") {
+        return Err(if status.contains("Initializing") { Unusable::Initializing } else { Unusable::Unparsable });
+    }
+    let number_after =
+        |line: &str, key: &str| line.split_once(key)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    let mut groups: Vec<(String, Size)> = Vec::new();
+    for line in status.lines().map(str::trim).skip_while(|line| *line != "NodeGroups:") {
+        if let Some(name) = line.strip_prefix("Name:") {
+            groups.push((name.trim().to_owned(), Size::default()));
+        } else if let (true, Some((_, size))) = (line.starts_with("Health:"), groups.last_mut()) {
+            *size = Size { min_size: number_after(line, "minSize="), max_size: number_after(line, "maxSize=") };
+        }
+    }
+    Ok(groups.into_iter().collect())
+}
+
+/// How a node and a group's name can point to each other. Whole names are compared, never parts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Link<'a> {
+    EksManaged(&'a str),
+    Eksctl(&'a str),
+    Kops(&'a str),
+    Gke(&'a str),
+    ScaleSet(String),
+    AksPool(&'a str),
+}
+
+impl<'a> Link<'a> {
+    pub fn of_group(name: &'a str) -> Vec<Self> {
+        const UUID_SUFFIX: usize = 37;
+        let eks = name.strip_prefix("eks-").and_then(|rest| rest.get(..rest.len().checked_sub(UUID_SUFFIX)?));
+        let aks = name.strip_prefix("aks-").and_then(|rest| rest.strip_suffix("-vmss")?.rsplit_once('-'));
+        let mut links = vec![Self::ScaleSet(name.to_lowercase())];
+        links.extend(eks.map(Self::EksManaged));
+        links.extend(gke_base_name(name).map(Self::Gke));
+        links.extend(aks.map(|(pool, _)| Self::AksPool(pool)));
+        if let Some((stack, _)) = name.strip_prefix("eksctl-").and_then(|rest| rest.rsplit_once("-NodeGroup-")) {
+            links.extend(stack.split_once("-nodegroup-").map(|(_, group)| Self::Eksctl(group)));
+        }
+        links.extend(name.match_indices('.').take(8).filter_map(|(dot, _)| name.get(..dot)).map(Self::Kops));
+        links
+    }
+
+    /// The most reliable first.
+    pub fn of_node(node: &'a Node) -> impl Iterator<Item = Self> {
+        let label = |key: &str| node.labels.get(key);
+        let aks_pool = || node.labels.first(&["kubernetes.azure.com/agentpool", "agentpool"]).map(Self::AksPool);
+        [
+            node.scale_set.clone().map(Self::ScaleSet).or_else(aks_pool),
+            label("eks.amazonaws.com/nodegroup")
+                .map(Self::EksManaged)
+                .or_else(|| label("alpha.eksctl.io/nodegroup-name").map(Self::Eksctl)),
+            label("kops.k8s.io/instancegroup").map(Self::Kops),
+            node.name.rsplit_once('-').map(|(base, _)| Self::Gke(base)),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
+fn gke_base_name(group: &str) -> Option<&str> {
+    group.rsplit_once("/instanceGroups/")?.1.strip_suffix("-grp")
+}
+
+/// GKE has one group for each zone of a pool, named alike up to a hash.
+pub(super) fn gke_pool(group: &str) -> Option<&str> {
+    Some(gke_base_name(group)?.rsplit_once('-')?.0)
+}
+
+/// The group's name without the URL that GKE puts before it.
+pub(super) fn short_name(group: &str) -> &str {
+    group.rsplit_once("/instanceGroups/").map_or(group, |(_, name)| name)
+}

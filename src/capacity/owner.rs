@@ -1,0 +1,46 @@
+//! Gives each node its one owner. Only names are needed, so this also works from memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Fleet;
+use super::autoscaler::Link;
+use super::group::Kind;
+use super::karpenter::POOL_LABEL;
+use super::node::Node;
+
+pub struct Owners<'a> {
+    groups: BTreeMap<Kind, BTreeSet<&'a str>>,
+    parents: BTreeMap<&'a str, &'a str>,
+    links: BTreeMap<Link<'a>, &'a str>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(fleet: &'a Fleet, groups: BTreeMap<Kind, BTreeSet<&'a str>>) -> Self {
+        let parents =
+            fleet.machine_groups.iter().filter_map(|group| Some((group.name.as_str(), group.parent.as_deref()?)));
+        let autoscaled = groups.get(&Kind::NodeGroup).into_iter().flatten();
+        let links = autoscaled.flat_map(|name| Link::of_group(name).into_iter().map(|link| (link, *name))).collect();
+        Self { parents: parents.collect(), links, groups }
+    }
+
+    pub fn of(&self, node: &'a Node) -> Option<(Kind, &'a str)> {
+        let find = |kind: Kind, name: &str| Some((kind, *self.groups.get(&kind)?.get(name)?));
+        if let Some(pool) = node.labels.get(POOL_LABEL).and_then(|name| find(Kind::NodePool, name)) {
+            return Some(pool);
+        }
+        let makers = self.makers(node);
+        let by_maker = |kind: Kind| makers.iter().find_map(|name| find(kind, name));
+        by_maker(Kind::MachineGroup)
+            .or_else(|| by_maker(Kind::NodeGroup))
+            .or_else(|| Link::of_node(node).find_map(|link| self.links.get(&link)).map(|name| (Kind::NodeGroup, *name)))
+    }
+
+    /// The object that made the node, and the MachineDeployment above that.
+    fn makers(&self, node: &Node) -> Vec<String> {
+        let Some(machine) = &node.machine else { return Vec::new() };
+        let by_name =
+            || Some(format!("MachineDeployment/{}", machine.owner.strip_prefix("MachineSet/")?.rsplit_once('-')?.0));
+        let parent = self.parents.get(machine.owner.as_str()).map(|parent| (*parent).to_owned()).or_else(by_name);
+        std::iter::once(machine.owner.clone()).chain(parent).collect()
+    }
+}

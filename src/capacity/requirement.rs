@@ -1,0 +1,100 @@
+//! Karpenter's requirements: conditions on the labels that a new node would get.
+
+use serde_json::Value;
+
+use crate::json::ValueExt;
+
+pub const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
+pub const ARCH: &str = "kubernetes.io/arch";
+pub const AZURE_PREFIX: &str = "karpenter.azure.com/sku-";
+const PROVIDER_PREFIXES: [&str; 3] = ["karpenter.k8s.aws/instance-", "eks.amazonaws.com/instance-", AZURE_PREFIX];
+
+/// A provider's key without its prefix: `karpenter.k8s.aws/instance-family` is `family`.
+pub fn provider_key(key: &str) -> Option<&str> {
+    PROVIDER_PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requirement {
+    pub key: String,
+    pub test: Test,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Test {
+    In(Vec<String>),
+    NotIn(Vec<String>),
+    Exists,
+    DoesNotExist,
+    AtLeast(i64),
+    AtMost(i64),
+}
+
+impl Requirement {
+    /// One that Karpenter would not understand is left out, which can only widen the bounds.
+    pub fn read_all(requirements: &Value) -> impl Iterator<Item = Self> {
+        requirements.items().filter_map(|requirement| {
+            let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let values: Vec<String> = requirement["values"].items().map(as_text).collect();
+            let number = values.first().and_then(|value| value.parse::<i64>().ok());
+            let test = match requirement["operator"].text() {
+                "In" => Test::In(values),
+                "NotIn" => Test::NotIn(values),
+                "Exists" => Test::Exists,
+                "DoesNotExist" => Test::DoesNotExist,
+                "Gt" => Test::AtLeast(number?.saturating_add(1)),
+                "Gte" => Test::AtLeast(number?),
+                "Lt" => Test::AtMost(number?.saturating_sub(1)),
+                "Lte" => Test::AtMost(number?),
+                _ => return None,
+            };
+            Some(Self::new(requirement["key"].text(), test))
+        })
+    }
+
+    pub fn new(key: &str, test: Test) -> Self {
+        let key = match key {
+            "beta.kubernetes.io/instance-type" => INSTANCE_TYPE,
+            "beta.kubernetes.io/arch" => ARCH,
+            other => other,
+        };
+        Self { key: key.to_owned(), test }
+    }
+
+    /// The key, without the provider's prefix if it has one.
+    pub fn subject(&self) -> &str {
+        provider_key(&self.key).unwrap_or(&self.key)
+    }
+
+    /// The values of an `In`; none for any other operator.
+    pub fn named_values(&self) -> &[String] {
+        match &self.test {
+            Test::In(values) => values,
+            _ => &[],
+        }
+    }
+
+    /// Whether a node whose label has this value, or that lacks the label, passes.
+    pub fn admits(&self, label: Option<&str>) -> bool {
+        let is_among = |values: &[String]| label.is_some_and(|label| values.iter().any(|value| value == label));
+        let number = || label.and_then(|label| label.parse::<i64>().ok());
+        match &self.test {
+            Test::In(values) => is_among(values),
+            Test::NotIn(values) => !is_among(values),
+            Test::Exists => label.is_some(),
+            Test::DoesNotExist => label.is_none(),
+            Test::AtLeast(least) => number().is_some_and(|number| number >= *least),
+            Test::AtMost(most) => number().is_some_and(|number| number <= *most),
+        }
+    }
+
+    /// Whether some count of 1 or more passes.
+    pub fn admits_a_positive_count(&self) -> bool {
+        match &self.test {
+            Test::In(values) => values.iter().any(|value| value != "0"),
+            Test::AtMost(most) => *most > 0,
+            Test::DoesNotExist => false,
+            Test::NotIn(_) | Test::Exists | Test::AtLeast(_) => true,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The command line: one file for each command.
+
+mod addon_file;
+mod capacity;
+mod connection;
+mod input;
+mod output;
+mod plan;
+mod run;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::connection::Connection;
+use crate::api::crd;
+use crate::{cluster, kueue, operator, text, yaml};
+
+const EXIT_REFUSED: u8 = 1;
+const EXIT_ERROR: u8 = 2;
+
+/// Runs Kueue from one short resource, and checks GPU quota against what the cluster can provision
+#[derive(Parser)]
+#[command(name = "wq", version)]
+struct Cli {
+    #[command(flatten)]
+    connection: Connection,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Give the verdict on an add-on file, and what applying it would change
+    ///
+    /// Exits with 0 if the add-on is accepted, 1 if it is refused, and 2 if a file or the cluster
+    /// cannot be read.
+    Plan(plan::Args),
+    /// Show how many GPUs the cluster can provision, source by source
+    Capacity(capacity::Args),
+    /// Run the operator
+    Run(Box<run::Args>),
+    /// Print the CustomResourceDefinition
+    Crd,
+    /// Print shell completions
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{file}: {problem}")]
+    File { file: String, problem: String },
+    #[error("cannot set up a connection; check --kubeconfig and --context, or work from files with --cluster")]
+    Connect(#[source] Box<dyn std::error::Error>),
+    #[error(transparent)]
+    Call(#[from] cluster::CallError),
+    #[error("{0}")]
+    Cluster(String),
+    #[error(transparent)]
+    Releases(#[from] kueue::LoadError),
+    #[error(transparent)]
+    Start(#[from] operator::StartError),
+    #[error("cannot write the output")]
+    Output(#[from] std::io::Error),
+}
+
+/// Runs `wq` with the process's arguments.
+#[must_use]
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(dispatch(cli))).unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "error: {}", text::causes(&error));
+        ExitCode::from(EXIT_ERROR)
+    })
+}
+
+async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
+    match command {
+        Command::Plan(args) => {
+            return Ok(if plan::run(&connection, args).await? { ExitCode::SUCCESS } else { EXIT_REFUSED.into() });
+        }
+        Command::Capacity(args) => capacity::run(&connection, args).await?,
+        Command::Run(args) => Box::pin(run::run(&connection, *args)).await?,
+        Command::Crd => output::print(&yaml::to_string(crd::definition()))?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "wq", &mut script);
+            output::print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,49 @@
+//! Writing to the terminal. Colour is dropped for pipes and for `NO_COLOR`.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::api::status::Capacity;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+pub fn print_lines(lines: &[String]) -> io::Result<()> {
+    print(&(lines.join("\n") + "\n"))
+}
+
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    print_lines(&[serde_json::to_string_pretty(value)?])
+}
+
+/// The ceiling, then one line for each source.
+pub fn capacity_lines(capacity: &Capacity) -> Vec<String> {
+    let range = |least, most| if least == most { format!("{most}") } else { format!("{least} to {most}") };
+    let figures: Vec<_> = capacity.sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
+    let width = figures.iter().map(String::len).max().unwrap_or(0);
+    let heading =
+        format!("{} {} {}", paint(HEADING, "Ceiling:"), range(capacity.at_least, capacity.at_most), capacity.resource);
+    let sources = capacity
+        .sources
+        .iter()
+        .zip(figures)
+        .map(|(source, figure)| format!("  {figure:>width$}  {} {}: {}", source.kind, source.name, source.detail));
+    std::iter::once(heading).chain(sources).collect()
+}

@@ -1,0 +1,177 @@
+//! `wq run`: the operator. The chart sets these flags from its values.
+
+use std::io::IsTerminal;
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+
+use k8s_openapi::api::core::v1::Toleration;
+use tracing_subscriber::EnvFilter;
+
+use super::connection::Connection;
+use super::{Error, input};
+use crate::kueue::{Catalog, Mode, Placement};
+use crate::operator::{self, Config};
+use crate::plan::{Installation, names};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// This cluster's name. An add-on that names another is refused
+    #[arg(long, value_name = "NAME")]
+    cluster_name: Option<String>,
+    /// A namespace that is never queued or held up
+    #[arg(long = "excluded-namespace", value_name = "NAME", value_parser = input::dns_label)]
+    excluded_namespaces: Vec<String>,
+    /// On first install, create an empty add-on
+    #[arg(long)]
+    create_addon: bool,
+    /// The Helm release that may later adopt that add-on
+    #[arg(long, value_name = "NAME")]
+    helm_release: Option<String>,
+    /// This copy's name in the leader election [default: one made from the host and process]
+    #[arg(long, env = "WQ_IDENTITY", value_name = "NAME")]
+    identity: Option<String>,
+    /// The address to listen on
+    #[arg(long, env = "WQ_BIND_ADDRESS", value_name = "IP", default_value = "127.0.0.1")]
+    bind_address: IpAddr,
+    /// The port of /healthz and /readyz
+    #[arg(long, value_name = "PORT", default_value_t = 8081)]
+    health_port: u16,
+    /// Serve the validating webhook on this port
+    #[arg(long, value_name = "PORT")]
+    webhook_port: Option<u16>,
+    /// Have the webhook also deny refusals that depend on the cluster
+    #[arg(long)]
+    webhook_strict: bool,
+    /// Which log lines to write, such as info or debug
+    #[arg(long, value_name = "FILTER", default_value = "info", value_parser = log_filter)]
+    log_level: String,
+    /// How to write them
+    #[arg(long, value_enum, default_value_t = LogFormat::Text)]
+    log_format: LogFormat,
+    #[command(flatten)]
+    kueue: KueueArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Kueue")]
+struct KueueArgs {
+    /// Who runs Kueue
+    #[arg(long = "kueue-mode", value_enum, default_value_t)]
+    mode: Mode,
+    /// Kueue's namespace
+    #[arg(long = "kueue-namespace", id = "kueue-namespace", value_name = "NAME", default_value_t = Placement::default().namespace, value_parser = input::dns_label)]
+    namespace: String,
+    /// A folder of upstream manifests.yaml files, plain or gzipped
+    #[arg(long = "kueue-releases", value_name = "FOLDER", default_value = "/usr/share/workload-queueing/kueue")]
+    releases: Vec<PathBuf>,
+    /// A mirror of Kueue's image. Without a tag or digest, the release's tag is added
+    #[arg(long = "kueue-image", value_name = "IMAGE")]
+    image: Option<String>,
+    /// A pull Secret in Kueue's namespace
+    #[arg(long = "kueue-image-pull-secret", value_name = "NAME")]
+    image_pull_secrets: Vec<String>,
+    /// A label of the nodes that Kueue may run on
+    #[arg(long = "kueue-node-selector", value_name = "KEY=VALUE", value_parser = label)]
+    node_selector: Vec<(String, String)>,
+    /// A toleration of Kueue's pods
+    #[arg(long = "kueue-toleration", value_name = "JSON", value_parser = toleration)]
+    tolerations: Vec<Toleration>,
+    /// The PriorityClass of Kueue's pods
+    #[arg(long = "kueue-priority-class", value_name = "NAME")]
+    priority_class_name: Option<String>,
+    /// Turn on Kueue's visibility API. While Kueue is down, it stalls namespace deletion
+    #[arg(long = "kueue-visibility")]
+    visibility: bool,
+    /// The ConfigMap with the Configuration of an existing Kueue
+    #[arg(long = "kueue-config-map", value_name = "NAME", default_value_t = Placement::default().config_map)]
+    config_map: String,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+fn label(pair: &str) -> Result<(String, String), &'static str> {
+    let label =
+        pair.split_once('=').filter(|(key, value)| names::is_qualified_name(key) && names::is_label_value(value));
+    label.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write a label as key=value")
+}
+
+fn toleration(json: &str) -> serde_json::Result<Toleration> {
+    serde_json::from_str(json)
+}
+
+fn log_filter(filter: &str) -> Result<String, tracing_subscriber::filter::ParseError> {
+    EnvFilter::try_new(filter).map(|_| filter.to_owned())
+}
+
+pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
+    start_logging(&args.log_level, args.log_format);
+    let KueueArgs {
+        mode,
+        namespace,
+        releases,
+        image,
+        image_pull_secrets,
+        node_selector,
+        tolerations,
+        priority_class_name,
+        visibility,
+        config_map,
+    } = args.kueue;
+    let node_selector = node_selector.into_iter().collect();
+    let kueue = Placement {
+        mode,
+        namespace,
+        image,
+        image_pull_secrets,
+        node_selector,
+        tolerations,
+        priority_class_name,
+        has_visibility: visibility,
+        config_map,
+    };
+    let catalog = if mode == Mode::Install { Catalog::load(&releases, &kueue)? } else { Catalog::default() };
+
+    let client = connection.client().await?;
+    let namespace = connection.namespace.clone().unwrap_or_else(|| client.default_namespace().to_owned());
+    let installation = Installation {
+        cluster_name: args.cluster_name.filter(|name| !name.is_empty()),
+        namespace: Some(namespace.clone()),
+        excluded_namespaces: args.excluded_namespaces.into_iter().collect(),
+        kueue,
+        releases: catalog.summaries(),
+    };
+    let config = Config {
+        installation,
+        catalog,
+        namespace,
+        identity: args.identity.unwrap_or_else(default_identity),
+        health_address: SocketAddr::new(args.bind_address, args.health_port),
+        webhook_address: args.webhook_port.map(|port| SocketAddr::new(args.bind_address, port)),
+        is_webhook_strict: args.webhook_strict,
+        creates_addon: args.create_addon,
+        helm_release: args.helm_release,
+    };
+    Ok(operator::run(client, config).await?)
+}
+
+fn default_identity() -> String {
+    let started = k8s_openapi::jiff::Timestamp::now().subsec_nanosecond();
+    format!("{}-{}-{started:x}", std::env::var("HOSTNAME").unwrap_or_else(|_| "wq".to_owned()), std::process::id())
+}
+
+fn start_logging(filter: &str, format: LogFormat) {
+    // kube logs each failed request, and the operator reports those itself, with their context.
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(format!("kube_client=off,kube_runtime=off,{filter}"))
+        .with_writer(std::io::stderr);
+    match format {
+        LogFormat::Text => {
+            logs.with_ansi(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()).init()
+        }
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}

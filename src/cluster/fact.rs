@@ -1,0 +1,83 @@
+//! One object, cut down to what is needed of it. Two facts differ only if the change matters.
+
+use std::sync::Arc;
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+
+use super::own::{CertificateSecret, Publication, Registration, SavedState};
+use super::source::{Source, Topic};
+use crate::api::{self, Addon};
+use crate::capacity::{autoscaler, devices, karpenter, machines, node};
+use crate::facts::Namespace;
+use crate::kueue::live::{Live, ManagerPod};
+use crate::kueue::workload::Workload;
+use crate::object::{Kind, Ownership};
+
+#[derive(Clone, PartialEq)]
+pub enum Fact {
+    Addon(Arc<Addon>),
+    State(Arc<SavedState>),
+    Publication(Arc<Publication>),
+    Certificate(Arc<CertificateSecret>),
+    Registration(Arc<Registration>),
+    Namespace(Arc<Namespace>),
+    Crd { name: Arc<str>, is_ours: bool },
+    Object(Arc<Live>),
+    ManagerPod(Arc<ManagerPod>),
+    Workload(Arc<Workload>),
+    Node(Arc<node::Node>),
+    NodePool(Arc<karpenter::NodePool>),
+    Overlay(Arc<karpenter::Overlay>),
+    MachineGroup(Arc<machines::MachineGroup>),
+    MachineTemplate(Arc<machines::Template>),
+    Autoscaler(Arc<autoscaler::Report>),
+    Slice(Arc<devices::Slice>),
+    DeviceClass(Arc<devices::Class>),
+}
+
+impl Fact {
+    /// `None` for an object that is as good as absent.
+    pub fn read(source: &Source, object: &DynamicObject) -> Option<Self> {
+        Some(match source.topic {
+            Topic::Addon => Self::Addon(Addon::from(object.clone()).into()),
+            Topic::State => Self::State(SavedState::read(object).into()),
+            Topic::Publication => Self::Publication(Publication::read(object).into()),
+            Topic::Certificate => Self::Certificate(CertificateSecret::read(object).into()),
+            Topic::Registration => Self::Registration(Registration::read(object).into()),
+            Topic::Namespace if object.metadata.deletion_timestamp.is_some() => return None,
+            Topic::Namespace => {
+                Self::Namespace(Namespace { name: object.name_any(), labels: object.labels().clone() }.into())
+            }
+            Topic::CrdName => Self::Crd {
+                name: object.name_any().into(),
+                is_ours: Ownership::of(&object.metadata) != Ownership::Foreign,
+            },
+            // If Kueue shares the operator's namespace, the operator's state must not pass for a leftover.
+            Topic::Object(Kind::ConfigMap) if object.name_any().starts_with(api::NAME) => return None,
+            Topic::Object(kind) => Self::Object(Live::read(kind, object).into()),
+            Topic::ManagerPod => Self::ManagerPod(ManagerPod::read(object)?.into()),
+            Topic::Workload => Self::Workload(Workload::read(object)?.into()),
+            Topic::Node => Self::Node(node::Node::read(object).into()),
+            Topic::NodePool => Self::NodePool(karpenter::NodePool::read(object).into()),
+            Topic::Overlay => Self::Overlay(karpenter::Overlay::read(object).into()),
+            Topic::MachineGroup => {
+                Self::MachineGroup(machines::MachineGroup::read(object, source.group, &source.kind).into())
+            }
+            Topic::MachineTemplate => Self::MachineTemplate(machines::Template::read(object, &source.kind).into()),
+            Topic::Autoscaler => Self::Autoscaler(autoscaler::Report::read(object).into()),
+            Topic::Slice => Self::Slice(devices::Slice::read(object).into()),
+            Topic::DeviceClass => Self::DeviceClass(devices::Class::read(object)?.into()),
+        })
+    }
+}
+
+/// An object's key within its source.
+pub fn path(object: &DynamicObject) -> Box<str> {
+    format!(
+        "{}/{}",
+        object.metadata.namespace.as_deref().unwrap_or_default(),
+        object.metadata.name.as_deref().unwrap_or_default()
+    )
+    .into()
+}

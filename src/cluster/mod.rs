@@ -1,0 +1,21 @@
+//! Reads a cluster into [`Facts`](crate::facts::Facts).
+//!
+//! One table of [`Source`]s says what is read. Each object is cut down to a small fact as it
+//! arrives, whether from a watch ([`Store`]), from one round of lists, or from files.
+
+mod call;
+mod fact;
+pub mod files;
+mod list;
+pub mod own;
+mod snapshot;
+mod source;
+mod store;
+mod watch;
+
+pub use call::{CallError, call};
+pub use list::{find_installation, list};
+pub use snapshot::Snapshot;
+pub use source::{Source, Topic};
+pub use store::{Store, Unready};
+pub use watch::watch;

@@ -1,0 +1,92 @@
+//! The operator's own objects: its state, what it publishes, and its webhook's certificate.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::ByteString;
+use kube::api::DynamicObject;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::json::ValueExt;
+use crate::plan::{State, installation, state};
+use crate::text;
+
+/// The name of the webhook's Secret and Service.
+pub const WEBHOOK: &str = "workload-queueing-webhook";
+/// A key of the installation ConfigMap, set once the first add-on has been seen to.
+pub const ADDON_CREATED: &str = "addonCreated";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedState {
+    pub resource_version: Option<String>,
+    /// Or why it cannot be read.
+    pub state: Result<State, String>,
+}
+
+impl SavedState {
+    pub(super) fn read(object: &DynamicObject) -> Self {
+        let bytes = bytes(&object.data["binaryData"][state::FILE]);
+        Self {
+            resource_version: object.metadata.resource_version.clone(),
+            state: State::decode(&bytes).map_err(|error| text::causes(&error)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Publication {
+    pub namespace: String,
+    pub installation: String,
+    pub has_created_addon: bool,
+}
+
+impl Publication {
+    pub(super) fn read(object: &DynamicObject) -> Self {
+        Self {
+            namespace: object.metadata.namespace.clone().unwrap_or_default(),
+            installation: object.data["data"][installation::FILE].text().to_owned(),
+            has_created_addon: object.data["data"][ADDON_CREATED] == "true",
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct CertificateSecret {
+    pub resource_version: Option<String>,
+    files: BTreeMap<String, String>,
+}
+
+impl CertificateSecret {
+    pub(super) fn read(object: &DynamicObject) -> Self {
+        let files = object.data["data"].entries().map(|(name, value)| (name.to_owned(), decoded(value)));
+        Self { resource_version: object.metadata.resource_version.clone(), files: files.collect() }
+    }
+
+    pub fn file(&self, name: &str) -> &str {
+        self.files.get(name).map_or("", String::as_str)
+    }
+}
+
+/// The operator's ValidatingWebhookConfiguration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Registration {
+    /// Each webhook's CA bundle.
+    pub bundles: BTreeMap<String, String>,
+}
+
+impl Registration {
+    pub(super) fn read(object: &DynamicObject) -> Self {
+        let bundles = object.data["webhooks"]
+            .items()
+            .map(|entry| (entry["name"].text().to_owned(), decoded(&entry["clientConfig"]["caBundle"])));
+        Self { bundles: bundles.collect() }
+    }
+}
+
+fn bytes(base64: &Value) -> Vec<u8> {
+    ByteString::deserialize(base64).map(|bytes| bytes.0).unwrap_or_default()
+}
+
+fn decoded(base64: &Value) -> String {
+    String::from_utf8(bytes(base64)).unwrap_or_default()
+}

@@ -1,0 +1,177 @@
+//! A release, the chart's placement and the add-on's settings, made into the objects to apply.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use k8s_openapi::api::core::v1::Toleration;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::configuration::{self, Configuration};
+use super::release::Release;
+use super::{Catalog, MANAGER, Version, webhooks};
+use crate::api::Quantity;
+use crate::json::{self, ValueExt};
+use crate::object::{Key, Kind, Manifest};
+
+/// On the manager's pods. It lets a plan tell whether Kueue restarts without having the release.
+pub const SETUP_DIGEST: &str = "platform.astropulse.io/setup";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Install Kueue and own it
+    #[default]
+    Install,
+    /// Keep only the queues, on a Kueue that someone else runs
+    Existing,
+}
+
+/// Where and how Kueue runs, as the chart's `kueue` values say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Placement {
+    pub mode: Mode,
+    pub namespace: String,
+    pub image: Option<String>,
+    pub image_pull_secrets: Vec<String>,
+    pub node_selector: BTreeMap<String, String>,
+    pub tolerations: Vec<Toleration>,
+    pub priority_class_name: Option<String>,
+    pub has_visibility: bool,
+    /// Where an existing Kueue keeps its Configuration.
+    pub config_map: String,
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Install,
+            namespace: "kueue-system".to_owned(),
+            image: None,
+            image_pull_secrets: Vec::new(),
+            node_selector: BTreeMap::new(),
+            tolerations: Vec::new(),
+            priority_class_name: None,
+            has_visibility: false,
+            config_map: "kueue-manager-config".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Resources {
+    pub requests: BTreeMap<&'static str, Quantity>,
+    pub limits: BTreeMap<&'static str, Quantity>,
+}
+
+/// The Kueue that a plan asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setup {
+    pub version: Version,
+    pub configuration: Configuration,
+    pub resources: Resources,
+    pub is_highly_available: bool,
+    /// Namespaces whose `default` LocalQueue takes unlabelled work.
+    pub capturing_namespaces: BTreeSet<String>,
+}
+
+impl Setup {
+    /// Changes when Kueue has to restart, and only then.
+    pub fn digest(&self) -> String {
+        json::digest(&json!([self.version, self.configuration.keys(self.version), self.resources]).to_string())
+    }
+
+    pub fn replicas(&self) -> i64 {
+        if self.is_highly_available { 2 } else { 1 }
+    }
+}
+
+impl Catalog {
+    /// Every object of the installation, in order; `None` if the release is not in the catalog.
+    /// `operator` is the user name that the operator's own requests carry.
+    pub fn render(&self, setup: &Setup, placement: &Placement, operator: &str) -> Option<Vec<Arc<Manifest>>> {
+        let release = self.releases.get(&setup.version)?;
+        let config_map = config_map(release, setup);
+        let mut rendered = vec![manager(release, setup, placement, &config_map.key.name), config_map];
+        rendered.extend(
+            release
+                .webhooks
+                .iter()
+                .map(|(key, body)| Manifest::new(key.clone(), webhooks::narrow(body, setup, operator))),
+        );
+        if setup.is_highly_available {
+            rendered.push(disruption_budget(release));
+        }
+        let mut manifests = release.constant.clone();
+        manifests.extend(rendered.into_iter().map(Arc::new));
+        manifests.sort_by(|a, b| a.key.cmp(&b.key));
+        Some(manifests)
+    }
+}
+
+/// Named after its content. Kueue reads it only at start, so a new name rolls the pods, and an old
+/// pod that restarts meanwhile still finds the Configuration that it ran with.
+fn config_map(release: &Release, setup: &Setup) -> Manifest {
+    let (key, shipped) = &release.configuration;
+    let mut merged = shipped.clone();
+    merged.merge(json!({"waitForPodsReady": null}));
+    merged.merge(setup.configuration.keys(setup.version));
+    let file = crate::yaml::to_string(&merged);
+    let name = format!("{}-{}", key.name, json::digest(&file));
+    Manifest::new(Key { name, ..key.clone() }, json!({"data": {configuration::FILE: file}}))
+}
+
+fn manager(release: &Release, setup: &Setup, placement: &Placement, config_map: &str) -> Manifest {
+    let (key, mut body) = release.manager.clone();
+    let pull_secrets: Vec<_> = placement.image_pull_secrets.iter().map(|name| json!({"name": name})).collect();
+    body.merge(json!({
+        "metadata": {"labels": {"app.kubernetes.io/version": setup.version}},
+        "spec": {
+            "replicas": setup.replicas(),
+            // The old pods serve until the new ones are ready.
+            "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "100%"}},
+            "template": {
+                "metadata": {"annotations": {SETUP_DIGEST: setup.digest()}},
+                "spec": {
+                    "imagePullSecrets": (!pull_secrets.is_empty()).then_some(pull_secrets),
+                    "nodeSelector": (!placement.node_selector.is_empty()).then_some(&placement.node_selector),
+                    "tolerations": (!placement.tolerations.is_empty()).then_some(&placement.tolerations),
+                    "priorityClassName": placement.priority_class_name,
+                    // Set for one copy too, so that adding a second does not restart the first.
+                    "topologySpreadConstraints": [{
+                        "topologyKey": "kubernetes.io/hostname",
+                        "maxSkew": 1,
+                        "whenUnsatisfiable": "ScheduleAnyway",
+                        "labelSelector": body["spec"]["selector"],
+                        "matchLabelKeys": ["pod-template-hash"],
+                    }],
+                },
+            },
+        },
+    }));
+    let pod = &mut body["spec"]["template"]["spec"];
+    for volume in
+        pod["volumes"].items_mut().filter(|volume| volume["configMap"]["name"] == release.configuration.0.name)
+    {
+        volume.merge(json!({"configMap": {"name": config_map}}));
+    }
+    if let Some(container) = pod["containers"].items_mut().next() {
+        // Upstream's `Always` would keep Kueue from restarting while its registry is down.
+        container.merge(json!({"imagePullPolicy": "IfNotPresent"}));
+        // The log fallback puts the reason for a crash where status can quote it.
+        container.merge(json!({"resources": setup.resources, "terminationMessagePolicy": "FallbackToLogsOnError"}));
+        if let Some(image) = &placement.image {
+            let is_pinned = image.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
+            container
+                .merge(json!({"image": if is_pinned { image.clone() } else { format!("{image}:{}", setup.version) }}));
+        }
+    }
+    Manifest::new(key, body)
+}
+
+fn disruption_budget(release: &Release) -> Manifest {
+    let (key, manager) = &release.manager;
+    let spec: Value = json!({"selector": manager["spec"]["selector"], "maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"});
+    Manifest::new(Key::namespaced(Kind::PodDisruptionBudget, &key.namespace, MANAGER), json!({"spec": spec}))
+}

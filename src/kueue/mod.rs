@@ -1,0 +1,26 @@
+//! What the operator knows about Kueue: its releases, its Configuration and its objects.
+
+pub mod configuration;
+mod install;
+pub mod live;
+pub mod queue;
+mod release;
+mod version;
+mod webhooks;
+pub mod workload;
+
+pub use install::{Mode, Placement, Resources, SETUP_DIGEST, Setup};
+pub use release::{Catalog, LoadError, ReleaseSummary};
+pub use version::Version;
+
+pub const GROUP: &str = "kueue.x-k8s.io";
+pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+/// Kueue's label on the pods that it queues, and its finalizer on them.
+pub const MANAGED_POD: &str = "kueue.x-k8s.io/managed";
+pub const MANAGER: &str = "kueue-controller-manager";
+pub const MANAGER_SELECTOR: &str = "control-plane=controller-manager,app.kubernetes.io/name=kueue";
+pub const CERTIFICATE_SECRET: &str = "kueue-webhook-server-cert";
+/// The one object of a release that lives in `kube-system`. Only the visibility API needs it.
+pub const VISIBILITY_BINDING: &str = "kueue-visibility-server-auth-reader";
+/// Kueue gives a LocalQueue of this name its namespace's unlabelled work.
+pub const DEFAULT_QUEUE: &str = "default";

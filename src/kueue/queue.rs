@@ -1,0 +1,137 @@
+//! Kueue's queue objects, as far as we set or read them. All are `kueue.x-k8s.io/v1beta2`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::api::Quantity;
+use crate::api::spec::MAX_COUNT;
+use crate::object::{Key, Kind, Manifest};
+
+pub const GENERAL_FLAVOR: &str = "wq-general";
+pub const GPU_FLAVOR: &str = "wq-gpu";
+
+/// Kueue has no "unlimited". These are beyond any cluster, and their sums over a cohort of the
+/// largest allowed size still fit the unchecked 64-bit arithmetic of v0.17.
+pub const NO_COUNT_LIMIT: Quantity = Quantity::whole(MAX_COUNT);
+pub const NO_MEMORY_LIMIT: Quantity = Quantity::mebi(1 << 30);
+
+/// On a ClusterQueue whose quota was cut to its cohort's share: the quota as declared, by flavor.
+pub const DECLARED_QUOTA: &str = "platform.astropulse.io/declared-quota";
+
+pub fn no_limit(resource: &str) -> Quantity {
+    if resource == "memory" { NO_MEMORY_LIMIT } else { NO_COUNT_LIMIT }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClusterQueueSpec {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cohort_name: Option<String>,
+    /// Absent matches no namespace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_selector: Option<Value>,
+    pub preemption: Preemption,
+    pub resource_groups: Vec<ResourceGroup>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Preemption {
+    pub within_cluster_queue: String,
+    pub reclaim_within_cohort: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceGroup {
+    pub covered_resources: Vec<String>,
+    pub flavors: Vec<FlavorQuotas>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FlavorQuotas {
+    pub name: String,
+    pub resources: Vec<ResourceQuota>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceQuota {
+    pub name: String,
+    pub nominal_quota: Quantity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub borrowing_limit: Option<Quantity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lending_limit: Option<Quantity>,
+}
+
+impl ResourceQuota {
+    pub fn is_unlimited(&self) -> bool {
+        self.nominal_quota >= no_limit(&self.name)
+    }
+}
+
+impl ResourceGroup {
+    /// Kueue wants every flavor to list the same resources, in the order of `coveredResources`.
+    pub fn of(flavors: Vec<FlavorQuotas>) -> Self {
+        let covered = flavors.iter().take(1).flat_map(|flavor| &flavor.resources).map(|quota| quota.name.clone());
+        Self { covered_resources: covered.collect(), flavors }
+    }
+}
+
+impl ClusterQueueSpec {
+    /// Each quota with its flavor.
+    pub fn quotas(&self) -> impl Iterator<Item = (&str, &ResourceQuota)> {
+        let flavors = self.resource_groups.iter().flat_map(|group| &group.flavors);
+        flavors.flat_map(|flavor| flavor.resources.iter().map(|quota| (flavor.name.as_str(), quota)))
+    }
+
+    pub fn quota_mut(&mut self, flavor: &str, resource: &str) -> Option<&mut ResourceQuota> {
+        let mut flavors = self.resource_groups.iter_mut().flat_map(|group| &mut group.flavors);
+        flavors.find(|quotas| quotas.name == flavor)?.resources.iter_mut().find(|quota| quota.name == resource)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ClusterQueue {
+    pub spec: ClusterQueueSpec,
+    /// The quotas that were cut, as they were declared, by flavor.
+    pub declared: BTreeMap<String, ResourceQuota>,
+}
+
+impl ClusterQueue {
+    /// The spec before any cut.
+    pub fn declared_spec(&self) -> ClusterQueueSpec {
+        let mut spec = self.spec.clone();
+        for (flavor, declared) in &self.declared {
+            if let Some(quota) = spec.quota_mut(flavor, &declared.name) {
+                quota.clone_from(declared);
+            }
+        }
+        spec
+    }
+
+    pub fn manifest(&self, name: &str) -> Manifest {
+        let mut body = json!({"spec": self.spec});
+        if !self.declared.is_empty() {
+            body["metadata"] = json!({"annotations": {DECLARED_QUOTA: json!(self.declared).to_string()}});
+        }
+        Manifest::new(Key::cluster(Kind::ClusterQueue, name), body)
+    }
+}
+
+pub fn local_queue(key: Key, cluster_queue: &str) -> Manifest {
+    Manifest::new(key, json!({"spec": {"clusterQueue": cluster_queue}}))
+}
+
+/// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.
+pub fn general_flavor() -> Manifest {
+    Manifest::new(Key::cluster(Kind::ResourceFlavor, GENERAL_FLAVOR), json!({"spec": {}}))
+}
+
+pub fn gpu_flavor(resource: &str) -> Manifest {
+    let toleration = json!({"key": resource, "operator": "Exists", "effect": "NoSchedule"});
+    Manifest::new(Key::cluster(Kind::ResourceFlavor, GPU_FLAVOR), json!({"spec": {"tolerations": [toleration]}}))
+}

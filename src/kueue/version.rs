@@ -1,0 +1,66 @@
+//! A Kueue release number, and what differs between releases.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Version([u32; 3]);
+
+#[derive(Debug, thiserror::Error)]
+#[error("is not a release number such as v0.17.0")]
+pub struct NotAVersion;
+
+impl Version {
+    /// What the image carries and installs by default.
+    pub const DEFAULT: Self = Self([0, 17, 0]);
+
+    /// The version in an image's tag.
+    pub fn of_image(image: &str) -> Option<Self> {
+        image.split('@').next()?.rsplit_once(':')?.1.split(['-', '+']).next()?.parse().ok()
+    }
+
+    pub fn is_older_minor_than(self, other: Self) -> bool {
+        let (Self([major, minor, _]), Self([other_major, other_minor, _])) = (self, other);
+        (major, minor) < (other_major, other_minor)
+    }
+
+    /// From v0.19 gang scheduling is on unless a feature gate turns it off. Earlier releases exit
+    /// when they see that gate.
+    pub fn waits_for_pods_by_default(self) -> bool {
+        self >= Self([0, 19, 0])
+    }
+}
+
+impl FromStr for Version {
+    type Err = NotAVersion;
+
+    fn from_str(text: &str) -> Result<Self, NotAVersion> {
+        let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
+        let parts: Option<Vec<u32>> = text.strip_prefix('v').unwrap_or(text).split('.').map(number).collect();
+        parts.and_then(|parts| parts.try_into().ok()).map(Self).ok_or(NotAVersion)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self([major, minor, patch]) = self;
+        write!(f, "v{major}.{minor}.{patch}")
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = NotAVersion;
+
+    fn try_from(text: String) -> Result<Self, NotAVersion> {
+        text.parse()
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
+    }
+}

@@ -1,0 +1,40 @@
+//! An object's labels, packed into one allocation because thousands of Nodes are kept in memory.
+
+use std::collections::BTreeMap;
+
+const SEPARATOR: char = '\0';
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Labels(Box<str>);
+
+impl Labels {
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.iter().find_map(|(name, value)| (name == key).then_some(value))
+    }
+
+    /// The value of the first of these keys that is present.
+    pub fn first(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.get(key))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.split(SEPARATOR).filter_map(|pair| pair.split_once('='))
+    }
+
+    pub fn contains_all(&self, wanted: &BTreeMap<String, String>) -> bool {
+        wanted.iter().all(|(key, value)| self.get(key) == Some(value))
+    }
+}
+
+impl From<&BTreeMap<String, String>> for Labels {
+    fn from(labels: &BTreeMap<String, String>) -> Self {
+        Self(labels.iter().map(|(key, value)| format!("{key}={value}{SEPARATOR}")).collect())
+    }
+}
+
+/// Reads a `LabelSelector`; `None` if it is not a valid one.
+pub fn selector(value: &serde_json::Value) -> Option<kube::core::Selector> {
+    let written: k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector =
+        serde_json::from_value(value.clone()).ok()?;
+    written.try_into().ok()
+}

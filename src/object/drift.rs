@@ -1,0 +1,71 @@
+//! Tells drift from defaults, and from fields that others own, without asking the API server.
+
+use serde_json::Value;
+
+/// Server-side apply owns these whole, so an addition to one is drift too.
+const ATOMIC: [&str; 7] =
+    ["namespaceSelector", "nodeLabels", "nodeSelector", "resourceGroups", "rules", "selector", "tolerations"];
+/// Server-side apply merges these entry by entry, so others may add to them.
+const MERGED: [&str; 8] =
+    ["containers", "env", "imagePullSecrets", "matchConditions", "ports", "volumeMounts", "volumes", "webhooks"];
+
+/// Whether `live` has every field of `wanted`.
+pub fn covers(live: &Value, wanted: &Value) -> bool {
+    match (live, wanted) {
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().all(|(name, field)| covers_field(name, &live[name], field))
+        }
+        (Value::Array(live), Value::Array(wanted)) => {
+            live.len() == wanted.len() && live.iter().zip(wanted).all(|(live, wanted)| covers(live, wanted))
+        }
+        (Value::Number(live), Value::Number(wanted)) => live.as_f64() == wanted.as_f64(),
+        // The API server leaves empty values out.
+        (Value::Null, Value::Object(fields)) => fields.values().all(|field| covers(live, field)),
+        (Value::Null, Value::Array(items)) => items.is_empty(),
+        (Value::Null, other) => other.is_null() || other == false || other == "",
+        _ => live == wanted,
+    }
+}
+
+fn covers_field(name: &str, live: &Value, wanted: &Value) -> bool {
+    match (live, wanted) {
+        (Value::Array(live), Value::Array(wanted)) if MERGED.contains(&name) => {
+            wanted.iter().all(|wanted| live.iter().any(|live| covers(live, wanted)))
+        }
+        // An absent namespace selector matches nothing, and an empty one everything.
+        (Value::Null, _) if name == "namespaceSelector" => wanted.is_null(),
+        _ => covers(live, wanted) && (!ATOMIC.contains(&name) || covers(wanted, live)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::covers;
+
+    #[test]
+    fn defaults_and_other_peoples_fields_are_not_drift() {
+        let wanted = json!({"webhooks": [{"name": "a", "clientConfig": {"path": "/a"}}], "paused": false, "max": 1.0});
+        let live = json!({"webhooks": [{"name": "b"}, {"name": "a", "clientConfig": {"path": "/a", "caBundle": "x"}}], "max": 1});
+        assert!(covers(&live, &wanted));
+    }
+
+    #[test]
+    fn a_changed_or_missing_field_is_drift() {
+        assert!(!covers(&json!({"replicas": 0}), &json!({"replicas": 1})));
+        assert!(!covers(&json!({}), &json!({"spec": {"cohortName": "a"}})));
+        assert!(!covers(&json!({"args": ["a", "b"]}), &json!({"args": ["a"]})));
+    }
+
+    #[test]
+    fn an_addition_inside_an_atomic_field_is_drift() {
+        let wanted = json!({"namespaceSelector": {}});
+        assert!(!covers(&json!({"namespaceSelector": {"matchLabels": {"a": "b"}}}), &wanted));
+        assert!(!covers(&json!({}), &wanted));
+        assert!(!covers(
+            &json!({"resourceGroups": [{"quota": "1", "limit": "0"}]}),
+            &json!({"resourceGroups": [{"quota": "1"}]})
+        ));
+    }
+}

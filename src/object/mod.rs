@@ -1,0 +1,206 @@
+//! The objects that the operator manages: each has a [`Key`], a [`Manifest`] that says how it
+//! should be, and a [`Stored`] form that says how it is.
+
+mod drift;
+mod kind;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use drift::covers;
+pub use kind::Kind;
+
+use crate::json::{self, ValueExt};
+use crate::{api, text};
+
+/// The digest of the manifest last applied. It tells when we have stopped setting a field.
+const APPLIED: &str = "platform.astropulse.io/applied";
+
+/// Keys sort in the order in which objects are applied.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Key {
+    pub kind: Kind,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn cluster(kind: Kind, name: &str) -> Self {
+        Self::namespaced(kind, "", name)
+    }
+
+    pub fn namespaced(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { kind, namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
+    /// `namespace/name`, or the name alone.
+    pub fn path(&self) -> String {
+        if self.namespace.is_empty() {
+            text::name(&self.name)
+        } else {
+            format!("{}/{}", text::name(&self.namespace), text::name(&self.name))
+        }
+    }
+
+    /// The command that hands the object to the operator.
+    pub fn handover_command(&self) -> String {
+        let namespace =
+            if self.namespace.is_empty() { String::new() } else { format!(" -n {}", text::name(&self.namespace)) };
+        let (resource, name) = (self.kind.resource().plural, text::name(&self.name));
+        format!("kubectl label --overwrite{namespace} {resource} {name} {}={}", api::MANAGED_BY, api::NAME)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.path())
+    }
+}
+
+/// An object as it should be. It is kept as text, which takes a tenth of the memory of a tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest {
+    pub key: Key,
+    json: Box<str>,
+    digest: String,
+}
+
+impl Manifest {
+    /// Gives `body` its type, its name and our label.
+    pub fn new(key: Key, mut body: Value) -> Self {
+        let resource = key.kind.resource();
+        body.merge(json!({
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+            "metadata": {
+                "name": key.name,
+                "namespace": (!key.namespace.is_empty()).then_some(&key.namespace),
+                "labels": {api::MANAGED_BY: api::NAME},
+            },
+            "status": null,
+        }));
+        let json = body.to_string();
+        Self { key, digest: json::digest(&json), json: json.into() }
+    }
+
+    pub fn body(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// The body to send to the API server.
+    pub fn stamped(&self) -> Value {
+        let mut body = self.body();
+        body.merge(json!({"metadata": {"annotations": {APPLIED: self.digest}}}));
+        body
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// Never changed or deleted.
+    Foreign,
+    /// Someone gave it our label. It may be changed, but is not pruned.
+    Labelled,
+    /// It has our label, and we have applied it.
+    Applied,
+}
+
+impl Ownership {
+    pub fn of(metadata: &kube::api::ObjectMeta) -> Self {
+        let label = metadata.labels.as_ref().and_then(|labels| labels.get(api::MANAGED_BY));
+        let mut managers = metadata.managed_fields.iter().flatten().filter(|entry| entry.subresource.is_none());
+        match label {
+            Some(label) if label == api::NAME && managers.any(|entry| entry.manager.as_deref() == Some(api::NAME)) => {
+                Self::Applied
+            }
+            Some(label) if label == api::NAME => Self::Labelled,
+            _ => Self::Foreign,
+        }
+    }
+}
+
+/// An object as the API server has it, without its status.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub ownership: Ownership,
+    pub is_deleting: bool,
+    digest: Option<String>,
+    /// Empty for a foreign object.
+    json: Box<str>,
+    /// Whether it still has every field of the manifest that `digest` names.
+    is_intact: OnceLock<bool>,
+}
+
+impl Stored {
+    /// A Secret's data is Kueue's, and is not kept.
+    pub fn read(kind: Kind, object: &DynamicObject) -> Self {
+        #[derive(Serialize)]
+        struct Body<'a> {
+            metadata: Value,
+            #[serde(flatten)]
+            fields: std::collections::BTreeMap<&'a str, &'a Value>,
+        }
+
+        let ownership = Ownership::of(&object.metadata);
+        let body = (ownership != Ownership::Foreign).then(|| Body {
+            metadata: json!({"labels": object.labels(), "annotations": object.annotations()}),
+            fields: object
+                .data
+                .entries()
+                .filter(|(name, _)| *name != "status" && (kind != Kind::Secret || *name != "data"))
+                .collect(),
+        });
+        Self {
+            ownership,
+            is_deleting: object.metadata.deletion_timestamp.is_some(),
+            digest: object.annotations().get(APPLIED).cloned(),
+            json: body.and_then(|body| serde_json::to_string(&body).ok()).unwrap_or_default().into(),
+            is_intact: OnceLock::new(),
+        }
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.ownership != Ownership::Foreign
+    }
+
+    pub fn body(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// Whether applying `manifest` would change nothing.
+    pub fn matches(&self, manifest: &Manifest) -> bool {
+        let is_intact = || {
+            let mut wanted = manifest.body();
+            wanted.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
+            covers(&self.body(), &wanted)
+        };
+        self.ownership == Ownership::Applied
+            && self.digest.as_ref() == Some(&manifest.digest)
+            && *self.is_intact.get_or_init(is_intact)
+    }
+
+    /// Takes this as the outcome of our own apply, so that a mutating webhook that rewrites one of
+    /// our fields does not start a fight.
+    pub fn accept_as_applied(&self) {
+        let _ = self.is_intact.set(true);
+    }
+
+    /// Keeps what is known about `earlier` when only the status has changed since.
+    pub fn inherit_verdict(&self, earlier: &Self) {
+        if earlier.is_intact.get() == Some(&true) && self == earlier {
+            self.accept_as_applied();
+        }
+    }
+}
+
+impl PartialEq for Stored {
+    fn eq(&self, other: &Self) -> bool {
+        (self.ownership, self.is_deleting, &self.json) == (other.ownership, other.is_deleting, &other.json)
+    }
+}

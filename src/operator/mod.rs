@@ -1,0 +1,132 @@
+//! The operator process. Every copy watches the cluster and serves the webhook and the probes;
+//! the one that holds the lease also reconciles.
+
+mod bootstrap;
+mod converge;
+mod events;
+mod gang;
+mod health;
+mod leader;
+mod readiness;
+mod reconcile;
+mod saved_state;
+mod status;
+mod uninstall;
+mod webhook;
+mod writer;
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use kube::Client;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::{info, warn};
+
+use self::health::Health;
+use self::leader::Election;
+use self::reconcile::Reconciler;
+use self::writer::Writer;
+use crate::cluster::{self, Source, Store};
+use crate::kueue::Catalog;
+use crate::plan::Installation;
+
+/// The API server keeps calling a pod's webhook for a moment after the pod is told to stop.
+const WEBHOOK_DRAIN: Duration = Duration::from_secs(2);
+
+pub struct Config {
+    pub installation: Installation,
+    pub catalog: Catalog,
+    pub namespace: String,
+    /// This copy's name in the lease and in Events.
+    pub identity: String,
+    pub health_address: SocketAddr,
+    pub webhook_address: Option<SocketAddr>,
+    pub is_webhook_strict: bool,
+    pub creates_addon: bool,
+    /// The Helm release that may adopt the add-on that the operator creates.
+    pub helm_release: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot listen on {address}")]
+    Listen { address: SocketAddr, source: io::Error },
+    #[error("cannot handle signals")]
+    Signals(#[source] io::Error),
+}
+
+/// What all parts of a running copy share.
+struct Context {
+    config: Config,
+    client: Client,
+    store: Store,
+    health: Health,
+}
+
+impl Context {
+    fn writer(&self) -> Writer<'_> {
+        Writer { client: &self.client, store: &self.store }
+    }
+}
+
+/// Runs until SIGTERM or SIGINT.
+pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(StartError::Signals)?;
+    let probes = listen(config.health_address).await?;
+    let reviews = match config.webhook_address {
+        Some(address) => Some(listen(address).await?),
+        None => None,
+    };
+    let store = Store::new(Source::for_operator(&config.installation, &config.namespace, reviews.is_some()));
+    let context = std::sync::Arc::new(Context { config, client, store, health: Health::default() });
+    let election = Election::new(&context.client, &context.config.namespace, &context.config.identity);
+    info!(version = env!("CARGO_PKG_VERSION"), identity = context.config.identity, "starting");
+
+    let until_stopped = async {
+        tokio::select! {
+            never = lead_when_elected(&context, &election) => match never {},
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+        info!("stopping");
+        election.release().await;
+        if context.config.webhook_address.is_some() {
+            tokio::time::sleep(WEBHOOK_DRAIN).await;
+        }
+    };
+    tokio::select! {
+        never = cluster::watch(&context.client, &context.store) => match never {},
+        never = health::serve(probes, context.clone()) => match never {},
+        never = webhook::serve(reviews, context.clone()) => match never {},
+        () = until_stopped => Ok(()),
+    }
+}
+
+async fn lead_when_elected(context: &Context, election: &Election) -> Infallible {
+    loop {
+        let term = election.acquire().await;
+        info!("leading");
+        // The lease comes first, so a copy that wakes from a pause is stopped before it writes.
+        tokio::select! {
+            biased;
+            () = election.hold(term) => warn!("lost the lease; writing nothing until it is regained"),
+            never = Reconciler::new(context).run() => match never {},
+        }
+    }
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener, StartError> {
+    let bound = match TcpListener::bind(address).await {
+        // A node without IPv6.
+        Err(error)
+            if address.is_ipv6() && address.ip().is_unspecified() && error.kind() != io::ErrorKind::AddrInUse =>
+        {
+            TcpListener::bind((std::net::Ipv4Addr::UNSPECIFIED, address.port())).await
+        }
+        bound => bound,
+    };
+    bound.map_err(|source| StartError::Listen { address, source })
+}

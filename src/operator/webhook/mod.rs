@@ -1,0 +1,75 @@
+//! The add-on's validating webhook. It gives `plan`'s verdict at `kubectl apply`, and fails open.
+
+mod certificate;
+mod review;
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{future, io};
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::post;
+use axum::serve::Listener;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
+
+pub use certificate::{is_trusted, keep as keep_certificate};
+
+use super::Context;
+
+const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
+/// A review holds the old and the new object, each up to the API server's own limit of 3 MiB.
+const LARGEST_REVIEW: usize = 8 << 20;
+
+pub async fn serve(listener: Option<TcpListener>, context: Arc<Context>) -> Infallible {
+    if let Some(tcp) = listener {
+        let listener = TlsListener { tcp, context: context.clone(), handshakes: JoinSet::new(), serving: None };
+        let routes =
+            Router::new().route("/validate-addon", post(review::addon)).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
+        // axum retries a failed accept, so this does not return.
+        let _ = axum::serve(listener, routes.with_state(context)).await;
+    }
+    future::pending().await
+}
+
+/// Handshakes run apart from the accept loop, so a silent client holds up nobody.
+struct TlsListener {
+    tcp: TcpListener,
+    context: Arc<Context>,
+    handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
+    serving: Option<TlsAcceptor>,
+}
+
+impl Listener for TlsListener {
+    type Io = TlsStream<TcpStream>;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        loop {
+            tokio::select! {
+                (stream, peer) = Listener::accept(&mut self.tcp) => {
+                    // A renewed certificate is served only once the API server trusts it.
+                    self.serving = certificate::trusted_acceptor(&self.context.store).or(self.serving.take());
+                    if let Some(handshake) = self.serving.as_ref().map(|acceptor| acceptor.accept(stream)) {
+                        self.handshakes.spawn(async move { Some((timeout(HANDSHAKE_DEADLINE, handshake).await.ok()?.ok()?, peer)) });
+                    }
+                }
+                Some(done) = self.handshakes.join_next() => {
+                    if let Ok(Some(connection)) = done {
+                        return connection;
+                    }
+                }
+            }
+        }
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.tcp.local_addr()
+    }
+}

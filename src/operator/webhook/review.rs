@@ -1,0 +1,77 @@
+//! Judges one write to the add-on.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use kube::api::DynamicObject;
+use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
+
+use crate::api::Addon;
+use crate::operator::Context;
+use crate::plan::{self, Finding, Inputs};
+use crate::text;
+
+const MOST_DENIALS: usize = 20;
+/// The API server cuts every warning short once they pass 4 KiB together.
+const WARNING_BYTES: usize = 3900;
+
+pub async fn addon(
+    State(context): State<Arc<Context>>,
+    Json(review): Json<AdmissionReview<DynamicObject>>,
+) -> Json<AdmissionReview<DynamicObject>> {
+    let response = match review.try_into() {
+        Ok(request) => judge(&context, request),
+        Err(error) => AdmissionResponse::invalid(error),
+    };
+    Json(response.into_review())
+}
+
+fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> AdmissionResponse {
+    let mut response = AdmissionResponse::from(&request);
+    let Some(addon) = request.object.map(Addon::from) else { return response };
+    // Finalizers and annotations must stay writable on an add-on that is refused.
+    let is_unchanged = request.old_object.map(Addon::from).is_some_and(|old| old.document == addon.document);
+    if is_unchanged && !request.dry_run {
+        return response;
+    }
+
+    // Without current facts, the spec is judged alone and status has the last word.
+    let snapshot = context.store.snapshot().unwrap_or_default();
+    let no_state = plan::State::default();
+    let inputs = Inputs {
+        installation: &context.config.installation,
+        state: snapshot.state().unwrap_or(&no_state),
+        facts: &snapshot.facts,
+    };
+    let plan = plan::plan(&addon.document, inputs);
+
+    // One commit may raise a node pool and a quota together, and the add-on may be applied first.
+    let denies_misfits = context.config.is_webhook_strict && !plan.options.is_dry_run && plan.unchecked.is_empty();
+    let is_denied = |finding: &&Finding| !is_unchanged && (denies_misfits || finding.reason.is_fault_of_spec());
+    let (denied, deferred): (Vec<_>, Vec<_>) = plan.findings.refusals.iter().partition(is_denied);
+    let deferred = deferred.iter().map(|finding| format!("the add-on will be Refused: {finding}"));
+    response.warnings =
+        Some(within_budget(deferred.chain(plan.findings.warnings.iter().map(ToString::to_string)).collect()));
+    if denied.is_empty() {
+        return response;
+    }
+    let mut lines: Vec<_> = denied.iter().take(MOST_DENIALS).map(ToString::to_string).collect();
+    lines.extend((denied.len() > MOST_DENIALS).then(|| more(denied.len() - MOST_DENIALS)));
+    response.deny(lines.join("\n"))
+}
+
+fn within_budget(mut warnings: Vec<String>) -> Vec<String> {
+    let ends = warnings.iter().scan(0, |used, warning| {
+        *used += warning.len();
+        Some(*used)
+    });
+    let fitting = ends.take_while(|used| *used <= WARNING_BYTES).count();
+    let left_out = warnings.split_off(fitting).len();
+    warnings.extend((left_out > 0).then(|| more(left_out)));
+    warnings
+}
+
+fn more(count: usize) -> String {
+    format!("{}; wq plan lists them all", text::count(count, "more finding"))
+}

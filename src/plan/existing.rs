@@ -1,0 +1,165 @@
+//! Checks a spec against a Kueue that someone else runs. What the spec leaves out is not checked.
+
+use serde_json::{Value, json};
+
+use super::Planner;
+use super::finding::{Field, Findings, Reason};
+use super::settings::{Gang, Settings};
+use crate::api::spec::Availability;
+use crate::api::{Duration, Integration};
+use crate::json::ValueExt;
+use crate::kueue::Version;
+use crate::kueue::configuration::{Configuration, Running};
+use crate::kueue::live::Manager;
+use crate::object::{Key, Kind};
+use crate::text;
+
+pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mut Findings) {
+    let facts = planner.facts;
+    if !facts.knows_kueue {
+        return;
+    }
+    let namespace = &planner.installation.kueue.namespace;
+    let has_crds = facts.crds.as_ref().is_none_or(|crds| crds.contains_key("clusterqueues.kueue.x-k8s.io"));
+    let Some((_, manager)) = facts.manager().filter(|_| has_crds) else {
+        let missing =
+            if has_crds { format!("no Kueue manager in namespace {namespace}") } else { "no Kueue CRDs".to_owned() };
+        let message = format!(
+            "the chart's kueue.mode is existing, but {} has {missing}; install Kueue, correct kueue.namespace, or set kueue.mode to install",
+            planner.cluster()
+        );
+        return findings.misfit(planner.accepted.is_none(), Reason::KueueNotFound, &Field::at("spec"), message);
+    };
+    check_manager(planner, manager, findings);
+    let absent =
+        (&Key::namespaced(Kind::ConfigMap, namespace, &planner.installation.kueue.config_map), &Running::default());
+    let (config_map, running) = facts.configuration().unwrap_or(absent);
+    check_configuration(planner, wanted, manager.version.unwrap_or(Version::DEFAULT), (config_map, running), findings);
+}
+
+/// Whether the spec in force said the same, so that it is Kueue that has changed.
+fn is_unchanged<T: PartialEq>(planner: &Planner<'_>, setting: impl Fn(&Settings) -> T) -> bool {
+    planner.accepted.is_some_and(|accepted| setting(accepted) == setting(planner.settings))
+}
+
+fn check_manager(planner: &Planner<'_>, manager: &Manager, findings: &mut Findings) {
+    let settings = planner.settings;
+    if let (Some(stated), Some(running)) = (&settings.version, manager.version)
+        && stated.parse().ok() != Some(running)
+    {
+        let field = Field::at("spec.version");
+        let message = format!(
+            "{field} is {}, but the existing Kueue is {running}; leave it out, or have that Kueue upgraded",
+            text::quoted(stated)
+        );
+        findings.misfit(
+            !is_unchanged(planner, |settings| settings.version.clone()),
+            Reason::KueueConfigurationDiffers,
+            &field,
+            message,
+        );
+    }
+    if settings.availability == Some(Availability::High) && manager.replicas < 2 {
+        let field = Field::at("spec.configuration.availability");
+        let message = format!(
+            "{field} is High, but the existing Kueue has {}; leave it out, or set replicas: 2 there",
+            text::count(manager.replicas, "replica")
+        );
+        findings.misfit(
+            !is_unchanged(planner, |settings| settings.availability),
+            Reason::KueueConfigurationDiffers,
+            &field,
+            message,
+        );
+    }
+    if settings.states_resources {
+        let field = Field::at("spec.configuration.resources");
+        findings.warn(
+            Reason::SettingIgnored,
+            &field,
+            format!("{field} has no effect on a Kueue that someone else runs; set it there"),
+        );
+    }
+}
+
+fn check_configuration(
+    planner: &Planner<'_>,
+    wanted: &Configuration,
+    version: Version,
+    (config_map, running): (&Key, &Running),
+    findings: &mut Findings,
+) {
+    let settings = planner.settings;
+    let mut differs = |is_new: bool, path: &str, problem: String, lines: Value| {
+        let field = Field::queueing(path);
+        let lines: Vec<_> = lines.entries().map(|(key, value)| format!("{key}: {value}")).collect();
+        let fix = if lines.is_empty() {
+            "remove waitForPodsReady".to_owned()
+        } else {
+            format!("set {}", lines.join(" and "))
+        };
+        findings.misfit(
+            is_new,
+            Reason::KueueConfigurationDiffers,
+            &field,
+            format!("{field} {problem}; in {config_map}, {fix}, then restart Kueue"),
+        );
+    };
+
+    let enabled = running.integrations();
+    let has_pods = enabled.iter().any(|integration| integration.queues_pods());
+    let missing: Vec<_> = settings
+        .stated_integrations
+        .difference(&enabled)
+        .filter(|missing| !(has_pods && **missing == Integration::Pod))
+        .collect();
+    if !missing.is_empty() {
+        let is_new = planner
+            .accepted
+            .is_none_or(|accepted| !missing.iter().all(|missing| accepted.stated_integrations.contains(missing)));
+        let frameworks: Vec<_> =
+            running.frameworks().map(str::to_owned).chain(missing.iter().map(ToString::to_string)).collect();
+        differs(
+            is_new,
+            "integrations",
+            format!("has {}, which the existing Kueue does not queue", text::list(&missing)),
+            json!({"integrations": {"frameworks": frameworks}}),
+        );
+    }
+
+    let timeout = running.gang_timeout(version);
+    if settings.gang.is_some()
+        && wanted.gang_timeout.as_ref().map(Duration::value) != timeout.as_ref().map(Duration::value)
+    {
+        let describe = |gang: Option<&Duration>| {
+            gang.map_or_else(|| "off".to_owned(), |timeout| format!("on with a timeout of {timeout}"))
+        };
+        let problem = format!(
+            "is {}, but in the existing Kueue it is {}",
+            describe(wanted.gang_timeout.as_ref()),
+            describe(timeout.as_ref())
+        );
+        let mut lines = wanted.gang_keys(version);
+        if matches!(settings.gang, Some(Gang::On(_))) && timeout.is_none() && version.waits_for_pods_by_default() {
+            lines.merge(json!({"featureGates": {"DisableWaitForPodsReady": false}}));
+        }
+        differs(!is_unchanged(planner, |settings| settings.gang.clone()), "gangScheduling", problem, lines);
+    }
+
+    let stated = settings.ignored_resources.iter().map(|(_, prefix)| prefix.as_str());
+    let missing: Vec<_> =
+        stated.filter(|prefix| !running.ignored_prefixes().any(|own| prefix.starts_with(own))).collect();
+    if !missing.is_empty() {
+        let was_stated = |prefix: &&str| {
+            planner.accepted.is_some_and(|accepted| accepted.ignored_resources.iter().any(|(_, own)| own == prefix))
+        };
+        let prefixes: Vec<_> = running.ignored_prefixes().chain(missing.iter().copied()).collect();
+        let problem = format!("has {}, which the existing Kueue counts", text::list(&missing));
+        differs(
+            !missing.iter().all(was_stated),
+            "ignoredResources",
+            problem,
+            json!({"resources": {"excludeResourcePrefixes": prefixes}}),
+        );
+    }
+}

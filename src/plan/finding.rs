@@ -1,0 +1,184 @@
+//! Refusals and warnings: each has a reason, a field and a message that gives the way out.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::api::status;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Reason {
+    InvalidSpec,
+    ReservedQueueName,
+    UnknownQueue,
+
+    WrongCluster,
+    KubernetesTooOld,
+    KueueInstalledElsewhere,
+    KueueNotFound,
+    KueueConfigurationDiffers,
+    UnknownVersion,
+    UnsafeUpgrade,
+    NoGpuCapacity,
+    GpuQuotaAboveCapacity,
+    NamespaceNotFound,
+    NamespaceNotQueued,
+    NameTaken,
+
+    GpuOvercommitted,
+    GpuCapacityUncertain,
+    IntegrationNotInstalled,
+    DefaultQueueCapturesNamespace,
+    SuspiciousQuantity,
+    SuspiciousCohort,
+    UsageAboveQuota,
+    QueueDraining,
+    HighAvailabilityOnOneNode,
+    SettingIgnored,
+    VisibilityUnavailable,
+    NeedsServerSideApply,
+}
+
+impl Reason {
+    /// Whether the spec alone is at fault, so that no change to the cluster can clear it.
+    pub fn is_fault_of_spec(self) -> bool {
+        matches!(self, Self::InvalidSpec | Self::ReservedQueueName | Self::UnknownQueue)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A path into the add-on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Field(Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Key(String),
+    /// An entry is shown by its name, if it has a usable one.
+    Entry {
+        index: usize,
+        name: Option<String>,
+    },
+}
+
+const QUEUEING: &str = "spec.configuration.workloadQueueing";
+
+impl Field {
+    pub fn at(path: &str) -> Self {
+        Self(path.split('.').map(|key| Step::Key(key.to_owned())).collect())
+    }
+
+    /// A field under `workloadQueueing`.
+    pub fn queueing(path: &str) -> Self {
+        Self::at(&format!("{QUEUEING}.{path}"))
+    }
+
+    pub fn key(&self, key: &str) -> Self {
+        self.then(Step::Key(key.to_owned()))
+    }
+
+    pub fn entry(&self, index: usize, name: Option<&str>) -> Self {
+        let is_named_list = matches!(self.0.last(), Some(Step::Key(list)) if list != "localQueues");
+        let name = name.filter(|name| is_named_list && super::names::is_dns_label(name));
+        self.then(Step::Entry { index, name: name.map(str::to_owned) })
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.0
+    }
+
+    /// The path from the root of the resource.
+    pub fn full(&self) -> String {
+        let step = |(position, step): (usize, &Step)| match step {
+            Step::Key(key) => format!("{}{}", if position == 0 { "" } else { "." }, text::plain(key, 80)),
+            Step::Entry { name: Some(name), .. } => format!("[{name}]"),
+            Step::Entry { index, .. } => format!("[{index}]"),
+        };
+        self.0.iter().enumerate().map(step).collect()
+    }
+
+    fn then(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+/// The path as messages give it, without the long prefix that most fields share.
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let full = self.full();
+        f.write_str(full.strip_prefix(QUEUEING).and_then(|rest| rest.strip_prefix('.')).unwrap_or(&full))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub reason: Reason,
+    pub field: Field,
+    pub message: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.reason, self.message)
+    }
+}
+
+impl From<&Finding> for status::Finding {
+    fn from(finding: &Finding) -> Self {
+        Self { reason: finding.reason.to_string(), field: finding.field.full(), message: finding.message.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub refusals: Vec<Finding>,
+    pub warnings: Vec<Finding>,
+    /// Fields that were refused and then blanked. What follows from the blank is not reported.
+    blanked: BTreeSet<Field>,
+}
+
+impl Findings {
+    pub fn refuse(&mut self, reason: Reason, field: &Field, message: String) {
+        if !self.is_blanked(field) {
+            self.refusals.push(Finding { reason, field: field.clone(), message });
+        }
+    }
+
+    pub fn warn(&mut self, reason: Reason, field: &Field, message: String) {
+        self.warnings.push(Finding { reason, field: field.clone(), message });
+    }
+
+    /// Refuses a fault of the spec alone. `problem` continues a sentence that starts with the field.
+    pub fn invalid(&mut self, field: &Field, problem: impl fmt::Display) {
+        self.refuse(Reason::InvalidSpec, field, format!("{field} {problem}"));
+    }
+
+    /// The cluster refuses only what a change adds or raises. For the rest it warns.
+    pub fn misfit(&mut self, is_new: bool, reason: Reason, field: &Field, message: String) {
+        if is_new { self.refuse(reason, field, message) } else { self.warn(reason, field, message) }
+    }
+
+    pub(super) fn blank(&mut self, field: &Field, problem: impl fmt::Display) {
+        self.invalid(field, problem);
+        self.blanked.insert(field.clone());
+    }
+
+    /// Puts the gravest reasons first, and keeps the spec's order within each.
+    pub(super) fn sort(&mut self) {
+        self.refusals.sort_by_key(|finding| finding.reason);
+        self.warnings.sort_by_key(|finding| finding.reason);
+    }
+
+    fn is_blanked(&self, field: &Field) -> bool {
+        !self.blanked.is_empty()
+            && (1..=field.0.len())
+                .any(|length| self.blanked.contains(&Field(field.0.iter().take(length).cloned().collect())))
+    }
+}

@@ -1,0 +1,210 @@
+//! The one function behind the CLI, the webhook and the reconciler:
+//!
+//! ```text
+//! plan(document, installation + state + facts) -> findings + what should exist + next state
+//! ```
+//!
+//! It has no client, clock or async, so the three cannot disagree.
+
+mod ceiling;
+pub mod changes;
+mod cohort;
+mod drain;
+mod existing;
+mod finding;
+pub mod installation;
+pub mod names;
+mod placement;
+mod quota;
+mod render;
+mod settings;
+mod setup;
+mod shape;
+pub mod state;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use drain::Latecomer;
+pub use finding::{Field, Finding, Findings, Reason, Step};
+pub use installation::Installation;
+pub use settings::Options;
+pub use state::State;
+
+use self::ceiling::Ceiling;
+use self::settings::Settings;
+use crate::api::Bound;
+use crate::api::status::Capacity;
+use crate::facts::Facts;
+use crate::kueue::Setup;
+use crate::object::{Key, Manifest};
+use crate::text;
+
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub installation: &'a Installation,
+    pub state: &'a State,
+    pub facts: &'a Facts,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub findings: Findings,
+    pub unchecked: Vec<Unchecked>,
+    pub capacity: Capacity,
+    /// What to know about the ceiling's sources. These are among the warnings too.
+    pub cautions: Vec<String>,
+    pub options: Options,
+    /// What should exist, if the plan is accepted.
+    pub desired: Desired,
+    /// What to remember, if the plan is accepted.
+    pub state: State,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Desired {
+    /// `None` if Kueue is not the operator's to change, and only the queues are kept.
+    pub kueue: Option<Setup>,
+    /// Flavors and queues, in the order in which they are applied.
+    pub queues: Vec<Arc<Manifest>>,
+    /// Queues that stay as they were, until their work is done. They take the place of a queue of
+    /// the same key.
+    pub draining: Vec<Arc<Manifest>>,
+    /// What is to be deleted, in order. A rebound LocalQueue is here and in `queues`.
+    pub obsolete: Vec<Key>,
+    pub latecomers: Vec<Latecomer>,
+    pub gpu_quota: Bound,
+    /// Whether the plan changes as workloads finish.
+    pub follows_workloads: bool,
+}
+
+/// Checks that were skipped for want of facts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unchecked {
+    Capacity,
+    Namespaces,
+    Crds,
+    Kueue,
+    /// What is in force could not be read, so the spec is judged as new.
+    State,
+}
+
+/// What each step of a plan works from.
+struct Planner<'a> {
+    installation: &'a Installation,
+    state: &'a State,
+    facts: &'a Facts,
+    settings: &'a Settings,
+    /// The settings in force, which tell what this spec adds or raises.
+    accepted: Option<&'a Settings>,
+}
+
+impl Planner<'_> {
+    /// "cluster prod", for messages.
+    fn cluster(&self) -> String {
+        let name = self.installation.cluster_name.as_ref().or(self.settings.cluster_name.as_ref());
+        name.map_or_else(|| "this cluster".to_owned(), |name| format!("cluster {}", text::name(name)))
+    }
+}
+
+pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
+    let Inputs { installation, state, facts } = inputs;
+    let mut findings = Findings::default();
+    let settings = Settings::read(document, &mut findings);
+    let earlier = state
+        .accepted
+        .as_ref()
+        .filter(|accepted| *accepted != document)
+        .map(|accepted| Settings::read(accepted, &mut Findings::default()));
+    let accepted = state.accepted.as_ref().map(|_| earlier.as_ref().unwrap_or(&settings));
+    let planner = Planner { installation, state, facts, settings: &settings, accepted };
+    let mut next = State { accepted: Some(document.clone()), is_uninstalling: false, ..state.clone() };
+
+    let ceiling = Ceiling::find(&planner, &mut next);
+    let gpu_quota = quota::check(&planner, &ceiling, &mut findings);
+    let mut queues = render::queues(&planner, &ceiling);
+    placement::drop_misfits(&planner, &mut queues, &mut findings);
+    let mut drain = drain::find(&planner, &queues, &mut next, &mut findings);
+    cohort::share_difference(&planner, &ceiling, [&mut queues, &mut drain.queues], &mut findings);
+    let is_above_quota = quota::warn_of_usage(&planner, &queues, &mut findings);
+    let kueue = setup::plan(&planner, &ceiling, &queues, &drain.integrations, &mut next, &mut findings);
+
+    findings.sort();
+    let desired = Desired {
+        kueue,
+        queues: queues.manifests(),
+        draining: drain.queues.manifests(),
+        obsolete: drain.obsolete,
+        latecomers: drain.latecomers,
+        gpu_quota,
+        follows_workloads: drain.is_waiting || is_above_quota,
+    };
+    Plan {
+        findings,
+        unchecked: unchecked(facts),
+        capacity: ceiling.capacity,
+        cautions: ceiling.cautions,
+        options: settings.options.clone(),
+        desired,
+        state: next,
+    }
+}
+
+fn unchecked(facts: &Facts) -> Vec<Unchecked> {
+    let known = [
+        (Unchecked::Capacity, facts.fleet.is_some()),
+        (Unchecked::Namespaces, facts.namespaces.is_some()),
+        (Unchecked::Crds, facts.crds.is_some()),
+        (Unchecked::Kueue, facts.knows_kueue),
+    ];
+    known.into_iter().filter(|(_, is_known)| !is_known).map(|(check, _)| check).collect()
+}
+
+impl Plan {
+    pub fn is_accepted(&self) -> bool {
+        self.findings.refusals.is_empty()
+    }
+}
+
+/// The verdict on the stored add-on, and the plan that the operator acts on.
+pub struct Decision {
+    pub candidate: Plan,
+    /// The spec last accepted, planned again, if the candidate does not take its place.
+    fallback: Option<Plan>,
+    is_adopted: bool,
+}
+
+impl Decision {
+    /// With `may_adopt` false the candidate is only judged.
+    pub fn make(document: &Value, inputs: Inputs<'_>, may_adopt: bool) -> Self {
+        let candidate = plan(document, inputs);
+        let is_adopted = may_adopt && candidate.is_accepted() && !candidate.options.is_dry_run;
+        // After a rollback of the operator, the accepted spec may use fields that this release lacks.
+        let is_understood =
+            |plan: &Plan| !plan.findings.refusals.iter().any(|finding| finding.reason.is_fault_of_spec());
+        let fallback = inputs
+            .state
+            .accepted
+            .as_ref()
+            .filter(|_| !is_adopted)
+            .map(|accepted| plan(accepted, inputs))
+            .filter(is_understood);
+        Self { candidate, fallback, is_adopted }
+    }
+
+    pub fn in_force(&self) -> Option<&Plan> {
+        if self.is_adopted { Some(&self.candidate) } else { self.fallback.as_ref() }
+    }
+
+    /// What to remember. The survey behind a refusal is kept too, so that a failed read cannot lift it.
+    pub fn next_state(&self, current: &State) -> State {
+        let mut next = self.in_force().map_or(current, |plan| &plan.state).clone();
+        next.capacity.extend(self.candidate.state.capacity.clone());
+        next
+    }
+}

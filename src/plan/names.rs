@@ -1,0 +1,30 @@
+//! Kubernetes' rules for names.
+
+pub const DNS_LABEL_RULE: &str =
+    "use at most 63 lower-case letters, digits and '-', starting and ending with a letter or digit";
+
+fn is_word(text: &str, longest: usize, is_edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.len() <= longest
+        && bytes.first().is_some_and(is_edge)
+        && bytes.last().is_some_and(is_edge)
+        && bytes.iter().all(|byte| is_edge(byte) || inner.contains(byte))
+}
+
+pub fn is_dns_label(name: &str) -> bool {
+    is_word(name, 63, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
+pub fn is_dns_subdomain(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_dns_label)
+}
+
+pub fn is_label_value(value: &str) -> bool {
+    value.is_empty() || is_word(value, 63, u8::is_ascii_alphanumeric, b"-_.")
+}
+
+/// A label key or a resource name: `name` or `prefix/name`.
+pub fn is_qualified_name(key: &str) -> bool {
+    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
+}

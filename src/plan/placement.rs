@@ -1,0 +1,100 @@
+//! Checks that each queue has somewhere to go: a namespace that is queued, and a name that is free.
+
+use std::collections::BTreeSet;
+
+use kube::core::SelectorExt;
+
+use super::Planner;
+use super::finding::{Field, Findings, Reason};
+use super::render::Queues;
+use crate::kueue::Mode;
+use crate::object::{Key, Kind};
+use crate::text;
+
+/// Takes the queues that do not fit out of `queues`, so that the rest can still be kept.
+pub(super) fn drop_misfits(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findings) {
+    let accepted_local: BTreeSet<&Key> =
+        planner.accepted.iter().flat_map(|settings| &settings.local_queues).map(|queue| &queue.key).collect();
+    let accepted_cluster: BTreeSet<&str> = planner
+        .accepted
+        .iter()
+        .flat_map(|settings| &settings.cluster_queues)
+        .map(|queue| queue.name.as_str())
+        .collect();
+    let namespaces = Namespaces::new(planner);
+
+    queues.supports.retain(|key, _| {
+        is_free(planner, key, planner.accepted.is_none(), &Field::queueing("clusterQueues"), findings)
+    });
+    for queue in &planner.settings.cluster_queues {
+        let is_new = !accepted_cluster.contains(queue.name.as_str());
+        if !is_free(planner, &Key::cluster(Kind::ClusterQueue, &queue.name), is_new, &queue.field, findings) {
+            queues.cluster.remove(&queue.name);
+        }
+    }
+    for queue in &planner.settings.local_queues {
+        let is_new = !accepted_local.contains(&queue.key);
+        let field = queue.field.key("namespace");
+        let problem = namespaces.problem(&queue.key.namespace, findings.refusals.len() < 20);
+        if let Some((reason, problem)) = &problem {
+            findings.misfit(is_new, *reason, &field, format!("{field} is {}, {problem}", queue.key.namespace));
+        }
+        if problem.is_some() || !is_free(planner, &queue.key, is_new, &queue.field, findings) {
+            queues.local.remove(&queue.key);
+        }
+    }
+}
+
+pub(super) fn is_free(planner: &Planner<'_>, key: &Key, is_new: bool, field: &Field, findings: &mut Findings) -> bool {
+    let is_taken = planner.facts.objects.get(key).is_some_and(|live| !live.stored.is_ours());
+    if is_taken {
+        let message = format!(
+            "{field} needs {key}, which exists and is not the operator's; delete it, or hand it over with: {}",
+            key.handover_command()
+        );
+        findings.misfit(is_new, Reason::NameTaken, field, message);
+    }
+    !is_taken
+}
+
+pub(super) struct Namespaces<'a> {
+    planner: &'a Planner<'a>,
+    unqueued: BTreeSet<String>,
+    /// Someone else's Kueue may manage only some namespaces.
+    managed: Option<kube::core::Selector>,
+}
+
+impl<'a> Namespaces<'a> {
+    pub fn new(planner: &'a Planner<'a>) -> Self {
+        let existing = planner.facts.configuration().filter(|_| planner.installation.kueue.mode == Mode::Existing);
+        Self {
+            planner,
+            unqueued: planner.installation.unqueued_namespaces(),
+            managed: existing.and_then(|(_, running)| running.namespace_selector()),
+        }
+    }
+
+    /// Why the namespace can hold no queue.
+    pub fn problem(&self, name: &str, may_suggest: bool) -> Option<(Reason, String)> {
+        if self.unqueued.contains(name) {
+            let problem =
+                format!("which is never queued (those are {}); use another namespace", text::list(&self.unqueued));
+            return Some((Reason::NamespaceNotQueued, problem));
+        }
+        let known = self.planner.facts.namespaces.as_ref()?;
+        let Some(namespace) = known.get(name) else {
+            let nearest = may_suggest.then(|| text::nearest(name, known.keys().map(String::as_str))).flatten();
+            let guess = nearest.map(|nearest| format!(" (did you mean {}?)", text::name(nearest))).unwrap_or_default();
+            let problem =
+                format!("which does not exist in {}{guess}; create it, or remove the entry", self.planner.cluster());
+            return Some((Reason::NamespaceNotFound, problem));
+        };
+        let is_managed = self.managed.as_ref().is_none_or(|selector| selector.matches(&namespace.labels));
+        (!is_managed).then(|| {
+            (
+                Reason::NamespaceNotQueued,
+                "which Kueue's managedJobsNamespaceSelector leaves out; label the namespace to match it".to_owned(),
+            )
+        })
+    }
+}
