@@ -12,7 +12,7 @@ show() {
   printf '$ %s\n' "$*"
   "$@"
 }
-await() { kubectl wait --timeout=5m "$@" >/dev/null; }
+await() { kubectl wait --timeout=2m "$@" >/dev/null; }
 await_phase() {
   await k8sclusteraddon/workload-queueing --for=create
   local generation
@@ -45,7 +45,7 @@ await_phase Deployed
 
 step "Two Jobs of 6 GPUs: the first borrows 2 and runs, and the second waits"
 first=$(kubectl create -f examples/workloads/job.yaml -o name)
-await -n ml "$first" --for='jsonpath={.status.ready}=1'
+await -n ml "$first" --for='jsonpath={.status.ready}=3'
 kubectl create -f examples/workloads/job.yaml >/dev/null
 await clusterqueue/training --for='jsonpath={.status.pendingWorkloads}=1'
 show kubectl get jobs -n ml

@@ -93,6 +93,7 @@ for group in "$@"; do
     ;;
   test)
     kubernetes kubernetes-oldest 1.30.3
+    kubernetes kubernetes-too-old 1.29.4
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
     kueue v0.19.2

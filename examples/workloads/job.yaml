@@ -7,6 +7,8 @@ metadata:
   labels:
     kueue.x-k8s.io/queue-name: training
 spec:
+  parallelism: 3
+  completions: 3
   template:
     spec:
       restartPolicy: Never
@@ -15,4 +17,4 @@ spec:
           image: busybox
           command: [sleep, "600"]
           resources:
-            limits: {nvidia.com/gpu: 6}
+            limits: {nvidia.com/gpu: 2}

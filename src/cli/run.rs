@@ -5,7 +5,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
 use k8s_openapi::api::core::v1::Toleration;
-use tracing_subscriber::EnvFilter;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::connection::Connection;
 use super::{Error, input};
@@ -42,9 +44,9 @@ pub struct Args {
     /// Have the webhook also deny refusals that depend on the cluster
     #[arg(long)]
     webhook_strict: bool,
-    /// Which log lines to write, such as info or debug
-    #[arg(long, value_name = "FILTER", default_value = "info", value_parser = log_filter)]
-    log_level: String,
+    /// Which log lines to write: error, warn, info or debug
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: Level,
     /// How to write them
     #[arg(long, value_enum, default_value_t = LogFormat::Text)]
     log_format: LogFormat,
@@ -103,12 +105,8 @@ fn toleration(json: &str) -> serde_json::Result<Toleration> {
     serde_json::from_str(json)
 }
 
-fn log_filter(filter: &str) -> Result<String, tracing_subscriber::filter::ParseError> {
-    EnvFilter::try_new(filter).map(|_| filter.to_owned())
-}
-
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    start_logging(&args.log_level, args.log_format);
+    start_logging(args.log_level, args.log_format);
     let KueueArgs {
         mode,
         namespace,
@@ -163,15 +161,14 @@ fn default_identity() -> String {
     format!("{}-{}-{started:x}", std::env::var("HOSTNAME").unwrap_or_else(|_| "wq".to_owned()), std::process::id())
 }
 
-fn start_logging(filter: &str, format: LogFormat) {
-    // kube logs each failed request, and the operator reports those itself, with their context.
-    let logs = tracing_subscriber::fmt()
-        .with_env_filter(format!("kube_client=off,kube_runtime=off,{filter}"))
-        .with_writer(std::io::stderr);
-    match format {
+fn start_logging(level: Level, format: LogFormat) {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match format {
         LogFormat::Text => {
-            logs.with_ansi(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()).init()
+            lines.with_ansi(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()).boxed()
         }
-        LogFormat::Json => logs.json().flatten_event(true).init(),
-    }
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    // The libraries stay quiet: the operator reports their failures itself, with the context.
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)).init();
 }

@@ -64,7 +64,7 @@ impl Snapshot {
                 drop(self.facts.namespaces.get_or_insert_default().insert(namespace.name.clone(), namespace))
             }
             Fact::Crd { name, is_ours } => {
-                drop(self.facts.crds.get_or_insert_default().insert(name.to_string(), is_ours))
+                self.facts.crds.get_or_insert_default().insert(name.to_string(), is_ours);
             }
             Fact::Object(live) => drop(self.facts.objects.insert(live.key.clone(), live)),
             Fact::ManagerPod(pod) => self.facts.manager_pods.push(pod),

@@ -165,6 +165,10 @@ impl Store {
         is_news
     }
 
+    pub(super) fn is_current(&self, index: usize) -> bool {
+        self.lock().tables.get(index).is_some_and(|table| table.health == Health::Current)
+    }
+
     pub(super) fn set_kubernetes_minor(&self, minor: u32) {
         if self.lock().kubernetes_minor.replace(minor) != Some(minor) {
             self.changed.notify_one();

@@ -9,7 +9,7 @@ use kube::Client;
 use kube::api::{ApiResource, DynamicObject, PartialObjectMeta};
 use kube::runtime::watcher::{self, Event, watcher};
 use tokio::time::{Instant, sleep};
-use tracing::{info, warn};
+use tracing::{debug, warn};
 
 use super::list::{kubernetes_minor, without_body};
 use super::source::{Source, Topic};
@@ -58,31 +58,31 @@ async fn keep_current(client: &Client, store: &Store, index: usize, source: &Sou
     loop {
         kinds_changed.mark_unchanged();
         let has_crd = store.has_crd(source);
-        let started = Instant::now();
         let health = match (source.crd(), has_crd) {
-            (Some(_), None) => None,
-            (_, Some(false)) => Some(Health::NotInstalled),
-            _ => Some(match source.discover(client).await {
-                Ok(Some(resource)) => Health::Failed(follow(client, store, index, source, &resource).await),
+            (Some(_), None) => Health::Listing,
+            (_, Some(false)) => Health::NotInstalled,
+            _ => match source.discover(client).await {
+                Ok(Some(resource)) => follow(client, store, index, source, &resource).await,
                 Ok(None) if has_crd.is_none() => Health::NotInstalled,
                 Ok(None) => Health::NotServed,
                 Err(error) => Health::Failed(text::causes(&error)),
-            }),
+            },
         };
-        if started.elapsed() > LONGEST_RETRY || health == Some(Health::NotInstalled) {
+        // A watch that has worked starts with a clean slate. Its end is routine.
+        if health == Health::NotInstalled || store.is_current(index) {
             backoff.reset();
             troubled_since = None;
         }
         match health {
-            Some(health @ (Health::Failed(_) | Health::NotServed)) => {
+            Health::Failed(_) | Health::NotServed => {
                 let has_lasted = troubled_since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
                 if store.set_health(index, if has_lasted { health.clone() } else { Health::Listing }) && has_lasted {
                     warn!(%source, ?health, "cannot watch");
                 }
                 sleep(backoff.delay()).await;
             }
-            health => {
-                store.set_health(index, health.unwrap_or_default());
+            _ => {
+                store.set_health(index, health);
                 let _ = kinds_changed.changed().await;
             }
         }
@@ -90,7 +90,7 @@ async fn keep_current(client: &Client, store: &Store, index: usize, source: &Sou
 }
 
 /// Feeds the store until the first error, and returns it.
-async fn follow(client: &Client, store: &Store, index: usize, source: &Source, resource: &ApiResource) -> String {
+async fn follow(client: &Client, store: &Store, index: usize, source: &Source, resource: &ApiResource) -> Health {
     let config = watcher::Config {
         field_selector: source.fields(),
         label_selector: source.labels.clone(),
@@ -107,12 +107,14 @@ async fn follow(client: &Client, store: &Store, index: usize, source: &Source, r
             Some(Ok(event)) => {
                 let is_listed = matches!(event, Event::InitDone);
                 store.observe(index, event);
-                if is_listed && store.set_health(index, Health::Current) && source.crd().is_some() {
-                    info!(%source, "watching");
+                if is_listed && store.set_health(index, Health::Current) {
+                    debug!(%source, "watching");
                 }
             }
-            Some(Err(error)) => return text::causes(std::error::Error::source(&error).unwrap_or(&error)),
-            None => return "the watch ended".to_owned(),
+            Some(Err(error)) => {
+                return Health::Failed(text::causes(std::error::Error::source(&error).unwrap_or(&error)));
+            }
+            None => return Health::Failed("the watch ended".to_owned()),
         }
     }
 }

@@ -89,7 +89,6 @@ impl<'a> Reconciler<'a> {
             }
             Err(unready) => return self.report_blindness(&unready).await,
         };
-        debug!("reconciling");
         let Some(addon) = &snapshot.addon else {
             return saved_state::forget_if_never_accepted(self.context, &snapshot).await.map(|()| Next::IDLE);
         };
@@ -188,6 +187,7 @@ impl<'a> Reconciler<'a> {
                 self.events.tell_phase(addon, &status).await;
             }
         }
+        debug!(phase = ?status.phase, "reconciled");
         Ok(Next { after: deadline.map_or(RESYNC, |deadline| deadline.min(RESYNC)), follows_workloads: false })
     }
 

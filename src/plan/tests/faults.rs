@@ -1,0 +1,59 @@
+use super::*;
+
+#[test]
+fn each_fault_names_its_field_and_the_likely_fix() {
+    let queue = |fields: Value| queues(json!([merged(json!({"name": "a"}), fields)]));
+    for (document, message) in [
+        (queue(json!({"quota": {"gpus": 2}})), "clusterQueues[a].quota.gpus is not a known field; did you mean gpu?"),
+        (queue(json!({"quota": {GPU: 2}})), "write gpu, which counts the resource that gpuResource names"),
+        (queue(json!({"quota": {"jobs": 2}})), "Kueue ignores a resource called jobs"),
+        (queue(json!({"gpu": 2})), "it belongs under spec.configuration.workloadQueueing.clusterQueues[].quota"),
+        (queue(json!({"quota": {"memory": "16GB"}})), r#"quota.memory is "16GB", which is not a quantity; write 16Gi"#),
+        (queue(json!({"quota": {"cpu": -1}})), "is negative"),
+        (queue(json!({"quota": {"cpu": "1E"}})), "leave it out for no limit"),
+        (queue(json!({"quota": {"gpu": 0.5}})), "pods ask for whole devices"),
+        (queue(json!({"preemption": "never"})), r#"clusterQueues[a].preemption is "never"; did you mean Never?"#),
+        (queue(json!({"name": false})), "put the text in quotes"),
+        (queue(json!({"name": "A\u{1b}[2J"})), r#"clusterQueues[0].name is "A\u{1b}[2J"; use at most 63 lower-case"#),
+        (queues(json!({"name": "a"})), "it must be a list"),
+        (queues(json!([null])), "clusterQueues[0] is empty; fill it in or remove it"),
+        (document(json!({"integrations": ["rayjob"]})), "did you mean ray.io/rayjob?"),
+        (document(json!({"integrations": ["pod", "pod"]})), "repeats pod"),
+        (document(json!({"gangScheduling": {"enabled": "true"}})), "write true or false, without quotes"),
+        (document(json!({"gangScheduling": {"timeout": "1d"}})), "write a duration from 1m to 24h"),
+        (document(json!({"gpuResource": "gpu"})), "write an extended resource name"),
+        (document(json!({"ignoredResources": ["example.com/*"]})), "with no wildcard"),
+    ] {
+        let plan = first_plan(&document, &gpus(8));
+        assert_eq!(reasons(&plan), ["!InvalidSpec"], "{document}");
+        assert!(plan.findings.refusals[0].message.contains(message), "{}", plan.findings.refusals[0]);
+    }
+}
+
+#[test]
+fn all_findings_are_reported_at_once() {
+    let document = document(json!({
+        "integrations": ["ray.io/rayjob"],
+        "clusterQueues": [{"name": "default"}, {"name": "a", "cohort": "gpus", "quota": {"gpu": 9, "memory": 16, "cpu": []}}, {"name": "b", "cohort": "gpsu"}],
+        "localQueues": [{"namespace": "ml", "clusterQueue": "c", "name": "default"}, {"namespace": "lm", "clusterQueue": "a"}],
+    }));
+    let crd = object("apiextensions.k8s.io/v1/CustomResourceDefinition", "other.example.com", json!({}));
+    let expected = "!InvalidSpec !ReservedQueueName !UnknownQueue !GpuQuotaAboveCapacity !NamespaceNotFound \
+        IntegrationNotInstalled DefaultQueueCapturesNamespace SuspiciousQuantity SuspiciousCohort SuspiciousCohort";
+    assert_eq!(reasons(&first_plan(&document, &[gpus(8), vec![crd]].concat())).join(" "), expected);
+}
+
+#[test]
+fn the_stated_limits_hold_to_the_entry() {
+    let with = |cluster: usize, local: usize, padding: usize| {
+        let pad = "x".repeat(padding);
+        let cluster_queues: Vec<_> = (0..cluster).map(|index| json!({"name": format!("{pad}q{index}")})).collect();
+        let local_queues: Vec<_> =
+            (0..local).map(|index| json!({"namespace": "ml", "clusterQueue": format!("{pad}q0"), "name": format!("{pad}l{index}")})).collect();
+        reasons(&first_plan(&document(json!({"clusterQueues": cluster_queues, "localQueues": local_queues})), &gpus(8)))
+    };
+    assert_eq!(with(2_000, 10_000, 0), [""; 0]);
+    for refused in [with(2_001, 0, 0), with(1, 10_001, 0), with(1, 10_000, 50)] {
+        assert_eq!(refused, ["!InvalidSpec"]);
+    }
+}

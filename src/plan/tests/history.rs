@@ -1,0 +1,74 @@
+//! What was accepted before decides what the cluster may refuse.
+
+use std::io::Write;
+
+use super::*;
+
+fn one_queue(gpus: u64) -> Value {
+    queues(json!([{"name": "a", "quota": {"gpu": gpus}}]))
+}
+
+#[test]
+fn the_cluster_refuses_only_what_a_change_adds_or_raises() {
+    let state = first_plan(&one_queue(8), &gpus(8)).state;
+    for (document, expected) in [
+        (one_queue(8), "GpuQuotaAboveCapacity"),
+        (one_queue(6), "GpuQuotaAboveCapacity"),
+        (one_queue(9), "!GpuQuotaAboveCapacity"),
+        (queues(json!([{"name": "renamed", "quota": {"gpu": 8}}])), "!GpuQuotaAboveCapacity"),
+        (merged(one_queue(8), document(json!({"gpuResource": "amd.com/gpu"}))), "!NoGpuCapacity"),
+        (merged(one_queue(8), document(json!({"gpuCapacity": 4}))), "!GpuQuotaAboveCapacity"),
+    ] {
+        assert_eq!(reasons(&plan_after(&state, &document, &gpus(4))), [expected], "{document}");
+    }
+}
+
+#[test]
+fn a_refused_spec_leaves_the_accepted_one_in_force() {
+    let state = first_plan(&one_queue(4), &gpus(8)).state;
+    let inputs = Inputs { installation: &Installation::default(), state: &state, facts: &facts(&gpus(8)) };
+    let decision = Decision::make(&one_queue(16), inputs, true);
+    assert_eq!(quota(decision.in_force().unwrap(), "a", GPU), "4 - -");
+    assert_eq!(decision.next_state(&state), state);
+}
+
+#[test]
+fn a_failed_read_never_turns_a_refusal_into_an_acceptance() {
+    let (installation, none) = (Installation::default(), State::default());
+    let mut facts = facts(&gpus(8));
+    let refused =
+        Decision::make(&one_queue(16), Inputs { installation: &installation, state: &none, facts: &facts }, true);
+    facts.fleet.as_mut().unwrap().unread.insert(crate::capacity::Kind::NodePool, "forbidden".into());
+    let again =
+        plan(&one_queue(16), Inputs { installation: &installation, state: &refused.next_state(&none), facts: &facts });
+    assert_eq!(reasons(&again), ["!GpuQuotaAboveCapacity", "GpuCapacityUncertain"]);
+}
+
+#[test]
+fn the_accelerator_first_seen_is_remembered() {
+    let tpu = object("v1/Node", "t", json!({"status": {"capacity": {"google.com/tpu": 4}}}));
+    let none_yet = first_plan(&json!({}), &[]).state;
+    let state = plan_after(&none_yet, &json!({}), &[tpu]).state;
+    assert_eq!(plan_after(&state, &json!({}), &gpus(8)).capacity.resource, "google.com/tpu");
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn state_of_format_1_opens_whole() {
+    let stored = include_str!("state-format-1.json");
+    let state = State::decode(&gzip(stored)).unwrap();
+    assert!(crate::object::covers(&json!(state), &serde_json::from_str::<Value>(stored).unwrap()["state"]));
+    assert_eq!(State::decode(&state.encode()).unwrap(), state);
+}
+
+#[test]
+fn state_that_is_newer_or_broken_is_not_taken_for_empty() {
+    for bytes in [gzip(r#"{"format": 2, "state": {}}"#), gzip("[]"), b"text".to_vec(), Vec::new()] {
+        assert!(State::decode(&bytes).is_err());
+    }
+}

@@ -1,0 +1,92 @@
+//! The chart through its life, with Helm 3 and 4, on the oldest and the newest Kubernetes.
+
+use crate::support::*;
+
+const ADDON_CRD: &str = "k8sclusteraddons.platform.astropulse.io";
+
+fn install_upgrade_roll_back_and_uninstall(mut cluster: Cluster) {
+    cluster.namespace = "platform";
+    cluster.run("helm", &format!("package {CHART} -d {}", cluster.folder().display()), "").ok();
+    let package = format!("{}/{NAME}-{}.tgz", cluster.folder().display(), env!("CARGO_PKG_VERSION"));
+    let release = |verb: &str, gpus: u32, pod_label: &str| {
+        let values = json!({"addon": {"spec": one_queue(gpus, &json!({}))}, "kueue": {"namespace": "queues"}, "podLabels": {"round": pod_label}});
+        cluster.run("helm", &format!("{verb} queueing {package} -n platform --wait -f -"), &values.to_string()).ok();
+    };
+    let identities = || {
+        [(CLUSTER_QUEUE, "a"), ("v1/ServiceAccount", "queues/kueue-controller-manager")]
+            .map(|(kind, path)| cluster.get(kind, path)["metadata"]["uid"].clone())
+    };
+
+    release("install --create-namespace", 4, "one");
+    cluster.await_phase("Deployed");
+    cluster.submit_running("running", "a", &json!({GPU: 4}));
+    let installed = identities();
+    assert_eq!(cluster.get("kueue.x-k8s.io/v1beta1/ClusterQueue", "a")["metadata"]["name"], "a", "conversion works");
+    for kind in [CRD, MUTATING, VALIDATING, "rbac.authorization.k8s.io/v1/ClusterRoleBinding", DEPLOYMENT, NAMESPACE] {
+        assert!(!json!(cluster.list(kind)).to_string().contains("kueue-system"), "{kind}");
+    }
+
+    // An older release's CRD, which Helm would leave as it is.
+    let columns = "/spec/versions/0/additionalPrinterColumns";
+    cluster.kubectl(&format!(r#"patch crd {ADDON_CRD} --type=json -p [{{"op":"remove","path":"{columns}"}}]"#)).ok();
+    release("upgrade", 6, "two");
+    eventually("the quota and the CRD follow", || {
+        cluster.quota("a", GPU) == "6" && cluster.get(CRD, ADDON_CRD).pointer(columns).is_some()
+    });
+    cluster.helm("rollback queueing 1 --wait").ok();
+    eventually("the quota is back", || cluster.quota("a", GPU) == "4");
+    cluster.await_operator();
+    eventually("the webhook works", || cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request"));
+
+    cluster.helm("uninstall queueing --wait").ok();
+    eventually("the operator has gone", || cluster.pods_of(NAME).is_empty());
+    cluster.submit_waiting("still-queued", "a", &json!({GPU: 1}));
+    assert!(cluster.has(ADDON, NAME) && identities() == installed && cluster.has_run_undisturbed("running"));
+}
+
+#[test]
+fn helm_4_on_the_newest_kubernetes() {
+    install_upgrade_roll_back_and_uninstall(Cluster::start());
+}
+
+#[test]
+fn helm_3_on_the_oldest_kubernetes() {
+    let (kubernetes, helm) = (Tools::find("kubernetes-oldest/bin").unwrap(), Tools::find("helm3/bin/helm").unwrap());
+    install_upgrade_roll_back_and_uninstall(Cluster::start_with(Tools { kubernetes, helm, ..tools() }));
+}
+
+#[test]
+fn the_first_add_on_is_created_once_and_a_release_can_take_it_over() {
+    let cluster = Cluster::installed("--set addon.create=true");
+    cluster.await_phase("Deployed");
+    cluster.install("--set addon.create=true --set addon.spec.clusterName=prod");
+    assert_eq!(cluster.get(ADDON, NAME)["spec"]["clusterName"], "prod");
+
+    cluster.delete(ADDON, NAME);
+    cluster.await_gone(ADDON, NAME);
+    cluster.install("--set addon.create=true");
+    throughout(3, "a deleted add-on stays deleted", || !cluster.has(ADDON, NAME));
+}
+
+#[test]
+fn the_values_are_checked_and_stay_text() {
+    let template = |values: Value| {
+        Output::of(
+            unconnected(tools().helm).args(["template", CHART, "--kube-version=1.30.0", "-f", "-"]),
+            values.to_string(),
+        )
+    };
+    for values in
+        [json!({"kueue": {"mode": "other"}}), json!({"replica": 1}), json!({"excludedNamespaces": ["Not A Name"]})]
+    {
+        assert_has(&template(values).stderr, "don't meet the specifications of the schema");
+    }
+    let objects = parse_yaml(&template(json!({"clusterName": "a: \"b\"\n$(HOME)"})).ok());
+    assert!(objects.iter().all(|object| object["metadata"]["namespace"] != "kube-system"));
+    let deployment = objects.iter().find(|object| object["kind"] == "Deployment").unwrap();
+    assert!(
+        deployment["spec"]["template"]["spec"]["containers"][0]["args"]
+            .items()
+            .contains(&json!("--cluster-name=a: \"b\"\n$$(HOME)"))
+    );
+}

@@ -1,0 +1,92 @@
+//! Kills the operator at seeded points of install, change and uninstall, and restarts the API server
+//! and Kueue under it. `SEEDS=0..10 make test ONLY=crashes` runs more.
+
+use std::collections::BTreeMap;
+
+use crate::support::*;
+
+/// What a run has reached after each step.
+type Outcome = Vec<BTreeMap<String, Value>>;
+
+struct Run {
+    cluster: Cluster,
+    /// For each step, after how many further writes the operator is killed, and what else happens then.
+    script: std::vec::IntoIter<Vec<(usize, u8)>>,
+    kills: usize,
+    outcome: Outcome,
+}
+
+impl Run {
+    fn step(&mut self, what: &str, is_done: impl Fn(&Cluster) -> bool) {
+        for (writes, mishap) in self.script.next().unwrap_or_default() {
+            let progress = |cluster: &Cluster| cluster.logs(Program::Operator).matches("\"object\":").count();
+            let (target, started) = (progress(&self.cluster) + writes, std::time::Instant::now());
+            // Far more often than `eventually`, since writes come milliseconds apart.
+            while progress(&self.cluster) < target && started.elapsed().as_secs() < 3 {
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+            if is_done(&self.cluster) {
+                break;
+            }
+            self.kills += self.cluster.signal(Program::Operator, None, Signal::KILL);
+            match mishap {
+                0 => self.cluster.restart_api_server().unwrap(),
+                1 | 2 => drop(self.cluster.signal(Program::Kueue, None, Signal::KILL)),
+                _ => {}
+            }
+        }
+        eventually(what, || is_done(&self.cluster));
+        self.cluster.await_rest();
+        eventually(what, || is_done(&self.cluster));
+        self.outcome.push(self.cluster.managed_objects());
+    }
+}
+
+fn run(script: Vec<Vec<(usize, u8)>>) -> (Outcome, usize) {
+    let mut run = Run { cluster: Cluster::installed(""), script: script.into_iter(), kills: 0, outcome: Vec::new() };
+    let is_deployed = |cluster: &Cluster| cluster.status()["phase"] == "Deployed";
+    run.cluster.set_spec(&queues(
+        &json!([{"name": "a", "quota": {"gpu": 4}}, {"name": "busy", "quota": {"gpu": 4}}, {"name": "idle"}]),
+    ));
+    run.step("it is installed", is_deployed);
+
+    run.cluster.await_kueue();
+    run.cluster.submit_long_started("long", "a");
+    run.cluster.submit_running("draining", "busy", &json!({GPU: 4}));
+    let changed = queues(
+        &json!([{"name": "a", "cohort": "c", "quota": {"gpu": 2}}, {"name": "new", "cohort": "c", "quota": {"gpu": 2}}]),
+    );
+    run.cluster.set_spec(&merged(
+        changed,
+        &queueing(&json!({"gangScheduling": {"enabled": true}, "integrations": ["batch/job", "pod"]})),
+    ));
+    run.step("it has changed", is_deployed);
+    run.cluster.await_kueue();
+    run.cluster.submit_running("after-the-change", "new", &json!({GPU: 1}));
+
+    run.cluster.annotate("force-uninstall", Some("true"));
+    run.cluster.delete(ADDON, NAME);
+    run.step("it is uninstalled", |cluster| !cluster.has(ADDON, NAME));
+    for name in ["long", "draining", "after-the-change"] {
+        assert!(run.cluster.has_run_undisturbed(name), "{name}");
+    }
+    (run.outcome, run.kills)
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one() {
+    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..2".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let (undisturbed, _) = run(Vec::new());
+    assert!(undisturbed[0].len() > 70 && undisturbed[2].is_empty());
+    for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
+        let step = |most_writes: usize| prop::collection::vec((1..most_writes, 0u8..12), 7);
+        let (outcome, kills) = run(samples(seed, 1, &vec![step(22), step(4), step(22)]).remove(0));
+        eprintln!("seed {seed}: {kills} kills");
+        assert!(kills >= 6, "seed {seed}");
+        for (reached, expected) in outcome.iter().zip(&undisturbed) {
+            assert_eq!(reached.keys().collect::<Vec<_>>(), expected.keys().collect::<Vec<_>>(), "seed {seed}");
+            expected.iter().for_each(|(name, object)| assert_eq!(reached[name], *object, "seed {seed}: {name}"));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The command line on files, with no cluster to reach.
+
+use std::fmt::Write;
+
+use crate::support::*;
+
+const EXAMPLE: &str = "examples/two-teams.yaml";
+const HEAD: &str =
+    "apiVersion: platform.astropulse.io/v1\nkind: K8sClusterAddon\nmetadata: {name: workload-queueing}\n";
+
+fn plan(file: impl AsRef<[u8]>) -> Output {
+    wq("plan -f - --offline -o json", file)
+}
+
+fn with_queues(lines: &str) -> String {
+    format!("{HEAD}spec:\n  configuration:\n    workloadQueueing:\n      clusterQueues:\n{lines}")
+}
+
+#[test]
+fn every_capacity_case_gives_its_bounds() {
+    let cases = read("tests/cases/capacity/expected.tsv");
+    let rows: Vec<Vec<&str>> = cases.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert_eq!(rows.len(), 12);
+    for row in rows {
+        let capacity = wq(&format!("capacity -o json --cluster tests/cases/capacity/{}", row[0]), "").json();
+        let bounds = ["atLeast", "atMost"].map(|bound| capacity[bound].to_string().replace('"', ""));
+        assert_eq!(bounds, row[1..3], "{}: {}", row[0], row[3]);
+    }
+}
+
+#[test]
+fn the_crd_files_are_current() {
+    let generated = wq("crd", "").ok();
+    for folder in ["crds", "charts/workload-queueing/crds"] {
+        assert!(read(&format!("{folder}/k8sclusteraddons.platform.astropulse.io.yaml")) == generated, "run make crd");
+    }
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_plan() {
+    let clean = read(EXAMPLE);
+    let object = parse_yaml(&clean).remove(0);
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(bytes).collect();
+    let stored =
+        json!({"metadata": {"uid": "1", "generation": 3, "managedFields": []}, "status": {"phase": "Deployed"}});
+    let anchored = clean
+        .replace("- {namespace: ml, clusterQueue: inference}", "- &ml {namespace: ml, clusterQueue: inference}")
+        .replace("- {namespace: ml, clusterQueue: training}", "- {<<: *ml, clusterQueue: training}");
+    let forms: [(&str, Vec<u8>); 10] = [
+        ("BOM", format!("\u{feff}{clean}").into()),
+        ("CRLF", clean.replace('\n', "\r\n").into()),
+        ("UTF-16LE", utf16(u16::to_le_bytes)),
+        ("UTF-16BE", utf16(u16::to_be_bytes)),
+        ("anchors", anchored.into()),
+        ("other documents", format!("---\nkind: Namespace\n---\n---\n{clean}---\n# the end\n").into()),
+        ("empty keys", format!("{clean}      gangScheduling:\n    availability:\n  options:\n").into()),
+        ("quoted numbers", clean.replace("gpu: 4", "gpu: '4'").replace("\"64\"", "64.0").into()),
+        ("JSON", serde_json::to_vec_pretty(&object).unwrap()),
+        (
+            "kubectl get",
+            serde_yaml::to_string(&json!({"kind": "List", "items": [merged(object, &stored)]})).unwrap().into(),
+        ),
+    ];
+    let expected = plan(&clean).ok();
+    for (form, file) in forms {
+        assert!(file != clean.as_bytes(), "{form}");
+        assert_eq!(plan(file).ok(), expected, "{form}");
+    }
+}
+
+#[test]
+fn the_verdict_comes_first_and_each_finding_has_its_line() {
+    let file = with_queues(
+        "        - name: a\n          preemption: never\n          quota:\n            gpu: 9\n            memory: 16\n",
+    );
+    let output = wq("plan -f - --cluster tests/cases/capacity/int-limit-live-nodes.yaml", file);
+    let lines: Vec<_> = output.stdout.lines().filter(|line| !line.is_empty()).collect();
+    assert_eq!((output.code, lines[0]), (1, "Refused: 2 refusals, 1 warning"));
+    let starts = [
+        "<stdin>:9: refused: InvalidSpec: clusterQueues[a].preemption",
+        "<stdin>:11: refused: GpuQuotaAboveCapacity: clusterQueues[a].quota.gpu is 9, more than the 4 accelerators",
+        "<stdin>:12: warning: SuspiciousQuantity",
+        "Ceiling: 4 nvidia.com/gpu",
+        "  4  NodePool",
+        "Not checked: namespaces, crds, kueue",
+    ];
+    assert_eq!(lines.len(), starts.len() + 1, "{}", output.stdout);
+    for (line, start) in lines[1..].iter().zip(starts) {
+        assert!(line.starts_with(start), "{line}");
+    }
+}
+
+#[test]
+fn the_output_formats_hold_the_same_objects() {
+    let json = plan(read(EXAMPLE)).json();
+    let keys: Vec<_> = json.as_object().unwrap().keys().collect();
+    assert_eq!(
+        keys,
+        ["capacity", "changes", "kueueConfiguration", "objects", "refusals", "unchecked", "verdict", "warnings"]
+    );
+    assert_eq!(json["kueueConfiguration"]["integrations"]["frameworks"], json!(["batch/job", "deployment"]));
+    assert_eq!(parse_yaml(&wq(&format!("plan -f {EXAMPLE} --offline -o yaml"), "").ok()), json["objects"].items());
+    assert_has(&wq("completions bash", "").ok(), "--offline");
+}
+
+#[test]
+fn what_cannot_be_read_exits_with_2_and_says_why() {
+    let offline = "plan -f - --offline";
+    for (arguments, input, complaint) in [
+        (offline, with_queues("        - name: a\n          name: b\n"), "line 9: the key \"name\" is repeated"),
+        (offline, with_queues("\t- name: a\n"), "indented with a tab"),
+        (offline, format!("{HEAD}---\n{HEAD}"), "a cluster has one"),
+        (offline, HEAD.replace("Addon", "AddOn"), "the kind is misspelt"),
+        (offline, format!("{HEAD}\0spec: 1"), "control character"),
+        (offline, String::new(), "it holds no K8sClusterAddon"),
+        ("plan -f nowhere.yaml --offline", String::new(), "nowhere.yaml: No such file"),
+        ("plan -f -", HEAD.to_owned(), "cannot set up a connection"),
+        ("capacity --cluster -", String::new(), "it is empty"),
+        ("capacity --cluster -", "NAME STATUS\nn1 Ready\n".to_owned(), "kubectl get -o yaml"),
+    ] {
+        let output = wq(arguments, input);
+        assert_eq!((output.code, output.stdout.as_str()), (2, ""), "{complaint}");
+        assert_has(&output.stderr, complaint);
+    }
+}
+
+/// The kernel holds it to one second of processor time and 256 MiB, however busy the machine is.
+#[test]
+fn input_that_would_blow_up_is_refused_within_its_budget() {
+    let mut nested = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
+    for level in 1..20 {
+        writeln!(nested, "a{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)).unwrap();
+    }
+    let wide = format!("a: &a [{}]\nb: [{}]\n", "x, ".repeat(2000), "*a, ".repeat(2000));
+    let long = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a, ".repeat(2000));
+    for (tail, complaint) in [
+        (nested, "fewer aliases"),
+        (wide, "fewer aliases"),
+        (long, "fewer aliases"),
+        (format!("spec: {}", "[".repeat(100_000)), "less nesting"),
+        (format!("spec:\n{}x", "- ".repeat(100_000)), "less nesting"),
+        ("#".repeat(3 << 20), "limit of 3 MiB"),
+    ] {
+        let limited =
+            ["-c", "ulimit -t 1 && ulimit -v 262144 && exec \"$0\" plan -f - --offline", env!("CARGO_BIN_EXE_wq")];
+        let output = Output::of(unconnected("/bin/sh").args(limited), format!("{HEAD}{tail}"));
+        assert_eq!(output.code, 2, "{}", &tail[..30]);
+        assert_has(&output.stderr, complaint);
+    }
+}

@@ -1,0 +1,21 @@
+//! The tests that run `wq`. Most start a cluster of their own; see `tests/sandbox`.
+
+#![allow(clippy::panic, clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
+
+mod admission;
+mod agreement;
+mod ceiling;
+mod chart;
+mod crashes;
+mod drift;
+mod existing;
+mod files;
+mod gitops;
+mod install;
+mod leadership;
+mod outage;
+mod refusals;
+mod removal;
+mod support;
+mod uninstall;
+mod upgrade;

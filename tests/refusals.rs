@@ -1,0 +1,224 @@
+//! Each refusal: `wq plan`, a server dry run and the status agree, and nothing changes.
+
+use crate::support::*;
+
+const OWN_WEBHOOK: &str = "workload-queueing-webhook";
+
+/// Applies a spec that the cluster does not fit, and returns the message.
+#[track_caller]
+pub fn refuse(cluster: &Cluster, spec: &Value, reason: &str) -> String {
+    let plan = cluster.plan(spec);
+    assert_eq!(
+        (plan["verdict"].text(), plan["refusals"].each("reason"), plan["objects"].items().len()),
+        ("Refused", vec![reason], 0)
+    );
+    let message = plan["refusals"][0]["message"].text().to_owned();
+    eventually("the dry run warns of it", || {
+        let dry_run = cluster.dry_run(spec);
+        dry_run.code == 0 && dry_run.stderr.contains(&format!("the add-on will be Refused: {reason}: {message}"))
+    });
+
+    let writes = cluster.operator_writes().len();
+    cluster.set_spec(spec);
+    let status = cluster.await_phase("Refused");
+    assert_eq!(status["refusals"], plan["refusals"]);
+    assert_eq!(
+        (status.condition("Stalled")["status"].text(), status.condition("Ready")["reason"].text()),
+        ("True", reason)
+    );
+    assert_eq!(cluster.changes_since(writes), [""; 0]);
+    message
+}
+
+#[test]
+fn what_the_cluster_does_not_fit_is_refused_until_it_does() {
+    let cluster = Cluster::installed("--set clusterName=prod,excludedNamespaces={cni}");
+    cluster.delete(NODE, "gpu-1");
+    let message = refuse(&cluster, &one_queue(4, &json!({})), "NoGpuCapacity");
+    assert_has(
+        &message,
+        "clusterQueues[a].quota.gpu is 4, but cluster prod has no accelerator node group and no GPU node pool",
+    );
+    assert!(!cluster.has(NAMESPACE, "kueue-system"));
+    cluster.create(&node("gpu-1", 8));
+    cluster.await_phase("Deployed");
+
+    let message = refuse(&cluster, &one_queue(16, &json!({})), "GpuQuotaAboveCapacity");
+    assert_has(
+        &message,
+        "clusterQueues[a].quota.gpu is 16, more than the 8 accelerators that cluster prod can provision",
+    );
+    assert_eq!(cluster.quota("a", GPU), "4");
+    cluster.create(&node("gpu-2", 8));
+    cluster.await_phase("Deployed");
+    assert_eq!(cluster.quota("a", GPU), "16");
+
+    let in_namespace =
+        |namespace: &str| one_queue(16, &json!({"localQueues": [{"namespace": namespace, "clusterQueue": "a"}]}));
+    refuse(&cluster, &in_namespace("later"), "NamespaceNotFound");
+    cluster.create(&object(NAMESPACE, "later", &json!({})));
+    cluster.await_phase("Deployed");
+    assert!(cluster.has(LOCAL_QUEUE, "later/a") && !cluster.has(LOCAL_QUEUE, "ml/a"));
+
+    for namespace in ["kube-system", "kueue-system", NAME, "cni"] {
+        refuse(&cluster, &in_namespace(namespace), "NamespaceNotQueued");
+    }
+    refuse(&cluster, &merged(in_namespace("later"), &json!({"version": "0.99.0"})), "UnknownVersion");
+    refuse(&cluster, &merged(in_namespace("later"), &json!({"clusterName": "staging"})), "WrongCluster");
+    cluster.install("--set clusterName=staging,excludedNamespaces={cni}");
+    cluster.await_phase("Deployed");
+
+    // What was accepted only warns when the cluster shrinks under it, and other edits still apply.
+    cluster.delete(NODE, "gpu-2");
+    cluster.delete(NAMESPACE, "later");
+    cluster.await_warning("GpuQuotaAboveCapacity");
+    cluster.await_warning("NamespaceNotFound");
+    cluster.deploy(&merged(
+        in_namespace("later"),
+        &queueing(&json!({"clusterQueues": [{"name": "a", "quota": {"gpu": 12, "cpu": 9}}]})),
+    ));
+    assert_eq!((cluster.quota("a", GPU), cluster.quota("a", "cpu")), ("12".into(), "9".into()));
+}
+
+#[test]
+fn a_fault_of_the_spec_is_denied_or_else_refused_in_status() {
+    let good = one_queue(4, &json!({}));
+    let cluster = Cluster::deployed(&good);
+    let queue = |queue: Value| queueing(&json!({"clusterQueues": [queue]}));
+    let by_schema = [
+        ("ReservedQueueName", queue(json!({"name": "default"})), "ReservedQueueName"),
+        ("InvalidSpec", queue(json!({"name": "Team_A"})), "should match"),
+        ("InvalidSpec", queue(json!({"cohort": "c"})), "Required value"),
+        ("InvalidSpec", queue(json!({"name": "a", "preemption": "never"})), "Unsupported value"),
+        ("InvalidSpec", queue(json!({"name": "a", "quota": {"gpu": 0.5}})), "must be of type integer"),
+        ("InvalidSpec", queue(json!({"name": "a", "quota": {"gpu": -1}})), "greater than or equal to 0"),
+        ("InvalidSpec", queueing(&json!({"integrations": ["job"]})), "Unsupported value"),
+        ("InvalidSpec", queueing(&json!({"gangScheduling": {"timeout": "30s"}})), "from 1m to 24h"),
+    ];
+    let by_webhook = [
+        ("InvalidSpec", queue(json!({"name": "a", "quota": {"gpus": 2}}))),
+        ("InvalidSpec", queue(json!({"name": "a", "quota": {"memory": "16GB"}}))),
+        ("InvalidSpec", queueing(&json!({"clusterQueues": [{"name": "a"}, {"name": "a"}]}))),
+        ("InvalidSpec", queueing(&json!({"ignoredResources": ["nvidia.com/"]}))),
+        ("InvalidSpec", json!({"configuration": {"resources": {"requests": {"cpu": 4}, "limits": {"cpu": 2}}}})),
+        ("UnknownQueue", one_queue(4, &json!({"localQueues": [{"namespace": "ml"}]}))),
+    ];
+    let writes = cluster.operator_writes().len();
+    for (reason, spec, complaint) in &by_schema {
+        assert_eq!(cluster.plan(spec)["refusals"].each("reason"), [*reason], "{spec}");
+        assert_has(&cluster.dry_run(spec).stderr, complaint);
+    }
+    for (reason, spec) in &by_webhook {
+        let plan = cluster.plan(spec);
+        assert_eq!(plan["refusals"].each("reason"), [*reason], "{spec}");
+        assert_has(
+            &cluster.dry_run(spec).stderr,
+            &format!("denied the request: {reason}: {}", plan["refusals"][0]["message"].text()),
+        );
+        cluster.set_cut_off(OWN_WEBHOOK, true);
+        cluster.set_spec(spec);
+        assert_eq!(cluster.await_phase("Refused")["refusals"], plan["refusals"]);
+        cluster.set_cut_off(OWN_WEBHOOK, false);
+        cluster.annotate("paused", Some("false"));
+        cluster.deploy(&good);
+    }
+    assert_has(
+        &cluster.apply(&object(ADDON, "other", &json!({}))).unwrap_err().to_string(),
+        "must be workload-queueing",
+    );
+    assert_eq!(cluster.changes_since(writes), [""; 0]);
+}
+
+#[test]
+fn a_misspelt_field_is_refused_however_the_add_on_is_applied() {
+    let cluster = Cluster::installed("");
+    let spec = queueing(&json!({"clusterQueues": [{"name": "a", "quota": {"gpus": 2}}]}));
+    let message = "clusterQueues[a].quota.gpus is not a known field; did you mean gpu?";
+    let values = json!({"addon": {"create": true, "spec": spec}}).to_string();
+    let helm3 = Tools::find("helm3/bin/helm").unwrap().display().to_string();
+    let upgrade = format!("upgrade {NAME} {CHART} -n {NAME} --reuse-values -f -");
+    let ways = [
+        ("kubectl", "apply -f -", addon(&spec).to_string()),
+        ("kubectl", "apply --server-side -f -", addon(&spec).to_string()),
+        ("kubectl", "create --validate=false -f -", addon(&spec).to_string()),
+        ("helm", &upgrade, values.clone()),
+        (&helm3, &upgrade, values),
+    ];
+    for (program, arguments, input) in &ways {
+        assert_has(&cluster.run(program, arguments, input).stderr, message);
+        cluster.set_cut_off(OWN_WEBHOOK, true);
+        cluster.run(program, arguments, input).ok();
+        assert_eq!(cluster.await_phase("Refused")["message"], message, "{program} {arguments}");
+        cluster.set_cut_off(OWN_WEBHOOK, false);
+        cluster.delete(ADDON, NAME);
+    }
+    // Read as an empty spec, this would give every GPU to one queue.
+    let misspelt_root = object(ADDON, NAME, &json!({"sepc": {}})).to_string();
+    assert_has(&cluster.run("kubectl", "create --validate=false -f -", &misspelt_root).stderr, "did you mean spec?");
+    assert!(!cluster.has(NAMESPACE, "kueue-system"));
+    cluster.await_gone(CONFIG_MAP, &format!("{NAME}/{NAME}-state"));
+}
+
+#[test]
+fn a_name_that_is_taken_is_refused_until_it_is_handed_over() {
+    let mut cluster = Cluster::deployed(&one_queue(4, &json!({})));
+    cluster.plant(&object(CONFIG_MAP, "kueue-system/notes", &json!({})));
+    let theirs = json!({"spec": {"namespaceSelector": {}}});
+    cluster.create(&object(CLUSTER_QUEUE, "b", &theirs));
+    cluster.create(&object(
+        CLUSTER_QUEUE,
+        "only-labelled",
+        &merged(theirs, &json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": NAME}}})),
+    ));
+    eventually("Kueue has seen it", || {
+        cluster.get(CLUSTER_QUEUE, "b")["status"].condition("Active")["status"] == "True"
+    });
+    let before = cluster.get(CLUSTER_QUEUE, "b");
+
+    let message = refuse(&cluster, &queues(&json!([{"name": "b", "quota": {"gpu": 2}}])), "NameTaken");
+    assert_eq!(cluster.get(CLUSTER_QUEUE, "b"), before);
+    cluster.kubectl(message.split_once("with: kubectl ").unwrap().1).ok();
+    cluster.await_phase("Deployed");
+    assert_eq!(
+        (cluster.quota("b", GPU).as_str(), cluster.names(CLUSTER_QUEUE)),
+        ("2", vec!["b".to_owned(), "only-labelled".to_owned()])
+    );
+}
+
+#[test]
+fn a_strict_webhook_denies_misfits_and_a_dry_run_only_reports() {
+    let cluster = Cluster::installed("--set webhook.strict=true");
+    assert_has(&cluster.dry_run(&one_queue(16, &json!({}))).stderr, "denied the request: GpuQuotaAboveCapacity");
+
+    let dry = |gpus| merged(one_queue(gpus, &json!({})), &json!({"options": {"dryRun": true}}));
+    cluster.set_spec(&dry(16));
+    assert_eq!(cluster.await_phase("DryRun")["refusals"].each("reason"), ["GpuQuotaAboveCapacity"]);
+    assert!(!cluster.has(NAMESPACE, "kueue-system"));
+
+    cluster.deploy(&one_queue(4, &json!({})));
+    cluster.set_spec(&dry(6));
+    let status = cluster.await_phase("DryRun");
+    assert_eq!(status["changes"], json!(["update ClusterQueue a: wq-gpu[nvidia.com/gpu].nominalQuota 4 -> 6"]));
+    assert_eq!(
+        (status.condition("Ready")["status"].text(), status.condition("Ready")["reason"].text()),
+        ("False", "DryRun")
+    );
+    cluster.delete(LOCAL_QUEUE, "ml/a");
+    eventually("the spec last accepted is still repaired", || cluster.has(LOCAL_QUEUE, "ml/a"));
+    assert_eq!(cluster.quota("a", GPU), "4");
+}
+
+#[test]
+fn a_kubernetes_that_is_too_old_is_refused() {
+    let cluster = Cluster::start_with(Tools { kubernetes: Tools::find("kubernetes-too-old/bin").unwrap(), ..tools() });
+    assert_has(&cluster.helm(&format!("install {NAME} {CHART}")).stderr, "chart requires kubeVersion");
+    let manifests = cluster
+        .helm(&format!(
+            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1"
+        ))
+        .ok();
+    cluster.create(&object(NAMESPACE, NAME, &json!({})));
+    cluster.run("kubectl", "apply -f -", &manifests).ok();
+    cluster.await_operator();
+    assert_has(&refuse(&cluster, &json!({}), "KubernetesTooOld"), "runs Kubernetes 1.29");
+}

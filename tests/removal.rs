@@ -1,0 +1,86 @@
+//! Taking something out of the spec neither kills nor strands work.
+
+use crate::support::*;
+
+#[test]
+fn a_removed_queue_stays_until_the_work_that_it_held_has_run() {
+    let cluster = Cluster::deployed(&queues(
+        &json!([{"name": "a", "quota": {"gpu": 2}}, {"name": "old", "quota": {"gpu": 4}}, {"name": "idle"}]),
+    ));
+    cluster.submit_running("running", "old", &json!({GPU: 4}));
+    cluster.submit_waiting("waiting", "old", &json!({GPU: 4}));
+    cluster.set_spec(&one_queue(3, &json!({})));
+    assert_has(
+        &cluster.await_warning("QueueDraining"),
+        "ClusterQueue old is no longer in the spec, but stays as it is for 2 workloads",
+    );
+    assert_eq!(cluster.status()["queues"]["draining"], 2);
+    assert_eq!(
+        (cluster.names(CLUSTER_QUEUE), cluster.quota("a", GPU)),
+        (vec!["a".to_owned(), "old".to_owned()], "3".to_owned())
+    );
+
+    cluster.restart_operator();
+    cluster.await_next_second("waiting");
+    cluster.submit_waiting("late", "old", &json!({GPU: 4}));
+    eventually("the late Job is told", || cluster.events("late").contains(&"QueueDraining".to_owned()));
+    assert!(cluster.has_run_undisturbed("running"));
+    cluster.finish("running");
+    cluster.await_running("waiting");
+    cluster.patch(JOB, "ml/late", &json!({"metadata": {"labels": {QUEUE_LABEL: "a"}}}));
+    cluster.finish("waiting");
+    cluster.await_gone(CLUSTER_QUEUE, "old");
+    cluster.await_status("nothing drains", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    assert_eq!(cluster.names(LOCAL_QUEUE), ["a"]);
+}
+
+#[test]
+fn rebinding_waits_for_the_work_and_lowering_a_quota_evicts_nothing() {
+    let spec = |bound: &str, gpus: u32| {
+        queueing(&json!({
+            "clusterQueues": [{"name": "a", "quota": {"gpu": gpus}}, {"name": "b", "quota": {"gpu": 4}}],
+            "localQueues": [{"namespace": "ml", "name": "team", "clusterQueue": bound}],
+        }))
+    };
+    let cluster = Cluster::deployed(&spec("a", 4));
+    let bound = || cluster.get(LOCAL_QUEUE, "ml/team")["spec"]["clusterQueue"].clone();
+    cluster.submit_running("first", "team", &json!({GPU: 4}));
+    cluster.set_spec(&spec("a", 1));
+    assert_has(&cluster.await_warning("UsageAboveQuota"), "allows 1 nvidia.com/gpu, and admitted work holds 4");
+
+    cluster.set_spec(&spec("b", 1));
+    assert_has(&cluster.await_warning("QueueDraining"), "LocalQueue ml/team moves to ClusterQueue b");
+    assert!(bound() == "a" && cluster.has_run_undisturbed("first"));
+    cluster.await_next_second("first");
+    cluster.submit_waiting("second", "team", &json!({GPU: 4}));
+    cluster.finish("first");
+    cluster.await_running("second");
+    assert_eq!(bound(), "b");
+    cluster.await_status("the warnings clear", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+}
+
+#[test]
+fn turning_off_the_pod_integration_waits_for_its_pods_and_strands_none() {
+    let cluster = Cluster::deployed(&one_queue(2, &json!({"integrations": ["batch/job", "pod"]})));
+    let is_running = |name: &str| cluster.get(POD, &format!("ml/{name}"))["status"]["phase"] == "Running";
+    cluster.create(&pod("ml/first", "a", &json!({GPU: 2})));
+    eventually("the first pod runs", || is_running("first"));
+    cluster.create(&pod("ml/gated", "a", &json!({GPU: 2})));
+    eventually("the second is queued", || !cluster.workload("gated").is_null());
+
+    let kueue = cluster.pods_of("kueue");
+    cluster.set_spec(&one_queue(2, &json!({})));
+    assert_has(&cluster.await_warning("QueueDraining"), "Pod ml/first and Pod ml/gated");
+    assert_eq!(cluster.pods_of("kueue"), kueue);
+    for name in ["first", "gated"] {
+        eventually("the pod runs", || is_running(name));
+        cluster.delete(POD, &format!("ml/{name}"));
+        cluster.await_gone(POD, &format!("ml/{name}"));
+    }
+    cluster.await_status("the change is through", |status| {
+        status["phase"] == "Deployed" && status["warnings"].is_null() && cluster.pods_of("kueue") != kueue
+    });
+    assert!(
+        !cluster.get(MUTATING, "kueue-mutating-webhook-configuration")["webhooks"].each("name").contains(&"mpod.kb.io")
+    );
+}

@@ -1,0 +1,316 @@
+//! A sandbox with the chart, as the tests use it.
+
+use std::ops::{Deref, DerefMut};
+
+use sandbox::Sandbox;
+
+use super::*;
+
+pub const CHART: &str = "charts/workload-queueing";
+
+/// When it is dropped, it checks that objects which are not the operator's have not been touched.
+pub struct Cluster {
+    sandbox: Sandbox,
+    pub namespace: &'static str,
+    bystanders: Vec<Value>,
+}
+
+pub fn tools() -> Tools {
+    Tools::new(env!("CARGO_BIN_EXE_wq")).unwrap()
+}
+
+impl Cluster {
+    /// One CPU node, one tainted node with 8 GPUs, and a namespace `ml`.
+    pub fn start() -> Self {
+        Self::start_with(tools())
+    }
+
+    pub fn start_with(tools: Tools) -> Self {
+        let mut cluster = Self { sandbox: Sandbox::start(tools).unwrap(), namespace: NAME, bystanders: Vec::new() };
+        for object in [node("cpu-1", 0), node("gpu-1", 8), object(NAMESPACE, "ml", &json!({}))] {
+            cluster.create(&object);
+        }
+        let lookalike = json!({"metadata": {"labels": {"app.kubernetes.io/name": "kueue", "app.kubernetes.io/managed-by": "someone"}}});
+        for (kind, path) in [
+            (CLUSTER_ROLE, "kueue-team-role"),
+            (MUTATING, "kueue-team-webhook"),
+            (CONFIG_MAP, "ml/kueue-manager-config"),
+        ] {
+            cluster.plant(&object(kind, path, &lookalike));
+        }
+        cluster
+    }
+
+    /// With one copy of the operator and no add-on.
+    pub fn installed(values: &str) -> Self {
+        let cluster = Self::start();
+        cluster.install(values);
+        cluster
+    }
+
+    pub fn deployed(spec: &Value) -> Self {
+        let cluster = Self::installed("");
+        cluster.deploy(spec);
+        cluster
+    }
+
+    pub fn install(&self, values: &str) {
+        self.helm(&format!("upgrade --install {NAME} {CHART} --create-namespace --set addon.create=false,replicas=1,log.level=debug {values}")).ok();
+        self.await_operator();
+    }
+
+    pub fn await_operator(&self) {
+        eventually("the operator has rolled out", || {
+            let deployment = self.get(DEPLOYMENT, &format!("{}/{NAME}", self.namespace));
+            let (status, replicas) = (&deployment["status"], &deployment["spec"]["replicas"]);
+            status["observedGeneration"] == deployment["metadata"]["generation"]
+                && ["updatedReplicas", "readyReplicas"].iter().all(|count| status[count] == *replicas)
+                && self.pods_of(NAME).len() == *replicas
+        });
+    }
+
+    /// Creates an object that must stay byte for byte as it is.
+    pub fn plant(&mut self, object: &Value) {
+        let created = self.create(object);
+        self.bystanders.push(created);
+    }
+
+    /// Has an existing object checked in the same way.
+    pub fn watch_over(&mut self, kind: &str, path: &str) {
+        let object = self.get(kind, path);
+        self.bystanders.push(object);
+    }
+
+    /// As people do without the operator, but for the visibility API, which the sandbox cannot serve.
+    pub fn install_upstream_kueue(&self) {
+        let release = Tools::kueue_releases("v0.17.0").unwrap();
+        self.kubectl(&format!("apply --server-side -f {}", release.display())).ok();
+        for version in ["v1beta1", "v1beta2"] {
+            self.delete(API_SERVICE, &format!("{version}.visibility.kueue.x-k8s.io"));
+        }
+        self.await_kueue();
+    }
+
+    /// Until Kueue's webhook answers.
+    #[track_caller]
+    pub fn await_kueue(&self) {
+        eventually("Kueue answers", || {
+            self.get(DEPLOYMENT, MANAGER)["status"]["availableReplicas"].as_u64() > Some(0)
+                && self.sandbox.create(&object(FLAVOR, "probe", &json!({})), true).is_ok()
+        });
+    }
+
+    /// Dry-runs one of Kueue's objects through its schema and its webhooks.
+    #[track_caller]
+    pub fn assert_stored_as_sent(&self, object: &Value) {
+        let renamed = merged(object.clone(), &json!({"metadata": {"name": "dry-run"}}));
+        let stored = self.sandbox.create(&renamed, true).unwrap_or_else(|error| panic!("{error}: {object}"));
+        assert_eq!(merged(stored.clone(), &renamed), stored);
+    }
+
+    /// Makes a ServiceAccount in `ml` with no rights, and returns the flag that acts as it.
+    pub fn user(&self, name: &str) -> String {
+        self.kubectl(&format!("create serviceaccount {name} -n ml")).ok();
+        let (token, file) = (
+            self.kubectl(&format!("create token {name} -n ml")).ok(),
+            self.folder().join(format!("{name}.kubeconfig")),
+        );
+        std::fs::write(&file, self.kubeconfig_with(token.trim())).unwrap();
+        format!("--kubeconfig={}", file.display())
+    }
+
+    pub fn run(&self, program: &str, arguments: &str, input: &str) -> Output {
+        Output::of(self.command(program).args(arguments.split_whitespace()), input)
+    }
+
+    pub fn kubectl(&self, arguments: &str) -> Output {
+        self.run("kubectl", arguments, "")
+    }
+
+    pub fn helm(&self, arguments: &str) -> Output {
+        self.run("helm", &format!("{arguments} -n {}", self.namespace), "")
+    }
+
+    /// `wq plan -o json` against this cluster.
+    pub fn plan(&self, spec: &Value) -> Value {
+        self.run("wq", "plan -f - -o json", &addon(spec).to_string()).json()
+    }
+
+    pub fn dry_run(&self, spec: &Value) -> Output {
+        self.run(
+            "kubectl",
+            "apply --server-side --force-conflicts --field-manager=sandbox --dry-run=server -f -",
+            &addon(spec).to_string(),
+        )
+    }
+
+    #[track_caller]
+    pub fn get(&self, kind: &str, path: &str) -> Value {
+        self.sandbox.get(kind, path).unwrap()
+    }
+
+    pub fn has(&self, kind: &str, path: &str) -> bool {
+        !self.get(kind, path).is_null()
+    }
+
+    #[track_caller]
+    pub fn list(&self, kind: &str) -> Vec<Value> {
+        self.sandbox.list(kind).unwrap()
+    }
+
+    pub fn names(&self, kind: &str) -> Vec<String> {
+        self.list(kind).iter().map(|object| object["metadata"]["name"].text().to_owned()).collect()
+    }
+
+    /// Tries again while the kind or the namespace's ServiceAccount is not there yet.
+    #[track_caller]
+    pub fn create(&self, object: &Value) -> Value {
+        let mut created = Value::Null;
+        eventually("the object can be created", || match self.sandbox.create(object, false) {
+            Ok(answer) => !std::mem::replace(&mut created, answer).is_object(),
+            Err(error) if ["404", "serviceaccount"].iter().any(|passing| error.to_string().contains(passing)) => false,
+            Err(error) => panic!("{error}"),
+        });
+        created
+    }
+
+    #[track_caller]
+    pub fn patch(&self, kind: &str, path: &str, patch: &Value) {
+        self.sandbox.patch(kind, path, patch).unwrap();
+    }
+
+    #[track_caller]
+    pub fn delete(&self, kind: &str, path: &str) {
+        self.sandbox.delete(kind, path).unwrap();
+    }
+
+    #[track_caller]
+    pub fn await_gone(&self, kind: &str, path: &str) {
+        eventually(&format!("{kind} {path} is gone"), || !self.has(kind, path));
+    }
+
+    #[track_caller]
+    pub fn set_spec(&self, spec: &Value) {
+        self.apply(&addon(spec)).unwrap();
+    }
+
+    pub fn annotate(&self, annotation: &str, value: Option<&str>) {
+        self.patch(
+            ADDON,
+            NAME,
+            &json!({"metadata": {"annotations": {format!("platform.astropulse.io/{annotation}"): value}}}),
+        );
+    }
+
+    #[track_caller]
+    pub fn deploy(&self, spec: &Value) -> Value {
+        self.set_spec(spec);
+        self.await_phase("Deployed")
+    }
+
+    /// Null unless it describes the current spec.
+    pub fn status(&self) -> Value {
+        let addon = self.get(ADDON, NAME);
+        if addon["status"]["observedGeneration"] == addon["metadata"]["generation"] {
+            addon["status"].clone()
+        } else {
+            Value::Null
+        }
+    }
+
+    #[track_caller]
+    pub fn await_status(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        let mut status = Value::Null;
+        eventually(what, || {
+            status = self.status();
+            !status.is_null() && holds(&status)
+        });
+        status
+    }
+
+    #[track_caller]
+    pub fn await_phase(&self, phase: &str) -> Value {
+        self.await_status(&format!("the add-on is {phase}"), |status| status["phase"] == phase)
+    }
+
+    /// The message of the warning.
+    #[track_caller]
+    pub fn await_warning(&self, reason: &str) -> String {
+        let status = self.await_status(&format!("it is Deployed with {reason}"), |status| {
+            status["phase"] == "Deployed" && status["warnings"].each("reason").contains(&reason)
+        });
+        status["warnings"]
+            .items()
+            .iter()
+            .filter(|warning| warning["reason"] == reason)
+            .map(|warning| warning["message"].text())
+            .collect()
+    }
+
+    /// A ClusterQueue's nominal quota of a resource.
+    pub fn quota(&self, queue: &str, resource: &str) -> String {
+        let queue = self.get(CLUSTER_QUEUE, queue);
+        let quotas =
+            queue["spec"]["resourceGroups"].items().iter().flat_map(|group| group["flavors"][0]["resources"].items());
+        quotas.filter(|quota| quota["name"] == resource).map(|quota| quota["nominalQuota"].text()).collect()
+    }
+
+    /// The names of the pods with this `app.kubernetes.io/name`.
+    pub fn pods_of(&self, app: &str) -> Vec<String> {
+        let pods = self.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == app);
+        pods.map(|pod| pod["metadata"]["name"].text().to_owned()).collect()
+    }
+
+    /// The reasons of the Events about an object.
+    pub fn events(&self, name: &str) -> Vec<String> {
+        let events = self
+            .list("v1/Event")
+            .into_iter()
+            .filter(|event| event["involvedObject"]["name"] == name && event["reportingComponent"] == NAME);
+        events.map(|event| event["reason"].text().to_owned()).collect()
+    }
+
+    /// Kills the operator, and waits until its successor has made a pass over current facts.
+    pub fn restart_operator(&self) {
+        let passes = |logs: &str| logs.rsplit("\"starting\"").next().unwrap().matches("\"reconciled\"").count();
+        let starts = self.logs(Program::Operator).matches("\"starting\"").count();
+        assert_eq!(self.signal(Program::Operator, None, Signal::KILL), 1);
+        eventually("the operator is back", || {
+            let logs = self.logs(Program::Operator);
+            logs.matches("\"starting\"").count() > starts && passes(&logs) > 0
+        });
+    }
+}
+
+impl Deref for Cluster {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
+
+impl DerefMut for Cluster {
+    fn deref_mut(&mut self) -> &mut Sandbox {
+        &mut self.sandbox
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        let logs = self.logs(Program::Operator);
+        if std::thread::panicking() {
+            let lines: Vec<_> = logs.lines().collect();
+            eprintln!("The operator's log ends:\n{}", lines[lines.len().saturating_sub(15)..].join("\n"));
+            eprintln!("Its status: {}", self.sandbox.get(ADDON, NAME).unwrap_or_default()["status"]);
+            return;
+        }
+        assert!(!logs.contains("panicked"), "{logs}");
+        for planted in &self.bystanders {
+            let (kind, metadata) =
+                (format!("{}/{}", planted["apiVersion"].text(), planted["kind"].text()), &planted["metadata"]);
+            let path = format!("{}/{}", metadata["namespace"].text(), metadata["name"].text());
+            assert_eq!(self.get(&kind, path.trim_start_matches('/')), *planted);
+        }
+    }
+}

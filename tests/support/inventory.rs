@@ -1,0 +1,79 @@
+//! What a cluster holds, and what the operator has written to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use super::*;
+
+fn describe(object: &Value) -> String {
+    format!(
+        "{} {}/{}",
+        object["kind"].text(),
+        object["metadata"]["namespace"].text(),
+        object["metadata"]["name"].text()
+    )
+}
+
+impl Cluster {
+    fn everything(&self, flags: &str) -> Vec<Value> {
+        let kinds = self.kubectl("api-resources --verbs=list -o name").ok();
+        let kinds: Vec<_> =
+            kinds.lines().filter(|kind| !kind.starts_with("events") && *kind != "componentstatuses").collect();
+        self.kubectl(&format!("get {} -A -o json {flags}", kinds.join(","))).json()["items"].items().to_vec()
+    }
+
+    /// Every object of every kind, but for Events and the API server's own Lease.
+    pub fn inventory(&self) -> BTreeSet<String> {
+        self.everything("").iter().map(describe).filter(|object| !object.starts_with("Lease kube-system/")).collect()
+    }
+
+    /// The operator's write requests so far, from the audit log, but for those to its lease.
+    pub fn operator_writes(&self) -> Vec<String> {
+        let user = format!("system:serviceaccount:{}:{NAME}", self.namespace);
+        let log = self.audit_log().unwrap();
+        let entries =
+            log.lines().filter(|line| line.contains(&user)).filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let writes =
+            entries.filter(|entry| entry["user"]["username"] == user && entry["objectRef"]["resource"] != "leases");
+        writes
+            .map(|entry| format!("{} {}", entry["verb"].text(), entry["requestURI"].text().split('?').next().unwrap()))
+            .collect()
+    }
+
+    /// Waits until the operator has written nothing for two seconds, and returns how many writes it has made.
+    pub fn await_rest(&self) -> usize {
+        let mut last = (usize::MAX, Instant::now());
+        eventually("the operator is at rest", || {
+            let writes = self.operator_writes().len();
+            if writes != last.0 {
+                last = (writes, Instant::now());
+            }
+            last.1.elapsed().as_secs() >= 2
+        });
+        last.0
+    }
+
+    /// The objects with the operator's label, without what differs from one cluster to the next.
+    pub fn managed_objects(&self) -> BTreeMap<String, Value> {
+        let selector = format!("-l app.kubernetes.io/managed-by={NAME}");
+        let comparable = |object: &Value| {
+            let metadata = &object["metadata"];
+            json!([
+                metadata["annotations"]["platform.astropulse.io/applied"],
+                metadata["deletionTimestamp"].is_null(),
+                object["spec"]["resourceGroups"],
+                object["spec"]["template"],
+                object["webhooks"].each("name")
+            ])
+        };
+        self.everything(&selector).iter().map(|object| (describe(object), comparable(object))).collect()
+    }
+
+    /// Those that change Kueue or its queues, and not just the operator's own records.
+    pub fn changes_since(&self, earlier_writes: usize) -> Vec<String> {
+        let is_record = |write: &String| {
+            ["/events", "/k8sclusteraddons", "/configmaps/workload-queueing"].iter().any(|own| write.contains(own))
+        };
+        self.operator_writes().into_iter().skip(earlier_writes).filter(|write| !is_record(write)).collect()
+    }
+}

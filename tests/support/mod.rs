@@ -1,0 +1,80 @@
+//! What the tests share: a cluster to work on, objects to put into it, and ways to wait.
+
+mod cluster;
+mod inventory;
+mod objects;
+mod output;
+mod work;
+
+use std::time::{Duration, Instant};
+
+pub use cluster::*;
+pub use objects::*;
+pub use output::*;
+pub use proptest::prelude::{Just, Strategy, prop, prop_oneof};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+pub use sandbox::{Program, Signal, Tools, node, repository};
+pub use serde_json::{Value, json};
+pub use work::*;
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(150);
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(POLL);
+    }
+}
+
+#[track_caller]
+pub fn throughout(seconds: u64, what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    loop {
+        assert!(holds(), "it stopped being true that {what}");
+        if started.elapsed().as_secs() >= seconds {
+            return;
+        }
+        std::thread::sleep(2 * POLL);
+    }
+}
+
+/// The same values on every run.
+pub fn samples<S: Strategy>(seed: u64, count: usize, strategy: &S) -> Vec<S::Value> {
+    let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+}
+
+pub trait ValueExt {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    /// One text field of each item.
+    fn each(&self, field: &str) -> Vec<&str> {
+        self.items().iter().map(|item| item[field].text()).collect()
+    }
+    /// Of a status, the condition of this type.
+    fn condition(&self, type_: &str) -> &Value;
+}
+
+impl ValueExt for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn condition(&self, type_: &str) -> &Value {
+        self["conditions"].items().iter().find(|condition| condition["type"] == type_).unwrap_or(&Value::Null)
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}

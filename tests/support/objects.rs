@@ -1,0 +1,85 @@
+//! Kinds and builders.
+
+use serde_json::{Value, json};
+
+pub const ADDON: &str = "platform.astropulse.io/v1/K8sClusterAddon";
+pub const CLUSTER_QUEUE: &str = "kueue.x-k8s.io/v1beta2/ClusterQueue";
+pub const LOCAL_QUEUE: &str = "kueue.x-k8s.io/v1beta2/LocalQueue";
+pub const FLAVOR: &str = "kueue.x-k8s.io/v1beta2/ResourceFlavor";
+pub const WORKLOAD: &str = "kueue.x-k8s.io/v1beta2/Workload";
+pub const CRD: &str = "apiextensions.k8s.io/v1/CustomResourceDefinition";
+pub const API_SERVICE: &str = "apiregistration.k8s.io/v1/APIService";
+pub const CLUSTER_ROLE: &str = "rbac.authorization.k8s.io/v1/ClusterRole";
+pub const MUTATING: &str = "admissionregistration.k8s.io/v1/MutatingWebhookConfiguration";
+pub const VALIDATING: &str = "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration";
+pub const BUDGET: &str = "policy/v1/PodDisruptionBudget";
+pub const DEPLOYMENT: &str = "apps/v1/Deployment";
+pub const STATEFUL_SET: &str = "apps/v1/StatefulSet";
+pub const JOB: &str = "batch/v1/Job";
+pub const CONFIG_MAP: &str = "v1/ConfigMap";
+pub const NAMESPACE: &str = "v1/Namespace";
+pub const NODE: &str = "v1/Node";
+pub const POD: &str = "v1/Pod";
+pub const NODE_POOL: &str = "karpenter.sh/v1/NodePool";
+
+pub const NAME: &str = "workload-queueing";
+pub const MANAGER: &str = "kueue-system/kueue-controller-manager";
+pub const GPU: &str = "nvidia.com/gpu";
+pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+
+pub fn merged(mut value: Value, patch: &Value) -> Value {
+    json_patch::merge(&mut value, patch);
+    value
+}
+
+/// `path` is `namespace/name`, or a name alone.
+pub fn object(kind: &str, path: &str, body: &Value) -> Value {
+    let (api_version, kind) = kind.rsplit_once('/').unwrap();
+    let (namespace, name) = path.split_once('/').map_or((None, path), |(namespace, name)| (Some(namespace), name));
+    merged(
+        body.clone(),
+        &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}}),
+    )
+}
+
+pub fn addon(spec: &Value) -> Value {
+    object(ADDON, NAME, &json!({"spec": spec}))
+}
+
+/// A spec with only `workloadQueueing`.
+pub fn queueing(settings: &Value) -> Value {
+    json!({"configuration": {"workloadQueueing": settings}})
+}
+
+/// A spec with these ClusterQueues, each with a LocalQueue of its name in `ml`.
+pub fn queues(cluster_queues: &Value) -> Value {
+    let local: Vec<_> = cluster_queues
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|queue| json!({"namespace": "ml", "clusterQueue": queue["name"]}))
+        .collect();
+    queueing(&json!({"clusterQueues": cluster_queues, "localQueues": local}))
+}
+
+/// The spec with one queue, `a`, of this many GPUs, and these further settings.
+pub fn one_queue(gpus: u32, settings: &Value) -> Value {
+    merged(queues(&json!([{"name": "a", "quota": {"gpu": gpus}}])), &queueing(settings))
+}
+
+/// A CRD that stores whatever it is given, in the place of another project's.
+pub fn loose_crd(kind: &str) -> Value {
+    let [group, version, kind] = kind.split('/').collect::<Vec<_>>()[..] else { panic!("{kind}") };
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let versions = json!([{"name": version, "served": true, "storage": true, "schema": schema}]);
+    let spec =
+        json!({"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural}, "versions": versions});
+    object(CRD, &format!("{plural}.{group}"), &json!({"spec": spec}))
+}
+
+pub fn node_pool(name: &str, gpu_limit: u32) -> Value {
+    let requirements = json!([{"key": "karpenter.k8s.aws/instance-family", "operator": "In", "values": ["g5"]}]);
+    let template = json!({"spec": {"nodeClassRef": {"group": "karpenter.k8s.aws"}, "requirements": requirements}});
+    object(NODE_POOL, name, &json!({"spec": {"limits": {GPU: gpu_limit}, "template": template}}))
+}

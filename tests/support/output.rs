@@ -1,0 +1,64 @@
+//! Running a program and looking at what it printed.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn of(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // The program may stop reading early.
+        let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+    }
+}
+
+/// A program with no cluster to reach.
+pub fn unconnected(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("KUBECONFIG", "/dev/null").current_dir(sandbox::repository());
+    command
+}
+
+pub fn wq(arguments: &str, input: impl AsRef<[u8]>) -> Output {
+    Output::of(unconnected(env!("CARGO_BIN_EXE_wq")).args(arguments.split_whitespace()), input)
+}
+
+pub fn read(path: &str) -> String {
+    std::fs::read_to_string(sandbox::repository().join(path)).unwrap()
+}
+
+pub fn parse_yaml(text: &str) -> Vec<Value> {
+    serde_saphyr::from_multiple(text).unwrap()
+}
+
+/// The add-on files under `examples`.
+pub fn examples() -> Vec<String> {
+    let paths = std::fs::read_dir(sandbox::repository().join("examples")).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .filter(|path| path.is_file())
+        .map(|path| format!("examples/{}", path.file_name().unwrap().display()))
+        .collect();
+    files.sort();
+    files
+}

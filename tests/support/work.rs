@@ -1,0 +1,142 @@
+//! Jobs and Deployments, and what Kueue has made of them.
+
+use super::*;
+
+fn pod_template(requests: &Value, restart_policy: &str) -> Value {
+    let container =
+        json!({"name": "main", "image": "busybox", "command": ["sleep", "3600"], "resources": {"limits": requests}});
+    json!({"spec": {"restartPolicy": restart_policy, "containers": [container]}})
+}
+
+fn labelled(queue: &str) -> Value {
+    if queue.is_empty() { json!({}) } else { json!({"labels": {QUEUE_LABEL: queue}}) }
+}
+
+/// With an empty `queue` it names none.
+pub fn job(path: &str, queue: &str, requests: &Value) -> Value {
+    object(JOB, path, &json!({"metadata": labelled(queue), "spec": {"template": pod_template(requests, "Never")}}))
+}
+
+pub fn pod(path: &str, queue: &str, requests: &Value) -> Value {
+    object(POD, path, &merged(pod_template(requests, "Never"), &json!({"metadata": labelled(queue)})))
+}
+
+/// A Deployment or a StatefulSet.
+pub fn replicated(kind: &str, path: &str, queue: &str, replicas: u32, requests: &Value) -> Value {
+    let labels = json!({"app.kubernetes.io/name": path.rsplit('/').next()});
+    let template = merged(pod_template(requests, "Always"), &json!({"metadata": {"labels": labels}}));
+    object(
+        kind,
+        path,
+        &json!({"metadata": labelled(queue), "spec": {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}}),
+    )
+}
+
+pub fn never_ready(job: Value) -> Value {
+    merged(job, &json!({"spec": {"template": {"metadata": {"annotations": {sandbox::NEVER_READY: "true"}}}}}))
+}
+
+/// All of these are about Jobs in `ml`.
+impl Cluster {
+    #[track_caller]
+    pub fn submit(&self, name: &str, queue: &str, requests: &Value) {
+        self.create(&job(&format!("ml/{name}"), queue, requests));
+    }
+
+    #[track_caller]
+    pub fn submit_running(&self, name: &str, queue: &str, requests: &Value) {
+        self.submit(name, queue, requests);
+        self.await_running(name);
+    }
+
+    #[track_caller]
+    pub fn submit_waiting(&self, name: &str, queue: &str, requests: &Value) {
+        self.submit(name, queue, requests);
+        self.await_waiting(name);
+    }
+
+    pub fn job(&self, name: &str) -> Value {
+        self.get(JOB, &format!("ml/{name}"))
+    }
+
+    pub fn workload(&self, owner: &str) -> Value {
+        self.list(WORKLOAD)
+            .into_iter()
+            .find(|workload| workload["metadata"]["ownerReferences"][0]["name"] == owner)
+            .unwrap_or_default()
+    }
+
+    pub fn is_running(&self, name: &str) -> bool {
+        let job = self.job(name);
+        job["spec"]["suspend"] == false && job["status"]["ready"].as_u64() > Some(0)
+    }
+
+    /// Kueue makes one change to a Job to start it, and another each time it stops it.
+    pub fn has_run_undisturbed(&self, name: &str) -> bool {
+        let job = self.job(name);
+        job["spec"]["suspend"] == false
+            && job["metadata"]["generation"] == 2
+            && job["status"]["active"] == 1
+            && job["status"]["failed"].is_null()
+    }
+
+    #[track_caller]
+    pub fn await_running(&self, name: &str) {
+        eventually(&format!("Job {name} runs"), || self.is_running(name));
+    }
+
+    /// Until Kueue has considered the Job and turned it down.
+    #[track_caller]
+    pub fn await_waiting(&self, name: &str) {
+        eventually(&format!("Job {name} is told to wait"), || {
+            assert_ne!(self.job(name)["status"]["ready"], 1, "Job {name} runs");
+            self.workload(name)["status"].condition("QuotaReserved")["status"] == "False"
+        });
+        assert_eq!(self.job(name)["spec"]["suspend"], true);
+    }
+
+    pub fn finish(&self, name: &str) {
+        for pod in self.list(POD).iter().filter(|pod| pod["metadata"]["labels"]["job-name"] == name) {
+            let path = format!("ml/{}", pod["metadata"]["name"].text());
+            self.patch(POD, &path, &json!({"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}));
+        }
+        eventually(&format!("Job {name} has finished"), || self.job(name)["status"]["succeeded"].as_u64() > Some(0));
+    }
+
+    /// Creation times have whole seconds, so this makes the next Job count as later than this one.
+    pub fn await_next_second(&self, name: &str) {
+        let created = self.workload(name)["metadata"]["creationTimestamp"].clone();
+        let now = || sandbox::Sandbox::create(self, &object(CONFIG_MAP, "ml/clock", &json!({})), true).unwrap();
+        eventually("the clock has moved on", || now()["metadata"]["creationTimestamp"].text() > created.text());
+    }
+
+    /// Starts a Job whose pod never becomes ready, and dates its admission back by years. Gang
+    /// scheduling would evict it at once.
+    pub fn submit_long_started(&self, name: &str, queue: &str) {
+        self.create(&never_ready(job(&format!("ml/{name}"), queue, &json!({GPU: 1}))));
+        eventually("the Job has its pod", || self.has_run_undisturbed(name));
+        let workload = self.workload(name);
+        let mut conditions = workload["status"]["conditions"].clone();
+        conditions
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|condition| condition["lastTransitionTime"] = json!("2020-01-01T00:00:00Z"));
+        self.patch(
+            WORKLOAD,
+            &format!("ml/{}", workload["metadata"]["name"].text()),
+            &json!({"status": {"conditions": conditions}}),
+        );
+    }
+
+    /// How many pods of a Deployment or StatefulSet run, and how many Kueue holds back.
+    pub fn running_and_gated(&self, app: &str) -> (usize, usize) {
+        let pods: Vec<_> = self
+            .list(POD)
+            .into_iter()
+            .filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == app)
+            .collect();
+        let gated = pods.iter().filter(|pod| !pod["spec"]["schedulingGates"].items().is_empty()).count();
+        (pods.iter().filter(|pod| pod["status"]["phase"] == "Running").count(), gated)
+    }
+}
