@@ -70,10 +70,11 @@ pub fn causes(error: &(dyn std::error::Error + 'static)) -> String {
     let mut line = String::new();
     for error in std::iter::successors(Some(error), |error| error.source()) {
         // kube prints the whole response beside the server's own sentence.
-        let (message, is_last) = match error.downcast_ref::<kube::Error>() {
-            Some(kube::Error::Api(status)) => (status.message.clone(), true),
-            _ => (error.to_string(), false),
-        };
+        let (message, is_last) =
+            match error.downcast_ref().or(error.downcast_ref::<Box<kube::Error>>().map(Box::as_ref)) {
+                Some(kube::Error::Api(status)) => (status.message.clone(), true),
+                _ => (error.to_string(), false),
+            };
         if !line.contains(&message) {
             line = if line.is_empty() { message } else { format!("{line}: {message}") };
         }

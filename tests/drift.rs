@@ -66,12 +66,13 @@ fn other_writers_fields_survive_and_at_rest_only_the_lease_is_written() {
     assert_eq!((queue["spec"]["stopPolicy"].text(), queue["metadata"]["labels"]["team"].text()), ("Hold", "x"));
     cluster.patch(CLUSTER_QUEUE, "a", &json!({"spec": {"stopPolicy": "None"}}));
 
+    cluster.await_status("the queues are Active", |status| status["queues"]["active"] == 2);
     let writes = cluster.await_rest();
     cluster.submit_running("comes-and-goes", "a", &json!({GPU: 1}));
     cluster.finish("comes-and-goes");
     cluster.patch(NODE, "gpu-1", &json!({"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2026-01-01T00:00:00Z"}]}}));
     cluster.restart_operator();
-    throughout(10, "nothing is written", || cluster.operator_writes()[writes..].is_empty());
+    throughout(10, "nothing is written", || cluster.operator_writes().len() == writes);
     assert!(
         cluster.audit_log().unwrap().contains("workload-queueing/leases/workload-queueing"),
         "the log misses writes"

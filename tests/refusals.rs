@@ -89,7 +89,7 @@ fn a_fault_of_the_spec_is_denied_or_else_refused_in_status() {
         ("ReservedQueueName", queue(json!({"name": "default"})), "ReservedQueueName"),
         ("InvalidSpec", queue(json!({"name": "Team_A"})), "should match"),
         ("InvalidSpec", queue(json!({"cohort": "c"})), "Required value"),
-        ("InvalidSpec", queue(json!({"name": "a", "preemption": "never"})), "Unsupported value"),
+        ("InvalidSpec", queue(json!({"name": "a", "preemption": "never"})), "must be one of LowerPriority, Never"),
         ("InvalidSpec", queue(json!({"name": "a", "quota": {"gpu": 0.5}})), "must be of type integer"),
         ("InvalidSpec", queue(json!({"name": "a", "quota": {"gpu": -1}})), "greater than or equal to 0"),
         ("InvalidSpec", queueing(&json!({"integrations": ["job"]})), "Unsupported value"),

@@ -6,6 +6,7 @@ use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
 use super::spec::K8sClusterAddon;
+use crate::json::ValueExt;
 
 const SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema";
 
@@ -18,11 +19,15 @@ static DEFINITION: LazyLock<Value> = LazyLock::new(|| {
     definition
 });
 
-pub fn definition() -> &'static Value {
-    &DEFINITION
+pub fn definition() -> Value {
+    let mut definition = DEFINITION.clone();
+    if let Some(spec) = definition.pointer_mut(&format!("{SCHEMA}/properties/spec")) {
+        let_choices_be_empty(spec);
+    }
+    definition
 }
 
-/// The OpenAPI schema of the whole resource.
+/// The OpenAPI schema of the whole resource, with every choice still an `enum`.
 pub fn schema() -> &'static Value {
     DEFINITION.pointer(SCHEMA).unwrap_or(&Value::Null)
 }
@@ -61,6 +66,20 @@ fn keep_unknown_fields(schema: &mut Value) {
             keep_unknown_fields(property);
         }
         schema["x-kubernetes-preserve-unknown-fields"] = json!(true);
+    }
+}
+
+/// The API server rejects null for an `enum` even if it is listed, and skips a rule for it.
+fn let_choices_be_empty(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    fields.values_mut().for_each(let_choices_be_empty);
+    if fields.contains_key("nullable")
+        && let Some(choices) = fields.remove("enum")
+    {
+        let choices: Vec<_> = choices.items().filter_map(Value::as_str).collect();
+        let message = format!("InvalidSpec: must be one of {}", choices.join(", "));
+        schema["x-kubernetes-validations"] =
+            json!([{"rule": format!("self in {}", json!(choices)), "message": message}]);
     }
 }
 

@@ -164,7 +164,8 @@ fn likely_meant(text: &str) -> Option<String> {
         return Some(number.to_owned());
     }
     let letter = suffix.trim_end_matches('b').trim_end_matches('i');
-    let binary = BINARY_SUFFIXES.iter().find(|known| known.trim_end_matches('i').eq_ignore_ascii_case(letter))?;
+    let binary =
+        BINARY_SUFFIXES.iter().take(4).find(|known| known.trim_end_matches('i').eq_ignore_ascii_case(letter))?;
     Some(format!("{number}{binary}"))
 }
 

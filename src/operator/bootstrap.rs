@@ -23,7 +23,7 @@ pub async fn update_crd(context: &Context) -> Result<(), CallError> {
     }) {
         return Ok(());
     }
-    context.writer().apply_body(&key, wanted.clone()).await
+    context.writer().apply_body(&key, wanted).await
 }
 
 /// Publishes the installation, and creates the add-on if this is the first install.

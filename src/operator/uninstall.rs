@@ -15,6 +15,7 @@ use crate::api::{self, Addon};
 use crate::cluster::{CallError, Snapshot, call};
 use crate::facts::Facts;
 use crate::json::ValueExt;
+use crate::kueue::live::Live;
 use crate::kueue::{self, Mode, workload};
 use crate::object::{Key, Kind, Ownership};
 use crate::plan::State;
@@ -149,7 +150,14 @@ async fn remove(writer: Writer<'_>, kinds: &[Kind], facts: &Facts) -> Result<Pro
     let mut progress = Progress::Done;
     for kind in kinds {
         let ours: Vec<_> = facts.of_kind(*kind).filter(|live| live.stored.ownership == Ownership::Applied).collect();
-        each(ours.iter().filter(|live| !live.stored.is_deleting), |live| writer.delete(&live.key)).await?;
+        // Kubernetes would make an aggregated role anew, without our label, if its parts went first.
+        let is_aggregate =
+            |live: &&&Live| *kind == Kind::ClusterRole && live.stored.body().get("aggregationRule").is_some();
+        let (first, rest): (Vec<_>, Vec<_>) =
+            ours.iter().filter(|live| !live.stored.is_deleting).partition(is_aggregate);
+        for stage in [first, rest] {
+            each(stage, |live| writer.delete(&live.key)).await?;
+        }
         if !ours.is_empty() {
             progress = progress
                 .and(Progress::Waiting(format!("removing {}", text::count(ours.len(), &format!("{kind} object")))));

@@ -9,6 +9,7 @@ use tracing::info;
 use crate::api::spec::K8sClusterAddon;
 use crate::api::{self, Addon};
 use crate::cluster::{CallError, Store, call};
+use crate::json::ValueExt;
 use crate::object::{Key, Manifest, Ownership};
 
 /// Eight at once gets most of what concurrency can give, without crowding the API server.
@@ -48,7 +49,8 @@ impl Writer<'_> {
         self.apply_body(&manifest.key, manifest.stamped()).await
     }
 
-    pub async fn apply_body(self, key: &Key, body: Value) -> Result<(), CallError> {
+    pub async fn apply_body(self, key: &Key, mut body: Value) -> Result<(), CallError> {
+        body.merge(json!({"metadata": {"name": key.name}}));
         let api = self.api(&key.kind.resource(), &key.namespace);
         let applied = call(format!("apply {key}"), api.patch(&key.name, &apply_params(), &Patch::Apply(body))).await?;
         self.store.record(&applied, true);

@@ -39,7 +39,8 @@ pub(super) fn share_difference(
         members.sort_by_key(|member| member.name);
         let declared: Vec<u64> = members.iter().map(|member| member.declared).collect();
         let total: u64 = declared.iter().sum();
-        if total <= available {
+        // A queue that is refused for its own quota needs no second finding.
+        if total <= available || members.len() == 1 && !findings.refusals.is_empty() {
             continue;
         }
         let shares = apportion(&declared, available);

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 pub use cluster::*;
 pub use objects::*;
 pub use output::*;
-pub use proptest::prelude::{Just, Strategy, prop, prop_oneof};
+pub use proptest::prelude::{Strategy, prop, prop_oneof};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-pub use sandbox::{Program, Signal, Tools, node, repository};
+pub use sandbox::{Program, Signal, Tools, node};
 pub use serde_json::{Value, json};
 pub use work::*;
 
