@@ -30,7 +30,8 @@ lint:
 	.tools/lint/bin/mypy --strict --cache-dir=/dev/null scripts
 	.tools/lint/bin/shellcheck .ci/run scripts/*.sh
 	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART)
-	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART) --set kueue.mode=existing,addon.spec.clusterName=lint
+	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART) --set kueue.mode=existing,addon.spec.clusterName=lint \
+	  --set monitoring.serviceMonitor=true,monitoring.rules=true,monitoring.dashboard=true
 
 crd:
 	cargo build --locked --workspace

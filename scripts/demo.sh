@@ -46,10 +46,16 @@ await_phase Deployed
 step "Two Jobs of 6 GPUs: the first borrows 2 and runs, and the second waits"
 first=$(kubectl create -f examples/workloads/job.yaml -o name)
 await -n ml "$first" --for='jsonpath={.status.ready}=3'
-kubectl create -f examples/workloads/job.yaml >/dev/null
+second=$(kubectl create -f examples/workloads/job.yaml -o name)
 await clusterqueue/training --for='jsonpath={.status.pendingWorkloads}=1'
-show kubectl get jobs -n ml
-show kubectl get localqueues -n ml
+show wq status
+show wq why -n ml "$second"
+
+step "A model of three one-GPU replicas gets the two GPUs that are left"
+show kubectl apply -f examples/workloads/model.yaml
+await -n ml deployment/llm --for='jsonpath={.status.readyReplicas}=2'
+await clusterqueue/inference --for='jsonpath={.status.pendingWorkloads}=1'
+show wq status -n ml deployment/llm
 
 step "A quota that the cluster could never provide is refused, and nothing changes"
 greedy=$HOME/greedy.yaml

@@ -96,6 +96,7 @@ for group in "$@"; do
     kubernetes kubernetes-too-old 1.29.4
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
+    packages prometheus prometheus=2.34
     kueue v0.19.2
     ;;
   lint)

@@ -3,9 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use kube::core::{Selector, SelectorExt};
+
+use crate::api::Quantity;
 use crate::capacity::Fleet;
 use crate::kueue::configuration::Running;
 use crate::kueue::live::{Detail, Live, Manager, ManagerPod};
+use crate::kueue::notice::Notice;
+use crate::kueue::queue::{ClusterQueue, ClusterQueueSpec};
+use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
 
@@ -24,6 +30,8 @@ pub struct Facts {
     pub objects: BTreeMap<Key, Arc<Live>>,
     pub manager_pods: Vec<Arc<ManagerPod>>,
     pub workloads: Vec<Arc<Workload>>,
+    pub submissions: Vec<Arc<Submission>>,
+    pub notices: Vec<Arc<Notice>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +46,37 @@ impl Facts {
             .range(Key::cluster(kind, "")..)
             .map(|(_, live)| &**live)
             .take_while(move |live| live.key.kind == kind)
+    }
+
+    pub fn cluster_queues(&self) -> impl Iterator<Item = (&str, &ClusterQueue)> {
+        self.of_kind(Kind::ClusterQueue).filter_map(|live| Some((live.key.name.as_str(), live.as_cluster_queue()?)))
+    }
+
+    pub fn local_queues_in(&self, namespace: &str) -> impl Iterator<Item = &Live> {
+        let from = self.objects.range(Key::namespaced(Kind::LocalQueue, namespace, "")..).map(|(_, live)| &**live);
+        from.take_while(move |live| live.key.namespace == namespace)
+    }
+
+    /// `None` if the namespace is not known.
+    pub fn namespace_matches(&self, namespace: &str, selector: Selector) -> Option<bool> {
+        Some(selector.matches(&self.namespaces.as_ref()?.get(namespace)?.labels))
+    }
+
+    /// Whether the namespace may use the queue, as far as is known.
+    pub fn is_open(&self, queue: &ClusterQueueSpec, namespace: &str) -> bool {
+        let selector = queue.namespace_selector.as_ref().and_then(crate::labels::selector);
+        selector.is_some_and(|selector| self.namespace_matches(namespace, selector) != Some(false))
+    }
+
+    /// What admitted work holds, by ClusterQueue, flavor and resource.
+    pub fn usage(&self) -> BTreeMap<(&str, &str, &str), Quantity> {
+        let mut used: BTreeMap<(&str, &str, &str), Quantity> = BTreeMap::new();
+        for reservation in self.workloads.iter().filter_map(|workload| workload.reservation.as_ref()) {
+            for usage in &reservation.usage {
+                *used.entry((&reservation.cluster_queue, &usage.flavor, &usage.resource)).or_default() += usage.amount;
+            }
+        }
+        used
     }
 
     /// The ClusterQueue that a LocalQueue leads to.
@@ -58,10 +97,11 @@ impl Facts {
         })
     }
 
-    /// The Configuration that the manager's newest pods read, and its ConfigMap.
+    /// The Configuration that the manager's newest pods read, and where it was found.
     pub fn configuration(&self) -> Option<(&Key, &Running)> {
-        let (_, manager) = self.manager()?;
-        self.configurations().find(|(key, _)| manager.config_maps.contains(&key.name))
+        let (live, manager) = self.manager()?;
+        let mounted = self.configurations().find(|(key, _)| manager.config_maps.contains(&key.name));
+        mounted.or(Some(&live.key).zip(manager.setup_keys.as_ref()))
     }
 
     pub fn configurations(&self) -> impl Iterator<Item = (&Key, &Running)> {

@@ -26,9 +26,9 @@ impl Labels {
     }
 }
 
-impl From<&BTreeMap<String, String>> for Labels {
-    fn from(labels: &BTreeMap<String, String>) -> Self {
-        Self(labels.iter().map(|(key, value)| format!("{key}={value}{SEPARATOR}")).collect())
+impl<T: std::fmt::Display> FromIterator<(T, T)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (T, T)>>(labels: I) -> Self {
+        Self(labels.into_iter().map(|(key, value)| format!("{key}={value}{SEPARATOR}")).collect())
     }
 }
 

@@ -5,8 +5,8 @@
 //!
 //! 1. `cli`, `operator`
 //! 2. `cluster`, which reads the facts
-//! 3. `plan`, which is pure
-//! 4. `facts`, `capacity`, `kueue`, `object`
+//! 3. `plan` and `explain`, which are pure
+//! 4. `lineage`, `facts`, `capacity`, `kueue`, `object`
 //! 5. `api`, and the helpers
 
 mod api;
@@ -14,10 +14,12 @@ mod backoff;
 mod capacity;
 mod cli;
 mod cluster;
+mod explain;
 mod facts;
 mod json;
 mod kueue;
 mod labels;
+mod lineage;
 mod object;
 mod operator;
 mod plan;

@@ -35,6 +35,16 @@ kueue:
   # to choose from. For example: {configMap: {name: kueue-releases}}
   releases: {}
 
+monitoring:
+  # ServiceMonitors for the operator and for the Kueue that it installs. Needs the Prometheus operator.
+  serviceMonitor: false
+  # A PrometheusRule with the alerts of files/rules.yaml. Needs the Prometheus operator.
+  rules: false
+  # Labels on those two, for a Prometheus that selects by label.
+  labels: {}
+  # A ConfigMap with a Grafana dashboard, labelled for Grafana's sidecar.
+  dashboard: false
+
 # The rest is for the operator's own pods.
 image:
   repository: workload-queueing

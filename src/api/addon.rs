@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use kube::api::{DynamicObject, ObjectMeta};
 use serde_json::Value;
 
-use super::status::Status;
+use super::status::{Phase, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Addon {
@@ -22,6 +22,11 @@ impl Addon {
 
     pub fn is_deleting(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
+    }
+
+    /// Whether the operator has seen this spec and is not still carrying it out.
+    pub fn is_settled(&self) -> bool {
+        self.status.observed_generation == Some(self.generation()) && self.status.phase != Some(Phase::Deploying)
     }
 
     pub fn has_finalizer(&self) -> bool {

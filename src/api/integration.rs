@@ -1,5 +1,6 @@
 //! The kinds of workload that Kueue can queue.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -91,6 +92,19 @@ impl Integration {
     /// Kueue queues these pod by pod, so each of them switches on `pod` too.
     pub fn queues_pods(self) -> bool {
         matches!(self, Self::Pod | Self::Deployment | Self::StatefulSet | Self::LeaderWorkerSet)
+    }
+
+    /// Whether a Kueue with these integrations queues this kind.
+    pub fn is_among(self, enabled: &BTreeSet<Self>) -> bool {
+        enabled.contains(&self) || self == Self::Pod && enabled.iter().any(|integration| integration.queues_pods())
+    }
+
+    /// Whether its objects run until they are deleted.
+    pub fn is_long_running(self) -> bool {
+        matches!(
+            self,
+            Self::Deployment | Self::StatefulSet | Self::LeaderWorkerSet | Self::RayCluster | Self::RayService
+        )
     }
 }
 

@@ -73,6 +73,25 @@ impl Quantity {
         Self { nanos: self.nanos.next_multiple_of(1_000_000), ..self }
     }
 
+    /// In at most five characters, for a table: `4`, `0.5`, `1.5Gi`, `12k`.
+    pub fn rounded(self) -> String {
+        let (base, suffixes) = match self.notation {
+            Notation::Binary => (1024, BINARY_SUFFIXES.as_slice()),
+            Notation::Decimal | Notation::Exponent => (1000, DECIMAL_SUFFIXES.split_at(4).1),
+        };
+        let (mut tenths, mut suffix) = (self.nanos.div_ceil(NANO / 10), "");
+        for larger in suffixes {
+            if tenths < 10_000 {
+                break;
+            }
+            (tenths, suffix) = ((tenths + base / 2) / base, larger);
+        }
+        match (tenths / 10, tenths % 10) {
+            (whole @ ..10, tenth @ 1..) => format!("{whole}.{tenth}{suffix}"),
+            _ => format!("{}{suffix}", (tenths + 5) / 10),
+        }
+    }
+
     pub fn nanos(self) -> u128 {
         self.nanos
     }
@@ -243,6 +262,35 @@ impl std::ops::Add for Quantity {
     }
 }
 
+impl std::ops::AddAssign for Quantity {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl std::iter::Sum for Quantity {
+    fn sum<I: Iterator<Item = Self>>(quantities: I) -> Self {
+        quantities.fold(Self::ZERO, std::ops::Add::add)
+    }
+}
+
+impl std::ops::Sub for Quantity {
+    type Output = Self;
+
+    /// Stops at zero.
+    fn sub(self, other: Self) -> Self {
+        Self { nanos: self.nanos.saturating_sub(other.nanos), ..self }
+    }
+}
+
+impl std::ops::Mul<u64> for Quantity {
+    type Output = Self;
+
+    fn mul(self, factor: u64) -> Self {
+        Self { nanos: self.nanos.saturating_mul(factor.into()).min(LARGEST_NANOS), ..self }
+    }
+}
+
 impl Serialize for Quantity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
@@ -288,6 +336,15 @@ mod tests {
             ("1e-2000000000", "1e-9"),
         ] {
             assert_eq!(parse(text).unwrap().to_string(), canonical, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_table_shows_few_digits() {
+        for (text, shown) in
+            [("0", "0"), ("250m", "0.3"), ("999", "999"), ("12500", "13k"), ("1536Mi", "1.5Gi"), ("256Gi", "256Gi")]
+        {
+            assert_eq!(parse(text).unwrap().rounded(), shown);
         }
     }
 

@@ -110,6 +110,10 @@ pub struct WorkloadQueueing {
     /// label kueue.x-k8s.io/queue-name.
     #[schemars(length(max = MAX_LOCAL_QUEUES))]
     pub local_queues: Option<Vec<LocalQueue>>,
+    /// Default true: a Deployment that names a ClusterQueue, and any work that names the default
+    /// queue, gets a LocalQueue of that name. Any namespace may then use any queue that has no
+    /// namespaceSelector.
+    pub auto_local_queues: Option<bool>,
     /// Evict and requeue a workload whose pods do not all become ready in time.
     pub gang_scheduling: Option<GangScheduling>,
     /// The kinds that are queued. Default [batch/job]; a list replaces the default.

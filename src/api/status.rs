@@ -65,6 +65,11 @@ pub enum Phase {
     Deleting,
 }
 
+impl Phase {
+    pub const ALL: [Self; 6] =
+        [Self::Deploying, Self::Deployed, Self::Refused, Self::Failed, Self::DryRun, Self::Deleting];
+}
+
 impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -54,7 +54,7 @@ struct Taint {
 impl Node {
     pub fn read(object: &DynamicObject) -> Self {
         let spec = &object.data["spec"];
-        let labels = Labels::from(object.labels());
+        let labels: Labels = object.labels().iter().collect();
         let instance_type = labels.first(&[INSTANCE_TYPE, "beta.kubernetes.io/instance-type"]).map(str::to_owned);
         let status = &object.data["status"];
         let capacity = status.get("capacity").unwrap_or(&status["allocatable"]).quantities();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::connection::Connection;
-use super::output::{self, DOUBTFUL, paint};
+use super::output::{self, Format};
 use super::{Error, input};
 use crate::cluster::Source;
 use crate::plan::{self, Inputs, Installation, State, names};
@@ -19,14 +19,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = resource)]
     resource: Option<String>,
     /// The output format
-    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    #[arg(short, long, value_enum, default_value_t)]
     output: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 fn resource(text: &str) -> Result<String, &'static str> {
@@ -59,9 +53,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
             let stated = stated
                 .map(|stated| format!("the add-on sets gpuCapacity to {stated}, which takes the place of this figure"));
             let mut lines = output::capacity_lines(&plan.capacity);
-            lines.extend(
-                plan.cautions.into_iter().chain(stated).map(|note| format!("{} {note}", paint(DOUBTFUL, "Note:"))),
-            );
+            lines.extend(plan.cautions.iter().chain(&stated).flat_map(|note| output::note(Some(note))));
             output::print_lines(&lines)?;
         }
     }

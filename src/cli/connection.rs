@@ -20,7 +20,7 @@ pub struct Connection {
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
-    /// The operator's namespace [default: wherever it is found]
+    /// For status and why, the work's namespace [default: the context's]. Otherwise the operator's
     #[arg(short, long, global = true, value_name = "NAME", value_parser = super::input::dns_label)]
     pub namespace: Option<String>,
 }

@@ -7,6 +7,9 @@ mod input;
 mod output;
 mod plan;
 mod run;
+mod status;
+mod view;
+mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -39,6 +42,10 @@ enum Command {
     Plan(plan::Args),
     /// Show how many GPUs the cluster can provision, source by source
     Capacity(capacity::Args),
+    /// Show each queue's use against its quota, or the state of one piece of work
+    Status(status::Args),
+    /// Say why a Job, a Deployment or other work waits
+    Why(why::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinition
@@ -82,6 +89,8 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
             return Ok(if plan::run(&connection, args).await? { ExitCode::SUCCESS } else { EXIT_REFUSED.into() });
         }
         Command::Capacity(args) => capacity::run(&connection, args).await?,
+        Command::Status(args) => status::run(&connection, args).await?,
+        Command::Why(args) => why::run(&connection, args).await?,
         Command::Run(args) => Box::pin(run::run(&connection, *args)).await?,
         Command::Crd => output::print(&yaml::to_string(&crd::definition()))?,
         Command::Completions { shell } => {

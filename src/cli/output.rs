@@ -13,16 +13,46 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const HEADING: Style = Style::new().bold();
 
+const WIDTH: usize = 80;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> io::Result<()> {
-    match anstream::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written,
+    print_frame("", text).map(drop)
+}
+
+/// Writes `control` as it is, then the text. Returns whether anyone still reads.
+pub fn print_frame(control: &str, text: &str) -> io::Result<bool> {
+    match io::stdout().write_all(control.as_bytes()).and_then(|()| anstream::stdout().write_all(text.as_bytes())) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true),
     }
+}
+
+pub fn wrap(paragraph: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split(' ') {
+        match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
+/// A paragraph after the report, if there is one.
+pub fn note(text: Option<&str>) -> Vec<String> {
+    text.into_iter().flat_map(|text| std::iter::once(String::new()).chain(wrap(&format!("Note: {text}")))).collect()
 }
 
 pub fn print_lines(lines: &[String]) -> io::Result<()> {

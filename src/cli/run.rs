@@ -35,7 +35,7 @@ pub struct Args {
     /// The address to listen on
     #[arg(long, env = "WQ_BIND_ADDRESS", value_name = "IP", default_value = "127.0.0.1")]
     bind_address: IpAddr,
-    /// The port of /healthz and /readyz
+    /// The port of /healthz, /readyz and /metrics
     #[arg(long, value_name = "PORT", default_value_t = 8081)]
     health_port: u16,
     /// Serve the validating webhook on this port

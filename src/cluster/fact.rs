@@ -11,6 +11,8 @@ use crate::api::{self, Addon};
 use crate::capacity::{autoscaler, devices, karpenter, machines, node};
 use crate::facts::Namespace;
 use crate::kueue::live::{Live, ManagerPod};
+use crate::kueue::notice::Notice;
+use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Kind, Ownership};
 
@@ -26,6 +28,8 @@ pub enum Fact {
     Object(Arc<Live>),
     ManagerPod(Arc<ManagerPod>),
     Workload(Arc<Workload>),
+    Submission(Arc<Submission>),
+    Notice(Arc<Notice>),
     Node(Arc<node::Node>),
     NodePool(Arc<karpenter::NodePool>),
     Overlay(Arc<karpenter::Overlay>),
@@ -58,6 +62,12 @@ impl Fact {
             Topic::Object(kind) => Self::Object(Live::read(kind, object).into()),
             Topic::ManagerPod => Self::ManagerPod(ManagerPod::read(object)?.into()),
             Topic::Workload => Self::Workload(Workload::read(object)?.into()),
+            Topic::Submission(integration) => {
+                let submission = Submission::read(integration, object);
+                // Finished work piles up, and is of use only to someone who asks about it.
+                Self::Submission((!submission.is_over || source.is_in_one_namespace()).then_some(submission)?.into())
+            }
+            Topic::Notice => Self::Notice(Notice::read(object).into()),
             Topic::Node => Self::Node(node::Node::read(object).into()),
             Topic::NodePool => Self::NodePool(karpenter::NodePool::read(object).into()),
             Topic::Overlay => Self::Overlay(karpenter::Overlay::read(object).into()),
@@ -69,6 +79,14 @@ impl Fact {
             Topic::Slice => Self::Slice(devices::Slice::read(object).into()),
             Topic::DeviceClass => Self::DeviceClass(devices::Class::read(object)?.into()),
         })
+    }
+
+    /// The queue that it names, if a plan depends on that.
+    pub fn claim(&self) -> Option<&str> {
+        match self {
+            Self::Submission(submission) => submission.claim(),
+            _ => None,
+        }
     }
 }
 

@@ -22,14 +22,19 @@ pub async fn list(client: &Client, sources: &[Source]) -> Result<(Snapshot, Vec<
                 snapshot.add_unread(source, &text::causes(&error))
             }
             Err(error) if error.code() == Some(403) => forbidden.push(source.clone()),
+            Err(_) if source.topic.is_optional() => {}
             Err(error) => return Err(error),
         }
     }
     if forbidden.iter().any(|source| source.topic == Topic::Node) {
         snapshot.facts.fleet = None;
     }
-    snapshot.facts.knows_kueue &=
-        !forbidden.iter().any(|source| matches!(source.topic, Topic::Object(_) | Topic::Workload));
+    // The objects that Kueue is installed with matter only to whether it can be installed.
+    let is_installed = snapshot.facts.manager().is_some();
+    snapshot.facts.knows_kueue &= !forbidden.iter().any(|source| match source.topic {
+        Topic::Object(kind) => kind.is_kueues() || !is_installed,
+        topic => topic.is_work(),
+    });
     Ok((snapshot, forbidden))
 }
 

@@ -69,6 +69,8 @@ impl Snapshot {
             Fact::Object(live) => drop(self.facts.objects.insert(live.key.clone(), live)),
             Fact::ManagerPod(pod) => self.facts.manager_pods.push(pod),
             Fact::Workload(workload) => self.facts.workloads.push(workload),
+            Fact::Submission(submission) => self.facts.submissions.push(submission),
+            Fact::Notice(notice) => self.facts.notices.push(notice),
             Fact::Node(node) => self.fleet().nodes.push(node),
             Fact::NodePool(pool) => self.fleet().pools.push(pool),
             Fact::Overlay(overlay) => self.fleet().overlays.push(overlay),

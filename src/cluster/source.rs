@@ -1,9 +1,12 @@
 //! The table of what is read from a cluster.
 
+use std::collections::BTreeSet;
+
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client, ResourceExt};
 
 use super::{CallError, call, own};
+use crate::api::Integration;
 use crate::capacity::{self, autoscaler, karpenter, machines};
 use crate::kueue::{self, Mode};
 use crate::object::Kind;
@@ -35,6 +38,8 @@ pub enum Topic {
     Object(Kind),
     ManagerPod,
     Workload,
+    Submission(Integration),
+    Notice,
     Node,
     NodePool,
     Overlay,
@@ -46,6 +51,16 @@ pub enum Topic {
 }
 
 impl Topic {
+    /// Work comes and goes all the time, and a plan seldom depends on it.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Workload | Self::Submission(_) | Self::Notice)
+    }
+
+    /// Another project's broken CRD must not stop the operator. What was last read of it stands.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Notice) || matches!(self, Self::Submission(integration) if integration.crd().is_some())
+    }
+
     /// The part of the ceiling that can do without this topic. Nothing is planned without the others.
     pub fn capacity_source(self) -> Option<capacity::Kind> {
         match self {
@@ -58,7 +73,7 @@ impl Topic {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub topic: Topic,
     pub(super) group: &'static str,
@@ -68,6 +83,8 @@ pub struct Source {
     namespace: Option<String>,
     name: Option<String>,
     pub(super) labels: Option<String>,
+    /// A field selector, for a source that is not one named object.
+    fields: Option<String>,
 }
 
 impl Source {
@@ -76,13 +93,41 @@ impl Source {
         let mut sources = vec![
             Self::of(Topic::Namespace, Kind::Namespace),
             Self::of(Topic::CrdName, Kind::CustomResourceDefinition),
-            Self::new(Topic::Workload, kueue::GROUP, &["v1beta2"], "Workload"),
+            Self::workloads(),
         ];
+        sources.extend(Integration::ALL.map(Self::queued));
         sources.extend(Self::for_capacity());
         sources.extend(Kind::KUEUE.map(Self::object));
         sources.extend(Self::for_installation(installation));
         sources.extend(Self::for_state(installation));
         sources
+    }
+
+    /// What it takes to show all queues and to explain their work.
+    pub fn for_queues(installation: &Installation) -> Vec<Self> {
+        let mut sources =
+            vec![Self::addon(), Self::of(Topic::Namespace, Kind::Namespace), Self::workloads(), Self::gang_evictions()];
+        let kinds =
+            [Kind::Cohort, Kind::WorkloadPriorityClass, Kind::ResourceFlavor, Kind::ClusterQueue, Kind::LocalQueue];
+        sources.extend(kinds.map(Self::object));
+        sources.extend(Integration::ALL.map(Self::queued));
+        sources.extend(Self::for_manager(installation));
+        sources
+    }
+
+    /// The part of that which lies in one namespace, and the operator's Events there.
+    pub fn for_namespace(namespace: &str) -> Vec<Self> {
+        let advice = Self::events(&format!("reportingComponent={}", api::NAME));
+        let sources = [Self::object(Kind::LocalQueue), Self::workloads(), advice]
+            .into_iter()
+            .chain(Integration::ALL.map(Self::queued));
+        sources.map(|source| source.within(namespace)).collect()
+    }
+
+    /// One kind of work, with the Jobs and pods that it may make, whether or not they name a queue.
+    pub fn for_work(namespace: &str, integration: Option<Integration>) -> Vec<Self> {
+        let kinds: BTreeSet<_> = [Integration::Job, Integration::Pod].into_iter().chain(integration).collect();
+        kinds.into_iter().map(|integration| Self::submissions(integration).within(namespace)).collect()
     }
 
     pub fn for_state(installation: &Installation) -> Option<Self> {
@@ -113,7 +158,7 @@ impl Source {
     /// What the operator needs beyond a plan.
     pub fn for_operator(installation: &Installation, namespace: &str, has_webhook: bool) -> Vec<Self> {
         let mut sources = Self::for_planning(installation);
-        sources.push(Self::addon());
+        sources.extend([Self::addon(), Self::gang_evictions()]);
         sources.push(Self::publication().within(namespace));
         if installation.kueue.mode == Mode::Install {
             let pods = Self::new(Topic::ManagerPod, "", &["v1"], "Pod").within(&installation.kueue.namespace);
@@ -134,11 +179,37 @@ impl Source {
         Self::of(Topic::Publication, Kind::ConfigMap).named(installation::CONFIG_MAP)
     }
 
+    fn workloads() -> Self {
+        Self::new(Topic::Workload, kueue::GROUP, &["v1beta2"], "Workload")
+    }
+
+    fn submissions(integration: Integration) -> Self {
+        let (group, version, kind) = integration.gvk();
+        Self::new(Topic::Submission(integration), group, &[version], kind)
+    }
+
+    fn queued(integration: Integration) -> Self {
+        Self::submissions(integration).labelled(kueue::QUEUE_LABEL)
+    }
+
+    fn events(selector: &str) -> Self {
+        Self { fields: Some(selector.to_owned()), ..Self::new(Topic::Notice, "", &["v1"], "Event") }
+    }
+
+    fn gang_evictions() -> Self {
+        Self::events(&format!("reason={}", kueue::notice::GANG_EVICTION))
+    }
+
+    fn for_manager(installation: &Installation) -> Vec<Self> {
+        let namespace = &installation.kueue.namespace;
+        let config_map = Self::object(Kind::ConfigMap).within(namespace).named(&installation.kueue.config_map);
+        vec![Self::object(Kind::Deployment).within(namespace), config_map]
+    }
+
     fn for_installation(installation: &Installation) -> Vec<Self> {
         let namespace = &installation.kueue.namespace;
         if installation.kueue.mode == Mode::Existing {
-            let config_map = Self::object(Kind::ConfigMap).within(namespace).named(&installation.kueue.config_map);
-            return vec![Self::object(Kind::Deployment).within(namespace), config_map];
+            return Self::for_manager(installation);
         }
         let installed = Kind::INSTALLED.into_iter().map(|kind| match kind {
             Kind::Namespace => Self::object(kind).named(namespace),
@@ -164,6 +235,7 @@ impl Source {
             namespace: None,
             name: None,
             labels: None,
+            fields: None,
         }
     }
 
@@ -188,8 +260,12 @@ impl Source {
         Self { labels: Some(selector.to_owned()), ..self }
     }
 
+    pub fn is_in_one_namespace(&self) -> bool {
+        self.namespace.is_some()
+    }
+
     pub(super) fn fields(&self) -> Option<String> {
-        self.name.as_ref().map(|name| format!("metadata.name={name}"))
+        self.name.as_ref().map(|name| format!("metadata.name={name}")).or_else(|| self.fields.clone())
     }
 
     /// The CRD that the source needs, unless its kind is built in.
@@ -202,8 +278,9 @@ impl Source {
     pub(super) fn includes(&self, object: &DynamicObject) -> bool {
         let Some(types) = &object.types else { return false };
         let group = types.api_version.rsplit_once('/').map_or("", |(group, _)| group);
-        let has_label = |pair: &str| {
-            pair.split_once('=').is_some_and(|(key, value)| object.labels().get(key).is_some_and(|own| own == value))
+        let has_label = |term: &str| match term.split_once('=') {
+            Some((key, value)) => object.labels().get(key).is_some_and(|own| own == value),
+            None => object.labels().contains_key(term),
         };
         types.kind == self.kind
             && group == self.group
@@ -249,7 +326,7 @@ impl Source {
     pub(super) fn page_size(&self) -> u32 {
         match self.topic {
             Topic::Object(Kind::CustomResourceDefinition) => 1,
-            Topic::Node | Topic::Workload | Topic::CrdName => 100,
+            Topic::Node | Topic::Workload | Topic::Submission(_) | Topic::CrdName => 100,
             _ => 250,
         }
     }

@@ -15,7 +15,8 @@ pub struct Store {
     pub(super) sources: Vec<Source>,
     contents: Mutex<Contents>,
     changed: Notify,
-    workloads_changed: Notify,
+    work_changed: Notify,
+    anything_changed: Notify,
     /// Ticks when a CRD or the Kubernetes version changes, either of which may bring a new kind.
     pub(super) kinds_changed: watch::Sender<()>,
 }
@@ -31,6 +32,8 @@ struct Table {
     entries: BTreeMap<Box<str>, Entry>,
     /// The newest resource version that the watch has delivered.
     watched_to: u64,
+    /// Whether work has begun or ceased to name a queue in a way that a plan depends on.
+    has_new_claims: bool,
 }
 
 struct Entry {
@@ -67,7 +70,8 @@ impl Store {
             sources,
             contents: Mutex::new(contents),
             changed: Notify::new(),
-            workloads_changed: Notify::new(),
+            work_changed: Notify::new(),
+            anything_changed: Notify::new(),
             kinds_changed: watch::Sender::new(()),
         }
     }
@@ -80,7 +84,9 @@ impl Store {
         let mut listing = None;
         for (source, table) in self.sources.iter().zip(&contents.tables) {
             match (&table.health, source.topic.capacity_source()) {
-                (Health::Failed(why), None) => return Err(Unready::Failed(source.to_string(), why.clone())),
+                (Health::Failed(why), None) if !source.topic.is_optional() => {
+                    return Err(Unready::Failed(source.to_string(), why.clone()));
+                }
                 (Health::Failed(why), Some(_)) => snapshot.add_unread(source, why),
                 (Health::NotServed, Some(_)) => snapshot.add_unread(source, "no known version of it is served"),
                 (Health::Listing, _) => listing = Some(source),
@@ -108,8 +114,13 @@ impl Store {
     pub async fn changed(&self, follows_workloads: bool) {
         tokio::select! {
             () = self.changed.notified() => {}
-            () = self.workloads_changed.notified(), if follows_workloads => {}
+            () = self.work_changed.notified(), if follows_workloads => {}
         }
+    }
+
+    /// The same for a second reader, to whom every change counts.
+    pub async fn anything_changed(&self) {
+        self.anything_changed.notified().await;
     }
 
     /// Takes the API server's answer to one of our writes, so that the next pass does not repeat
@@ -176,6 +187,10 @@ impl Store {
         }
     }
 
+    pub(super) fn watches_crds(&self) -> bool {
+        self.sources.iter().any(|source| source.topic == Topic::CrdName)
+    }
+
     /// Whether the CRD that a source needs is installed; `None` if it needs none, or that is not known yet.
     pub(super) fn has_crd(&self, source: &Source) -> Option<bool> {
         self.has_crd_in(&self.lock(), source)
@@ -188,18 +203,17 @@ impl Store {
     }
 
     fn update(&self, index: usize, change: impl FnOnce(&mut Table) -> bool) -> bool {
-        let has_changed = self.lock().tables.get_mut(index).is_some_and(change);
-        match self.sources.get(index).map(|source| source.topic).filter(|_| has_changed) {
-            Some(Topic::Workload) => self.workloads_changed.notify_one(),
-            Some(topic) => {
-                self.changed.notify_one();
-                if topic == Topic::CrdName {
-                    self.kinds_changed.send_replace(());
-                }
-            }
-            None => {}
+        let (Some(source), mut contents) = (self.sources.get(index), self.lock()) else { return false };
+        let Some(table) = contents.tables.get_mut(index).and_then(|table| change(table).then_some(table)) else {
+            return false;
+        };
+        let concerns_plan = std::mem::take(&mut table.has_new_claims) || !source.topic.is_work();
+        if concerns_plan { &self.changed } else { &self.work_changed }.notify_one();
+        self.anything_changed.notify_one();
+        if source.topic == Topic::CrdName {
+            self.kinds_changed.send_replace(());
         }
-        has_changed
+        true
     }
 
     fn lock(&self) -> MutexGuard<'_, Contents> {
@@ -211,7 +225,10 @@ impl Table {
     /// Returns whether the fact has changed. An event older than a recorded write is dropped.
     fn put(&mut self, object: &DynamicObject, fact: Option<Fact>) -> bool {
         let (path, version) = (fact::path(object), version_of(object));
-        match (self.entries.get_mut(&path), fact) {
+        let entry = self.entries.get_mut(&path);
+        self.has_new_claims |=
+            entry.as_ref().and_then(|entry| entry.fact.claim()) != fact.as_ref().and_then(Fact::claim);
+        match (entry, fact) {
             (Some(entry), _) if entry.version > version => false,
             (Some(entry), Some(fact)) => {
                 let has_changed = entry.fact != fact;

@@ -59,7 +59,7 @@ async fn keep_current(client: &Client, store: &Store, index: usize, source: &Sou
         kinds_changed.mark_unchanged();
         let has_crd = store.has_crd(source);
         let health = match (source.crd(), has_crd) {
-            (Some(_), None) => Health::Listing,
+            (Some(_), None) if store.watches_crds() => Health::Listing,
             (_, Some(false)) => Health::NotInstalled,
             _ => match source.discover(client).await {
                 Ok(Some(resource)) => follow(client, store, index, source, &resource).await,

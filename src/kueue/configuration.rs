@@ -98,6 +98,20 @@ impl Running {
         self.frameworks().filter_map(|name| serde_json::from_value(name.into()).ok()).collect()
     }
 
+    pub fn queues(&self, integration: Integration) -> bool {
+        integration.is_among(&self.integrations())
+    }
+
+    /// Whether work that asks for the resource waits for good in a queue with no quota for it.
+    pub fn demands_quota_for(&self, resource: &str) -> bool {
+        self.0["resources"]["quotaCheckStrategy"] != "IgnoreUndeclared"
+            && !self.ignored_prefixes().any(|prefix| resource.starts_with(prefix))
+    }
+
+    pub fn transforms_resources(&self) -> bool {
+        self.0["resources"]["transformations"].items().next().is_some()
+    }
+
     pub fn gang_timeout(&self, version: Version) -> Option<Duration> {
         let stated = Duration::parse(self.0["waitForPodsReady"]["timeout"].text());
         if !version.waits_for_pods_by_default() {

@@ -16,6 +16,9 @@ use crate::object::{Key, Kind, Manifest};
 
 /// On the manager's pods. It lets a plan tell whether Kueue restarts without having the release.
 pub const SETUP_DIGEST: &str = "platform.astropulse.io/setup";
+/// On the manager: the keys that we set in its Configuration. RBAC grants ConfigMaps by name or all
+/// together, and that one's name changes, so this is how users get to read them.
+pub const SETUP_KEYS: &str = "platform.astropulse.io/configuration";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -126,7 +129,10 @@ fn manager(release: &Release, setup: &Setup, placement: &Placement, config_map: 
     let (key, mut body) = release.manager.clone();
     let pull_secrets: Vec<_> = placement.image_pull_secrets.iter().map(|name| json!({"name": name})).collect();
     body.merge(json!({
-        "metadata": {"labels": {"app.kubernetes.io/version": setup.version}},
+        "metadata": {
+            "labels": {"app.kubernetes.io/version": setup.version},
+            "annotations": {SETUP_KEYS: setup.configuration.keys(setup.version).to_string()},
+        },
         "spec": {
             "replicas": setup.replicas(),
             // The old pods serve until the new ones are ready.

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::configuration::{self, Running};
-use super::queue::{ClusterQueue, ClusterQueueSpec, DECLARED_QUOTA};
-use super::{SETUP_DIGEST, Version};
+use super::queue::{AUTOMATIC, ClusterQueue, ClusterQueueSpec, DECLARED_QUOTA, Flavor};
+use super::{SETUP_DIGEST, SETUP_KEYS, Version};
 use crate::json::ValueExt;
 use crate::object::{Key, Kind, Stored};
 use crate::text;
@@ -28,7 +28,8 @@ pub enum Detail {
     Webhooks { has_ca_bundles: bool },
     ApiService { outage: Option<String> },
     ClusterQueue(Box<ClusterQueue>, Activity),
-    LocalQueue { cluster_queue: String, activity: Activity },
+    LocalQueue { cluster_queue: String, activity: Activity, is_automatic: bool },
+    Flavor(Flavor),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +47,8 @@ pub enum Activity {
 pub struct Manager {
     pub version: Option<Version>,
     pub setup_digest: String,
+    /// The keys that we set in its Configuration.
+    pub setup_keys: Option<Running>,
     pub config_maps: Vec<String>,
     pub replicas: i64,
     pub available: i64,
@@ -94,7 +97,9 @@ impl Live {
             Kind::LocalQueue => Detail::LocalQueue {
                 cluster_queue: data["spec"]["clusterQueue"].text().to_owned(),
                 activity: Activity::read(object),
+                is_automatic: object.labels().contains_key(AUTOMATIC),
             },
+            Kind::ResourceFlavor => Detail::Flavor(Flavor::deserialize(&data["spec"]).unwrap_or_default()),
             _ => Detail::None,
         };
         let key = Key::namespaced(kind, &object.namespace().unwrap_or_default(), &object.name_any());
@@ -113,6 +118,17 @@ impl Live {
             Detail::ClusterQueue(queue, _) => Some(queue),
             _ => None,
         }
+    }
+
+    pub fn as_flavor(&self) -> Option<&Flavor> {
+        match &self.detail {
+            Detail::Flavor(flavor) => Some(flavor),
+            _ => None,
+        }
+    }
+
+    pub fn is_automatic(&self) -> bool {
+        self.stored.is_ours() && matches!(self.detail, Detail::LocalQueue { is_automatic: true, .. })
     }
 
     /// The ClusterQueue that a LocalQueue leads to.
@@ -155,6 +171,7 @@ impl Manager {
         Self {
             version: labelled.or_else(|| Version::of_image(pod["containers"][0]["image"].text())),
             setup_digest: spec["template"]["metadata"]["annotations"][SETUP_DIGEST].text().to_owned(),
+            setup_keys: object.annotations().get(SETUP_KEYS).and_then(|keys| Running::parse(keys)),
             config_maps: pod["volumes"]
                 .items()
                 .filter_map(|volume| volume["configMap"]["name"].as_str())

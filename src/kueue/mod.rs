@@ -1,20 +1,25 @@
 //! What the operator knows about Kueue: its releases, its Configuration and its objects.
 
 pub mod configuration;
+pub mod demand;
 mod install;
 pub mod live;
+pub mod notice;
 pub mod queue;
 mod release;
+pub mod submission;
 mod version;
 mod webhooks;
 pub mod workload;
 
-pub use install::{Mode, Placement, Resources, SETUP_DIGEST, Setup};
+pub use install::{Mode, Placement, Resources, SETUP_DIGEST, SETUP_KEYS, Setup};
 pub use release::{Catalog, LoadError, ReleaseSummary};
 pub use version::Version;
+pub use webhooks::MOST_CAPTURING_NAMESPACES;
 
 pub const GROUP: &str = "kueue.x-k8s.io";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
 /// Kueue's label on the pods that it queues, and its finalizer on them.
 pub const MANAGED_POD: &str = "kueue.x-k8s.io/managed";
 pub const MANAGER: &str = "kueue-controller-manager";

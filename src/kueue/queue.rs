@@ -20,6 +20,9 @@ pub const NO_MEMORY_LIMIT: Quantity = Quantity::mebi(1 << 30);
 /// On a ClusterQueue whose quota was cut to its cohort's share: the quota as declared, by flavor.
 pub const DECLARED_QUOTA: &str = "platform.astropulse.io/declared-quota";
 
+/// The label of a LocalQueue that exists because work names it.
+pub const AUTOMATIC: &str = "platform.astropulse.io/automatic";
+
 pub fn no_limit(resource: &str) -> Quantity {
     if resource == "memory" { NO_MEMORY_LIMIT } else { NO_COUNT_LIMIT }
 }
@@ -34,6 +37,8 @@ pub struct ClusterQueueSpec {
     pub namespace_selector: Option<Value>,
     pub preemption: Preemption,
     pub resource_groups: Vec<ResourceGroup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queueing_strategy: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,6 +87,10 @@ impl ResourceGroup {
 }
 
 impl ClusterQueueSpec {
+    pub fn is_strict(&self) -> bool {
+        self.queueing_strategy.as_deref() == Some("StrictFIFO")
+    }
+
     /// Each quota with its flavor.
     pub fn quotas(&self) -> impl Iterator<Item = (&str, &ResourceQuota)> {
         let flavors = self.resource_groups.iter().flat_map(|group| &group.flavors);
@@ -122,8 +131,23 @@ impl ClusterQueue {
     }
 }
 
-pub fn local_queue(key: Key, cluster_queue: &str) -> Manifest {
-    Manifest::new(key, json!({"spec": {"clusterQueue": cluster_queue}}))
+pub fn local_queue(key: Key, cluster_queue: &str, is_automatic: bool) -> Manifest {
+    let mut body = json!({"spec": {"clusterQueue": cluster_queue}});
+    if is_automatic {
+        body["metadata"] = json!({"labels": {AUTOMATIC: "true"}});
+    }
+    Manifest::new(key, body)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Flavor {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub node_labels: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tolerations: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topology_name: Option<String>,
 }
 
 /// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.

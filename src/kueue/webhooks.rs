@@ -9,7 +9,7 @@ use crate::json::ValueExt;
 /// The pods of a queued StatefulSet or LeaderWorkerSet start with this and no queue label.
 const SUSPENDING_PARENT: &str = "kueue.x-k8s.io/pod-suspending-parent";
 /// The list is repeated in every webhook, and the object must fit into etcd.
-const MOST_CAPTURING_NAMESPACES: usize = 500;
+pub const MOST_CAPTURING_NAMESPACES: usize = 500;
 
 pub fn narrow(upstream: &Value, setup: &Setup, operator: &str) -> Value {
     let entries: Vec<_> =
@@ -19,9 +19,8 @@ pub fn narrow(upstream: &Value, setup: &Setup, operator: &str) -> Value {
 
 fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value> {
     let (group, resource) = (upstream["rules"][0]["apiGroups"][0].text(), upstream["rules"][0]["resources"][0].text());
-    let enabled = &setup.configuration.integrations;
-    let queues_pods = enabled.iter().any(|integration| integration.queues_pods());
-    let mut queued = enabled.iter().copied().chain(queues_pods.then_some(Integration::Pod));
+    let mut queued =
+        Integration::ALL.into_iter().filter(|integration| integration.is_among(&setup.configuration.integrations));
 
     let conditions = match (group, resource) {
         // Lets the operator spare running work from gang scheduling even while Kueue is down.

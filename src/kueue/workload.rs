@@ -2,9 +2,13 @@
 
 use std::fmt;
 
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use serde_json::Value;
 
+use super::demand::Demand;
+use super::submission::Subject;
 use crate::api::{Integration, Quantity};
 use crate::json::ValueExt;
 use crate::text;
@@ -22,8 +26,32 @@ pub struct Workload {
     pub local_queue: String,
     pub owner: Option<Owner>,
     pub reservation: Option<Reservation>,
-    pub is_admitted: bool,
+    /// When it last joined its queue.
+    pub queued_at: i64,
+    pub admitted_at: Option<i64>,
     pub has_ready_pods: bool,
+    pub is_active: bool,
+    pub priority: i64,
+    /// Empty once quota is reserved.
+    pub demand: Demand,
+    /// Why Kueue has turned it down.
+    pub kueue_says: Option<Box<str>>,
+    pub eviction: Option<Eviction>,
+    /// Each admission check that has not passed, with its message.
+    pub pending_checks: Box<[String]>,
+}
+
+/// Why it lost its last admission.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Eviction {
+    /// `by` is the uid of the Job or pod that took its place.
+    Preempted {
+        by: String,
+    },
+    GangTimeout {
+        requeues: u64,
+        retry_at: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,33 +90,80 @@ impl Workload {
                 amount,
             })
         });
-        let owner = object.owner_references().iter().find_map(|owner| {
+        let owners = object.owner_references().iter().filter_map(|owner| {
             Some(Owner {
                 integration: Integration::of_kind(&owner.kind)?,
                 name: owner.name.clone(),
                 uid: owner.uid.clone(),
             })
         });
+        // A StatefulSet's Workload is owned by its pods too.
+        let owner = owners.min_by_key(|owner| owner.integration == Integration::Pod);
+        let created = object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second());
+        let since = |condition: &str| {
+            let time: Timestamp = data.condition(condition)["lastTransitionTime"].text().parse().ok()?;
+            is(condition).then(|| time.as_second())
+        };
+        let refusal = data.condition("QuotaReserved")["message"].as_str();
+        let checks = data["status"]["admissionChecks"].items().filter(|check| check["state"] != "Ready");
         Some(Self {
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),
-            created: object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
+            created,
             local_queue: data["spec"]["queueName"].text().to_owned(),
             owner,
             reservation: admission["clusterQueue"]
                 .as_str()
                 .map(|queue| Reservation { cluster_queue: queue.to_owned(), usage: usage.collect() }),
-            is_admitted: is("Admitted"),
+            queued_at: since("Requeued").unwrap_or(created),
+            admitted_at: since("Admitted"),
             has_ready_pods: is("PodsReady"),
+            is_active: data["spec"]["active"] != false,
+            priority: data["spec"]["priority"].as_i64().unwrap_or_default(),
+            demand: if admission.is_null() { Demand::of_workload(data) } else { Demand::default() },
+            kueue_says: refusal.filter(|_| admission.is_null()).map(|message| text::plain(message, 300).into()),
+            eviction: Eviction::read(data),
+            pending_checks: checks
+                .map(|check| match check["message"].text() {
+                    "" => text::name(check["name"].text()),
+                    message => format!("{} ({})", text::name(check["name"].text()), text::plain(message, 200)),
+                })
+                .collect(),
         })
+    }
+
+    pub fn is_admitted(&self) -> bool {
+        self.admitted_at.is_some()
+    }
+
+    /// Its owner, or else itself.
+    pub fn subject(&self) -> Subject<'_> {
+        let (kind, name) =
+            self.owner.as_ref().map_or(("Workload", &self.name), |owner| (owner.integration.kind(), &owner.name));
+        Subject { kind, namespace: &self.namespace, name }
+    }
+}
+
+impl Eviction {
+    fn read(workload: &Value) -> Option<Self> {
+        let (evicted, requeue) = (workload.condition("Evicted"), &workload["status"]["requeueState"]);
+        match (evicted["status"].text(), evicted["reason"].text()) {
+            ("True", "Preempted") => {
+                let by = evicted["message"].text().split_once("JobUID: ").and_then(|(_, rest)| rest.split(')').next());
+                Some(Self::Preempted { by: by.unwrap_or_default().to_owned() })
+            }
+            ("True", "PodsReadyTimeout") => Some(Self::GangTimeout {
+                requeues: requeue["count"].as_u64().unwrap_or(1),
+                retry_at: requeue["requeueAt"].as_str().map(text::name),
+            }),
+            _ => None,
+        }
     }
 }
 
 /// As its submitter knows it: `Job ml/train`.
 impl fmt::Display for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (kind, name) =
-            self.owner.as_ref().map_or(("Workload", &self.name), |owner| (owner.integration.kind(), &owner.name));
-        write!(f, "{kind} {}/{}", text::name(&self.namespace), text::name(name))
+        self.subject().fmt(f)
     }
 }

@@ -14,6 +14,8 @@ use super::Context;
 use crate::api::status::{Phase, Status};
 use crate::api::{self, Addon};
 use crate::cluster::call;
+use crate::explain::Cause;
+use crate::kueue::submission::Submission;
 use crate::kueue::workload::Owner;
 use crate::plan::{Latecomer, Reason};
 use crate::{json, text};
@@ -46,32 +48,29 @@ impl<'a> Events<'a> {
         self.send(name, regarding, type_, phase.to_string(), &status.message).await;
     }
 
-    /// Tells each once. The name follows from the object, so a restart does not repeat it either.
-    pub async fn tell_latecomers(&mut self, latecomers: &[Latecomer]) {
-        let mut current = BTreeSet::new();
-        for Latecomer { workload, message } in latecomers {
-            let Some(owner) = &workload.owner else { continue };
-            let name = format!("{}.{}", api::NAME, json::digest(&format!("{}{}", owner.uid, Reason::QueueDraining)));
-            let events: Api<Event> = Api::namespaced(self.context.client.clone(), &workload.namespace);
-            if current.insert(name.clone())
-                && !self.told.contains(&name)
-                && !matches!(call("read an Event", events.get_opt(&name)).await, Ok(Some(_)))
-            {
-                self.send(
-                    name,
-                    reference(owner, &workload.namespace),
-                    "Warning",
-                    Reason::QueueDraining.to_string(),
-                    message,
-                )
-                .await;
-            }
+    /// Sends those that have not been sent, and returns whether that is now all of them.
+    pub async fn tell_once(&mut self, warnings: impl Iterator<Item = Warning>) -> bool {
+        let (mut told, mut is_complete) = (BTreeSet::new(), true);
+        for warning in warnings {
+            let name = warning.name();
+            let events: Api<Event> = Api::namespaced(
+                self.context.client.clone(),
+                warning.regarding.namespace.as_deref().unwrap_or_default(),
+            );
+            let is_told = told.contains(&name)
+                || self.told.contains(&name)
+                || matches!(call("read an Event", events.get_opt(&name)).await, Ok(Some(_)))
+                || self.send(name.clone(), warning.regarding, "Warning", warning.reason, &warning.message).await;
+            is_complete &= is_told;
+            told.extend(is_told.then_some(name));
         }
-        self.told = current;
+        self.told = told;
+        is_complete
     }
 
     /// kube's `Recorder` would fold a second refusal into the first and keep the first's message.
-    async fn send(&self, name: String, regarding: ObjectReference, type_: &str, reason: String, note: &str) {
+    /// Returns false if trying again may help.
+    async fn send(&self, name: String, regarding: ObjectReference, type_: &str, reason: String, note: &str) -> bool {
         let events = Api::namespaced(self.context.client.clone(), regarding.namespace.as_deref().unwrap_or("default"));
         let event = Event {
             metadata: ObjectMeta { name: Some(name), ..ObjectMeta::default() },
@@ -85,9 +84,37 @@ impl<'a> Events<'a> {
             reporting_instance: Some(self.context.config.identity.clone()),
             ..Event::default()
         };
-        if let Err(error) = call("send an Event", events.create(&PostParams::default(), &event)).await {
-            warn!(error = text::causes(&error), "an Event is lost");
-        }
+        let Err(error) = call("send an Event", events.create(&PostParams::default(), &event)).await else {
+            return true;
+        };
+        warn!(error = text::causes(&error), "an Event is not sent");
+        error.code().is_some_and(|code| code < 500)
+    }
+}
+
+/// A Warning Event on someone's work.
+pub struct Warning {
+    regarding: ObjectReference,
+    reason: String,
+    message: String,
+}
+
+impl Warning {
+    pub fn on_latecomer(Latecomer { workload, message }: &Latecomer) -> Option<Self> {
+        let regarding = reference(workload.owner.as_ref()?, &workload.namespace);
+        Some(Self { regarding, reason: Reason::QueueDraining.to_string(), message: message.clone() })
+    }
+
+    pub fn on_submission(submission: &Submission, cause: Cause, message: String) -> Self {
+        let owner =
+            Owner { integration: submission.integration, name: submission.name.clone(), uid: submission.uid.clone() };
+        Self { regarding: reference(&owner, &submission.namespace), reason: cause.to_string(), message }
+    }
+
+    /// The Event's name follows from the object and the reason, so a restart does not repeat it.
+    pub fn name(&self) -> String {
+        let uid = self.regarding.uid.as_deref().unwrap_or_default();
+        format!("{}.{}", api::NAME, json::digest(&format!("{uid}{}", self.reason)))
     }
 }
 

@@ -25,7 +25,7 @@ pub fn is_turning_on(setup: &Setup, facts: &Facts) -> bool {
 }
 
 pub async fn spare_running_work(writer: Writer<'_>, facts: &Facts) -> Result<(), CallError> {
-    let running = facts.workloads.iter().filter(|workload| workload.is_admitted && !workload.has_ready_pods);
+    let running = facts.workloads.iter().filter(|workload| workload.is_admitted() && !workload.has_ready_pods);
     each(running, |workload| mark_ready(writer, workload)).await
 }
 

@@ -1,4 +1,6 @@
-//! The probes. Live means that no pass is stuck; ready means that this copy can judge an add-on.
+//! The probes, and the port that they share with the metrics.
+//!
+//! Live means that no pass is stuck; ready means that this copy can judge an add-on.
 //!
 //! Neither fails because the API server is away, since a restart would not help.
 
@@ -9,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::routing::get;
 use tokio::net::TcpListener;
 
@@ -25,16 +28,23 @@ pub struct Health {
 }
 
 /// Marks a pass as under way until it is dropped.
-pub struct PassGuard<'a>(&'a Health);
+pub struct PassGuard<'a>(&'a Health, Instant);
 
 impl Health {
     pub fn begin_pass(&self) -> PassGuard<'_> {
         self.set_pass(Some(Instant::now()));
-        PassGuard(self)
+        PassGuard(self, Instant::now())
     }
 
     fn set_pass(&self, started: Option<Instant>) {
         *self.pass_started.lock().unwrap_or_else(PoisonError::into_inner) = started;
+    }
+}
+
+impl PassGuard<'_> {
+    /// Returns how long the pass took.
+    pub fn end(self) -> Duration {
+        self.1.elapsed()
     }
 }
 
@@ -45,10 +55,18 @@ impl Drop for PassGuard<'_> {
 }
 
 pub async fn serve(listener: TcpListener, context: Arc<Context>) -> Infallible {
-    let routes = Router::new().route("/healthz", get(live)).route("/readyz", get(ready)).with_state(context);
+    let routes = Router::new()
+        .route("/healthz", get(live))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .with_state(context);
     // axum retries a failed accept, so this does not return.
     let _ = axum::serve(listener, routes).await;
     std::future::pending().await
+}
+
+async fn metrics(State(context): State<Arc<Context>>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], context.metrics.encode())
 }
 
 async fn live(State(context): State<Arc<Context>>) -> (StatusCode, String) {

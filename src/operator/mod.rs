@@ -1,12 +1,14 @@
 //! The operator process. Every copy watches the cluster and serves the webhook and the probes;
 //! the one that holds the lease also reconciles.
 
+mod advisor;
 mod bootstrap;
 mod converge;
 mod events;
 mod gang;
 mod health;
 mod leader;
+mod metrics;
 mod readiness;
 mod reconcile;
 mod saved_state;
@@ -27,6 +29,7 @@ use tracing::{info, warn};
 
 use self::health::Health;
 use self::leader::Election;
+use self::metrics::Metrics;
 use self::reconcile::Reconciler;
 use self::writer::Writer;
 use crate::cluster::{self, Source, Store};
@@ -56,6 +59,8 @@ pub enum StartError {
     Listen { address: SocketAddr, source: io::Error },
     #[error("cannot handle signals")]
     Signals(#[source] io::Error),
+    #[error("cannot set up the metrics")]
+    Metrics(#[from] prometheus::Error),
 }
 
 /// What all parts of a running copy share.
@@ -64,6 +69,7 @@ struct Context {
     client: Client,
     store: Store,
     health: Health,
+    metrics: Metrics,
 }
 
 impl Context {
@@ -81,7 +87,8 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
         None => None,
     };
     let store = Store::new(Source::for_operator(&config.installation, &config.namespace, reviews.is_some()));
-    let context = std::sync::Arc::new(Context { config, client, store, health: Health::default() });
+    let context =
+        std::sync::Arc::new(Context { config, client, store, health: Health::default(), metrics: Metrics::new()? });
     let election = Election::new(&context.client, &context.config.namespace, &context.config.identity);
     info!(version = env!("CARGO_PKG_VERSION"), identity = context.config.identity, "starting");
 
@@ -109,12 +116,15 @@ async fn lead_when_elected(context: &Context, election: &Election) -> Infallible
     loop {
         let term = election.acquire().await;
         info!("leading");
+        context.metrics.set_leading(true);
         // The lease comes first, so a copy that wakes from a pause is stopped before it writes.
         tokio::select! {
             biased;
             () = election.hold(term) => warn!("lost the lease; writing nothing until it is regained"),
             never = Reconciler::new(context).run() => match never {},
+            never = advisor::run(context) => match never {},
         }
+        context.metrics.set_leading(false);
     }
 }
 

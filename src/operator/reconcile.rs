@@ -6,7 +6,7 @@ use std::time::Duration;
 use tracing::{debug, warn};
 
 use super::converge::Converger;
-use super::events::Events;
+use super::events::{Events, Warning};
 use super::readiness::Progress;
 use super::status::{self, Outcome, Report};
 use super::{Context, bootstrap, saved_state, uninstall, webhook};
@@ -57,7 +57,7 @@ impl<'a> Reconciler<'a> {
         loop {
             let pass = context.health.begin_pass();
             let (upkeep, reconciled) = (self.upkeep().await, self.pass().await);
-            drop(pass);
+            context.metrics.observe_pass(pass.end());
             let mut next =
                 reconciled.unwrap_or_else(|error| Next { after: self.retry_after(&error), follows_workloads: false });
             if let Err(error) = upkeep {
@@ -90,6 +90,7 @@ impl<'a> Reconciler<'a> {
             Err(unready) => return self.report_blindness(&unready).await,
         };
         let Some(addon) = &snapshot.addon else {
+            self.context.metrics.forget_addon();
             return saved_state::forget_if_never_accepted(self.context, &snapshot).await.map(|()| Next::IDLE);
         };
         match snapshot.state() {
@@ -151,7 +152,7 @@ impl<'a> Reconciler<'a> {
             saved_state::save(self.context, snapshot, &next).await?;
         }
         let Some(plan) = decision.in_force() else { return Ok(Progress::Done) };
-        self.events.tell_latecomers(&plan.desired.latecomers).await;
+        self.events.tell_once(plan.desired.latecomers.iter().filter_map(Warning::on_latecomer)).await;
         self.converger.converge(plan, &addon.status, &snapshot.facts).await
     }
 
@@ -179,6 +180,7 @@ impl<'a> Reconciler<'a> {
     /// The one place where status is written.
     async fn report(&mut self, addon: &Addon, report: &Report<'_>) -> Result<Next, CallError> {
         let (status, deadline) = status::describe(addon, report, k8s_openapi::jiff::Timestamp::now());
+        self.context.metrics.set_addon(&status, report.decision.map(|(decision, _)| &decision.candidate.findings));
         if status != addon.status {
             status::write(self.context, addon, &status).await?;
             let is_refused_anew =
@@ -192,6 +194,7 @@ impl<'a> Reconciler<'a> {
     }
 
     fn retry_after(&mut self, error: &CallError) -> Duration {
+        self.context.metrics.count_error(error);
         if !error.is_conflict() {
             warn!(error = text::causes(error), is_terminal = error.is_terminal(), "the pass failed");
         }

@@ -21,7 +21,7 @@ use crate::text;
 
 const LONGEST_LIST: usize = 20;
 const RECONCILING: &str = "Reconciling";
-const KUEUE_AVAILABLE: &str = "KueueAvailable";
+pub const KUEUE_AVAILABLE: &str = "KueueAvailable";
 const TIMED_OUT: &str = "TimedOut";
 
 pub struct Report<'a> {

@@ -14,6 +14,7 @@ use crate::kueue::Mode;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;
 use crate::kueue::workload::Workload;
+use crate::lineage::Lineage;
 use crate::object::{Key, Kind, Ownership};
 use crate::text;
 
@@ -75,6 +76,13 @@ fn drain_queues(planner: &Planner<'_>, wanted: &Queues, drain: &mut Drain, findi
     let remembered: BTreeMap<&Key, &Draining> =
         planner.state.draining_queues.iter().map(|entry| (&entry.key, entry)).collect();
 
+    // A model's replicas come and go, and it needs its queue for as long as it exists.
+    let lineage = (!leaving.is_empty()).then(|| Lineage::of(facts));
+    let is_lasting = |workload: &Workload| {
+        let root = lineage.as_ref().and_then(|lineage| lineage.root(workload));
+        root.is_some_and(|root| root.integration.is_long_running())
+    };
+
     let mut entries = Vec::new();
     for live in leaving {
         let (key, work) = (&live.key, work.get(&live.key).map_or(&[][..], Vec::as_slice));
@@ -88,15 +96,14 @@ fn drain_queues(planner: &Planner<'_>, wanted: &Queues, drain: &mut Drain, findi
             continue;
         }
         let entry = remembered.get(key).map(|entry| (*entry).clone()).or_else(|| begin_draining(live, work));
-        let held = work
-            .iter()
-            .copied()
-            .filter(|workload| entry.as_ref().is_some_and(|entry| workload.created <= entry.cutoff));
+        let (held, later): (Vec<_>, Vec<_>) = work.iter().partition(|workload| {
+            entry.as_ref().is_some_and(|entry| workload.created <= entry.cutoff) || is_lasting(workload)
+        });
         let fate = wanted
             .local
             .get(key)
             .map_or_else(|| "is no longer in the spec".to_owned(), |queue| format!("moves to ClusterQueue {queue}"));
-        match (warn_of_draining(key, &fate, held, findings), entry.as_ref().map(|entry| &entry.was)) {
+        match (warn_of_draining(key, &fate, held.into_iter(), findings), entry.as_ref().map(|entry| &entry.was)) {
             (true, Some(Was::ClusterQueue(spec))) => {
                 drain
                     .queues
@@ -105,11 +112,12 @@ fn drain_queues(planner: &Planner<'_>, wanted: &Queues, drain: &mut Drain, findi
             }
             (true, Some(Was::BoundTo(cluster_queue))) => {
                 drain.queues.local.insert(key.clone(), cluster_queue.clone());
+                drain.queues.automatic.extend(live.is_automatic().then(|| key.clone()));
             }
             _ => drain.obsolete.push(key.clone()),
         }
         if let Some(entry) = entry.as_ref().filter(|_| !wanted.contains(key)) {
-            drain.note_latecomers(work, entry.cutoff, &format!("{key} {fate}"));
+            drain.note_latecomers(&later, entry.cutoff, &format!("{key} {fate}"));
         }
         // Kept until the queue is gone, so that later work cannot start a second wait.
         entries.extend(entry);
@@ -149,18 +157,13 @@ fn drain_integrations(planner: &Planner<'_>, drain: &mut Drain, findings: &mut F
     if planner.installation.kueue.mode == Mode::Existing {
         return BTreeMap::new();
     }
-    let running = planner
-        .facts
-        .configuration()
-        .map(|(_, running)| running.integrations())
-        .or_else(|| planner.accepted.map(super::Settings::integrations));
+    let running = planner.running_integrations();
     let wanted = planner.settings.integrations();
     let still_queues_pods = wanted.iter().any(|integration| integration.queues_pods());
 
     let mut cutoffs = BTreeMap::new();
     let leaving = running
         .iter()
-        .flatten()
         .chain(planner.state.draining_integrations.keys())
         .filter(|integration| !wanted.contains(integration));
     for &integration in leaving.collect::<BTreeSet<_>>() {

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::Planner;
 use super::finding::{Field, Findings, Reason};
 use super::settings::{Gang, Settings};
+use crate::api::Duration;
 use crate::api::spec::Availability;
-use crate::api::{Duration, Integration};
 use crate::json::ValueExt;
 use crate::kueue::Version;
 use crate::kueue::configuration::{Configuration, Running};
@@ -107,12 +107,7 @@ fn check_configuration(
     };
 
     let enabled = running.integrations();
-    let has_pods = enabled.iter().any(|integration| integration.queues_pods());
-    let missing: Vec<_> = settings
-        .stated_integrations
-        .difference(&enabled)
-        .filter(|missing| !(has_pods && **missing == Integration::Pod))
-        .collect();
+    let missing: Vec<_> = settings.stated_integrations.iter().filter(|stated| !stated.is_among(&enabled)).collect();
     if !missing.is_empty() {
         let is_new = planner
             .accepted

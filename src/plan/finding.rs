@@ -26,6 +26,7 @@ pub enum Reason {
     NamespaceNotFound,
     NamespaceNotQueued,
     NameTaken,
+    QueueInUse,
 
     GpuOvercommitted,
     GpuCapacityUncertain,

@@ -13,6 +13,7 @@ mod drain;
 mod existing;
 mod finding;
 pub mod installation;
+mod models;
 pub mod names;
 mod placement;
 mod quota;
@@ -24,6 +25,7 @@ pub mod state;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -36,12 +38,13 @@ pub use settings::Options;
 pub use state::State;
 
 use self::ceiling::Ceiling;
+use self::render::Queues;
 use self::settings::Settings;
-use crate::api::Bound;
 use crate::api::status::Capacity;
+use crate::api::{Bound, Integration};
 use crate::facts::Facts;
-use crate::kueue::Setup;
-use crate::object::{Key, Manifest};
+use crate::kueue::{DEFAULT_QUEUE, Mode, Setup};
+use crate::object::{Key, Kind, Manifest};
 use crate::text;
 
 #[derive(Clone, Copy)]
@@ -102,6 +105,8 @@ struct Planner<'a> {
     settings: &'a Settings,
     /// The settings in force, which tell what this spec adds or raises.
     accepted: Option<&'a Settings>,
+    /// Whether this spec is another than the one in force.
+    is_change: bool,
 }
 
 impl Planner<'_> {
@@ -110,6 +115,35 @@ impl Planner<'_> {
         let name = self.installation.cluster_name.as_ref().or(self.settings.cluster_name.as_ref());
         name.map_or_else(|| "this cluster".to_owned(), |name| format!("cluster {}", text::name(name)))
     }
+
+    /// The kinds that Kueue queues now.
+    fn running_integrations(&self) -> BTreeSet<Integration> {
+        let running = self.facts.configuration().map(|(_, running)| running.integrations());
+        running.or_else(|| self.accepted.map(Settings::integrations)).unwrap_or_default()
+    }
+
+    /// The kinds that Kueue queues once this spec is in force.
+    fn integrations(&self) -> BTreeSet<Integration> {
+        match self.installation.kueue.mode {
+            Mode::Install => self.settings.integrations(),
+            Mode::Existing => self.running_integrations(),
+        }
+    }
+
+    /// The namespaces whose `default` LocalQueue takes unlabelled work. An automatic one does not.
+    fn capturing_namespaces(&self, queues: &Queues) -> BTreeSet<String> {
+        let live = self.facts.of_kind(Kind::LocalQueue).filter(|live| !live.is_automatic()).map(|live| &live.key);
+        let declared = queues.local.keys().filter(|key| !queues.automatic.contains(key));
+        declared.chain(live).filter(|key| key.name == DEFAULT_QUEUE).map(|key| key.namespace.clone()).collect()
+    }
+}
+
+/// Whether, with the spec in force, a model that names this ClusterQueue gets a LocalQueue for it.
+pub fn makes_local_queue(state: &State, installation: &Installation, queue: &str) -> bool {
+    state.accepted.as_ref().map(|accepted| Settings::read(accepted, &mut Findings::default())).is_some_and(|settings| {
+        settings.cluster_queues.iter().any(|declared| declared.name == queue)
+            && models::gets_local_queue(&settings, installation.kueue.mode, queue)
+    })
 }
 
 pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
@@ -122,13 +156,16 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
         .filter(|accepted| *accepted != document)
         .map(|accepted| Settings::read(accepted, &mut Findings::default()));
     let accepted = state.accepted.as_ref().map(|_| earlier.as_ref().unwrap_or(&settings));
-    let planner = Planner { installation, state, facts, settings: &settings, accepted };
+    let is_change = earlier.is_some() || accepted.is_none();
+    let planner = Planner { installation, state, facts, settings: &settings, accepted, is_change };
     let mut next = State { accepted: Some(document.clone()), is_uninstalling: false, ..state.clone() };
 
     let ceiling = Ceiling::find(&planner, &mut next);
     let gpu_quota = quota::check(&planner, &ceiling, &mut findings);
     let mut queues = render::queues(&planner, &ceiling);
     placement::drop_misfits(&planner, &mut queues, &mut findings);
+    let follows_automatic = models::add_local_queues(&planner, &mut queues);
+    models::refuse_what_is_in_use(&planner, &queues, &mut findings);
     let mut drain = drain::find(&planner, &queues, &mut next, &mut findings);
     cohort::share_difference(&planner, &ceiling, [&mut queues, &mut drain.queues], &mut findings);
     let is_above_quota = quota::warn_of_usage(&planner, &queues, &mut findings);
@@ -142,7 +179,7 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
         obsolete: drain.obsolete,
         latecomers: drain.latecomers,
         gpu_quota,
-        follows_workloads: drain.is_waiting || is_above_quota,
+        follows_workloads: drain.is_waiting || is_above_quota || follows_automatic,
     };
     Plan {
         findings,

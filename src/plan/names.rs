@@ -28,3 +28,8 @@ pub fn is_qualified_name(key: &str) -> bool {
     let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
     prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
+
+/// Looser than a subdomain, whose parts are limited to 63 characters.
+pub fn is_object_name(name: &str) -> bool {
+    is_word(name, 253, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-.")
+}

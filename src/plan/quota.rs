@@ -121,13 +121,7 @@ fn above_ceiling(planner: &Planner<'_>, ceiling: &Ceiling) -> (Reason, String) {
 
 /// Warns of queues whose admitted work holds more than they may now have. Returns whether there is one.
 pub(super) fn warn_of_usage(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> bool {
-    let mut used: BTreeMap<(&str, &str, &str), Quantity> = BTreeMap::new();
-    for reservation in planner.facts.workloads.iter().filter_map(|workload| workload.reservation.as_ref()) {
-        for usage in &reservation.usage {
-            let sum = used.entry((&reservation.cluster_queue, &usage.flavor, &usage.resource)).or_default();
-            *sum = *sum + usage.amount;
-        }
-    }
+    let used = planner.facts.usage();
     let before = findings.warnings.len();
     for declared in &planner.settings.cluster_queues {
         let Some(queue) = queues.cluster.get(&declared.name) else { continue };

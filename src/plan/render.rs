@@ -1,6 +1,6 @@
 //! Settings made into Kueue's flavors and queues. This cannot fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::json;
@@ -22,6 +22,8 @@ pub struct Queues {
     pub cluster: BTreeMap<String, ClusterQueue>,
     /// Each LocalQueue's ClusterQueue.
     pub local: BTreeMap<Key, String>,
+    /// The LocalQueues that exist only because work names them.
+    pub automatic: BTreeSet<Key>,
 }
 
 impl Queues {
@@ -35,7 +37,10 @@ impl Queues {
 
     pub fn manifests(self) -> Vec<Arc<Manifest>> {
         let cluster = self.cluster.iter().map(|(name, queue)| queue.manifest(name));
-        let local = self.local.into_iter().map(|(key, cluster_queue)| queue::local_queue(key, &cluster_queue));
+        let local = self
+            .local
+            .iter()
+            .map(|(key, cluster_queue)| queue::local_queue(key.clone(), cluster_queue, self.automatic.contains(key)));
         self.supports.into_values().chain(cluster).chain(local).map(Arc::new).collect()
     }
 }
@@ -51,6 +56,7 @@ pub(super) fn queues(planner: &Planner<'_>, ceiling: &Ceiling) -> Queues {
             .map(|queue| (queue.name.clone(), cluster_queue(queue, ceiling)))
             .collect(),
         local: settings.local_queues.iter().map(|queue| (queue.key.clone(), queue.cluster_queue.clone())).collect(),
+        automatic: BTreeSet::new(),
     }
 }
 
@@ -85,6 +91,7 @@ fn cluster_queue(queue: &settings::ClusterQueue, ceiling: &Ceiling) -> ClusterQu
             within_cluster_queue: within_cluster_queue.to_owned(),
             reclaim_within_cohort: "Never".to_owned(),
         },
+        queueing_strategy: None,
         // Two groups, so that work without GPUs does not get the GPU flavor's toleration.
         resource_groups: vec![
             group(GENERAL_FLAVOR, vec![quota("cpu", queue.cpu), quota("memory", queue.memory)]),

@@ -41,14 +41,12 @@ pub(super) fn plan(
     }
     next.kueue = Some(Installed { version: release.version, namespace: planner.installation.kueue.namespace.clone() });
 
-    let live_local = planner.facts.of_kind(Kind::LocalQueue).map(|live| &live.key);
-    let capturing = queues.local.keys().chain(live_local).filter(|key| key.name == kueue::DEFAULT_QUEUE);
     Some(Setup {
         version: release.version,
         configuration,
         resources: planner.settings.resources.clone(),
         is_highly_available,
-        capturing_namespaces: capturing.map(|key| key.namespace.clone()).collect(),
+        capturing_namespaces: planner.capturing_namespaces(queues),
     })
 }
 

@@ -22,13 +22,20 @@ pub use work::*;
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(150);
 
-#[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+fn becomes_true(mut holds: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
-        std::thread::sleep(POLL);
+        if started.elapsed() > PATIENCE {
+            return false;
+        }
+        std::thread::sleep(POLL.max(started.elapsed() / 30));
     }
+    true
+}
+
+#[track_caller]
+pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
+    assert!(becomes_true(holds), "gave up waiting until {what}");
 }
 
 #[track_caller]

@@ -129,6 +129,35 @@ impl Cluster {
         );
     }
 
+    /// Waits until `wq why` gives this reason for `KIND/NAME`, and returns the message.
+    #[track_caller]
+    pub fn await_why(&self, target: &str, outlook: &str, reason: &str) -> String {
+        let mut answer = String::new();
+        let expected = json!({"outlook": outlook, "reason": reason});
+        let holds = becomes_true(|| {
+            let output = self.run("wq", &format!("why {target} -n ml -o json"), "");
+            answer = output.stdout + &output.stderr;
+            serde_json::from_str::<Value>(&answer).is_ok_and(|why| merged(why.clone(), &expected) == why)
+        });
+        assert!(holds, "expected {expected} for {target}: {answer}");
+        serde_json::from_str::<Value>(&answer).unwrap()["message"].text().to_owned()
+    }
+
+    /// The same for work that can never start, which also has the message as an Event.
+    #[track_caller]
+    pub fn await_stuck(&self, target: &str, reason: &str) -> String {
+        let message = self.await_why(target, "Stuck", reason);
+        eventually(&format!("{target} has the Event {reason}"), || {
+            self.events(target.rsplit('/').next().unwrap()).contains(&reason.to_owned())
+        });
+        let described = self.kubectl(&format!("describe {target} -n ml")).ok();
+        assert!(
+            described.lines().any(|line| line.contains("Warning") && line.contains(reason) && line.contains(&message)),
+            "{message}\n{described}"
+        );
+        message
+    }
+
     /// How many pods of a Deployment or StatefulSet run, and how many Kueue holds back.
     pub fn running_and_gated(&self, app: &str) -> (usize, usize) {
         let pods: Vec<_> = self

@@ -24,6 +24,14 @@ metadata:
   namespace: {{ (index . 0).Release.Namespace | quote }}
 {{- end }}
 
+{{- define "wq.monitoringMetadata" -}}
+{{- $root := index . 0 -}}
+metadata:
+  name: {{ index . 1 }}
+  namespace: {{ $root.Release.Namespace | quote }}
+  labels: {{ include "wq.labels" $root | fromYaml | merge (deepCopy ($root.Values.monitoring.labels | default dict)) | toJson }}
+{{- end }}
+
 {{- define "wq.secretName" -}}
 {{ if kindIs "string" . }}{{ . }}{{ else }}{{ .name }}{{ end }}
 {{- end }}
@@ -33,7 +41,7 @@ metadata:
 - {{ printf "--%s=%s" (index . 0) (index . 1) | replace "$" "$$" | toJson }}
 {{- end }}
 
-{{/* What a plan reads, for the operator and for people who run wq plan. */}}
+{{/* What wq reads, as the operator and on the command line. */}}
 {{- define "wq.planRules" -}}
 - apiGroups: [platform.astropulse.io]
   resources: [k8sclusteraddons]
@@ -54,9 +62,15 @@ metadata:
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [events, pods]
+  verbs: [list, watch]
 - apiGroups: [apps]
-  resources: [deployments]
+  resources: [deployments, statefulsets]
   verbs: [get, list, watch]
+- apiGroups: [batch, jobset.x-k8s.io, kubeflow.org, leaderworkerset.x-k8s.io, ray.io, trainer.kubeflow.org, workload.codeflare.dev]
+  resources: [appwrappers, jobs, jobsets, leaderworkersets, mpijobs, rayclusters, rayjobs, rayservices, trainjobs]
+  verbs: [list, watch]
 - apiGroups: [kueue.x-k8s.io]
   resources:
     - admissionchecks

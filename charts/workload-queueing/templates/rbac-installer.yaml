@@ -41,10 +41,10 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles, roles]
     verbs: [bind, escalate]
-  # To say why Kueue does not start, and to lift its gates and finalizers when it is removed.
+  # To lift Kueue's gates and finalizers when it is removed.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
+    verbs: [patch]
   - apiGroups: [kueue.x-k8s.io]
     resources:
       - admissionchecks
@@ -52,8 +52,6 @@ rules:
       - multikueueclusters
       - multikueueconfigs
       - provisioningrequestconfigs
-      - topologies
-      - workloadpriorityclasses
       - workloads
       - workloads/status
     verbs: [patch]

@@ -2,13 +2,6 @@ apiVersion: v1
 kind: ServiceAccount
 {{ include "wq.metadata" (list . "workload-queueing") }}
 ---
-# Bind this to the people and pipelines that run wq plan or wq capacity.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-{{ include "wq.clusterMetadata" (list . "workload-queueing-reader") }}
-rules:
-  {{- include "wq.planRules" . | nindent 2 }}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "wq.clusterMetadata" (list . "workload-queueing") }}
@@ -29,7 +22,7 @@ rules:
     resourceNames: [workload-queueing]
     verbs: [list, watch, patch]
   - apiGroups: [kueue.x-k8s.io]
-    resources: [clusterqueues, localqueues, resourceflavors]
+    resources: [clusterqueues, localqueues, resourceflavors, topologies, workloadpriorityclasses]
     verbs: [create, patch, delete]
   - apiGroups: [events.k8s.io]
     resources: [events]

@@ -33,3 +33,22 @@ webhooks:
         resources: [k8sclusteraddons]
         operations: [CREATE, UPDATE]
         scope: Cluster
+  - name: deployment.platform.astropulse.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # Whatever gets past it waits in Kueue, and gets an Event that says why.
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        name: workload-queueing-webhook
+        namespace: {{ .Release.Namespace | quote }}
+        path: /validate-deployment
+    objectSelector:
+      matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced

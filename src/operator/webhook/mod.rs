@@ -1,7 +1,8 @@
-//! The add-on's validating webhook. It gives `plan`'s verdict at `kubectl apply`, and fails open.
+//! The validating webhooks, for the add-on and for queued Deployments. Both fail open.
 
+mod addon;
 mod certificate;
-mod review;
+mod model;
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -9,10 +10,12 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{future, io};
 
-use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::routing::post;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::routing::{MethodRouter, post};
 use axum::serve::Listener;
+use axum::{Json, Router};
+use kube::api::DynamicObject;
+use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -30,12 +33,23 @@ const LARGEST_REVIEW: usize = 8 << 20;
 pub async fn serve(listener: Option<TcpListener>, context: Arc<Context>) -> Infallible {
     if let Some(tcp) = listener {
         let listener = TlsListener { tcp, context: context.clone(), handshakes: JoinSet::new(), serving: None };
-        let routes =
-            Router::new().route("/validate-addon", post(review::addon)).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
+        let routes = Router::new()
+            .route("/validate-addon", reviewed_by(addon::judge))
+            .route("/validate-deployment", reviewed_by(model::judge))
+            .layer(DefaultBodyLimit::max(LARGEST_REVIEW));
         // axum retries a failed accept, so this does not return.
         let _ = axum::serve(listener, routes.with_state(context)).await;
     }
     future::pending().await
+}
+
+fn reviewed_by(
+    judge: fn(&Context, AdmissionRequest<DynamicObject>) -> AdmissionResponse,
+) -> MethodRouter<Arc<Context>> {
+    post(move |State(context): State<Arc<Context>>, Json(review): Json<AdmissionReview<DynamicObject>>| {
+        let response = review.try_into().map_or_else(AdmissionResponse::invalid, |request| judge(&context, request));
+        future::ready(Json(response.into_review()))
+    })
 }
 
 /// Handshakes run apart from the accept loop, so a silent client holds up nobody.

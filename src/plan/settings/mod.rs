@@ -27,6 +27,7 @@ pub struct Settings {
     /// Never empty: with none declared, it holds the default queue.
     pub cluster_queues: Vec<ClusterQueue>,
     pub local_queues: Vec<LocalQueue>,
+    pub has_automatic_local_queues: bool,
     /// `None` if the spec does not say.
     pub gang: Option<Gang>,
     /// Empty if the spec does not say.
@@ -65,6 +66,7 @@ impl Settings {
             resources: resources(configuration.resources.unwrap_or_default(), findings),
             local_queues: queues::local_queues(&queueing, &cluster_queues, findings),
             cluster_queues,
+            has_automatic_local_queues: queueing.auto_local_queues.unwrap_or(true),
             gang: gang(&queueing.gang_scheduling.unwrap_or_default(), findings),
             stated_integrations: integrations(queueing.integrations.unwrap_or_default(), findings),
             gpu_resource: queueing.gpu_resource.and_then(|resource| gpu_resource(resource, findings)),

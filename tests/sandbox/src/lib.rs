@@ -11,6 +11,7 @@ mod network;
 mod process;
 mod tools;
 
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use tokio::runtime::Runtime;
 
 pub use api::node;
 pub use kubelet::{NEVER_READY, Program, RUN_SECONDS};
+pub use process::Process;
 pub use rustix::process::Signal;
 pub use tools::{Tools, repository};
 
@@ -101,6 +103,16 @@ impl Sandbox {
     /// While a Service is cut off, the API server cannot reach its pods, however ready they are.
     pub fn set_cut_off(&self, service: &str, is_cut_off: bool) {
         self.kubelet.network.set_cut_off(service, is_cut_off);
+    }
+
+    /// Where a program's ready pods listen.
+    pub fn addresses(&self, program: Program) -> Vec<Ipv4Addr> {
+        self.kubelet.addresses(program)
+    }
+
+    /// An address of this sandbox that nothing else listens on.
+    pub fn spare_address(&self) -> Ipv4Addr {
+        self.kubelet.network.new_pod_address()
     }
 
     /// What a program's pods have logged, pod after pod.

@@ -62,6 +62,10 @@ impl Network {
         });
     }
 
+    pub fn ready_addresses(&self, is_wanted: impl Fn(&Pod) -> bool) -> Vec<Ipv4Addr> {
+        self.routes.borrow().ready.iter().filter(|(_, pod)| is_wanted(pod)).map(|(address, _)| *address).collect()
+    }
+
     pub fn set_cut_off(&self, service: &str, is_cut_off: bool) {
         self.routes.send_modify(|routes| {
             routes.cut_off.remove(service);

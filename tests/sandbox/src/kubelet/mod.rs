@@ -82,6 +82,10 @@ impl Kubelet {
         }
     }
 
+    pub fn addresses(&self, program: Program) -> Vec<std::net::Ipv4Addr> {
+        self.network.ready_addresses(|pod| container::program_of(pod) == Some(program))
+    }
+
     pub fn logs(&self, program: Program) -> String {
         let processes = self.processes.lock().unwrap();
         let pods = processes.iter().filter(|(_, (own, _))| *own == program);

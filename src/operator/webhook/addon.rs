@@ -1,11 +1,7 @@
 //! Judges one write to the add-on.
 
-use std::sync::Arc;
-
-use axum::Json;
-use axum::extract::State;
 use kube::api::DynamicObject;
-use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
+use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 
 use crate::api::Addon;
 use crate::operator::Context;
@@ -16,18 +12,7 @@ const MOST_DENIALS: usize = 20;
 /// The API server cuts every warning short once they pass 4 KiB together.
 const WARNING_BYTES: usize = 3900;
 
-pub async fn addon(
-    State(context): State<Arc<Context>>,
-    Json(review): Json<AdmissionReview<DynamicObject>>,
-) -> Json<AdmissionReview<DynamicObject>> {
-    let response = match review.try_into() {
-        Ok(request) => judge(&context, request),
-        Err(error) => AdmissionResponse::invalid(error),
-    };
-    Json(response.into_review())
-}
-
-fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> AdmissionResponse {
+pub fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> AdmissionResponse {
     let mut response = AdmissionResponse::from(&request);
     let Some(addon) = request.object.map(Addon::from) else { return response };
     // Finalizers and annotations must stay writable on an add-on that is refused.

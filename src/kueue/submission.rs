@@ -1,0 +1,141 @@
+//! What people submit: a Job, a Deployment or an object of another integration's kind.
+
+use std::fmt;
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde_json::Value;
+
+use super::demand::Demand;
+use super::{PRIORITY_LABEL, QUEUE_LABEL};
+use crate::api::Integration;
+use crate::json::ValueExt;
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Submission {
+    pub integration: Integration,
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    /// The LocalQueue that its label names.
+    pub queue: Option<String>,
+    pub priority_class: Option<String>,
+    /// The submission that made it.
+    pub parent: Option<(Integration, String)>,
+    pub is_over: bool,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    Model(Box<Model>),
+    Pod { is_ready: bool, unschedulable: Option<String> },
+    Other,
+}
+
+/// A Deployment. Kueue admits each of its replicas by itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Model {
+    pub replicas: u64,
+    pub replica: Demand,
+    /// How many replicas a rollout may take down; `None` if it takes them all down first.
+    pub max_unavailable: Option<u64>,
+    pub has_old_pods: bool,
+}
+
+/// Names a submission, or a Workload that has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject<'a> {
+    pub kind: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}/{}", self.kind, text::name(self.namespace), text::name(self.name))
+    }
+}
+
+impl Submission {
+    pub fn read(integration: Integration, object: &DynamicObject) -> Self {
+        let data = &object.data;
+        let label = |key: &str| object.labels().get(key).filter(|value| !value.is_empty()).cloned();
+        let scheduled = data.condition("PodScheduled");
+        Self {
+            integration,
+            namespace: object.namespace().unwrap_or_default(),
+            name: object.name_any(),
+            uid: object.uid().unwrap_or_default(),
+            queue: label(QUEUE_LABEL),
+            priority_class: label(PRIORITY_LABEL),
+            parent: parent(object),
+            is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
+            form: match integration {
+                Integration::Deployment => Form::Model(Box::new(Model::read(data))),
+                Integration::Pod => Form::Pod {
+                    is_ready: data.condition("Ready")["status"] == "True",
+                    unschedulable: (scheduled["reason"] == "Unschedulable")
+                        .then(|| text::plain(scheduled["message"].text(), 300)),
+                },
+                _ => Form::Other,
+            },
+        }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { kind: self.integration.kind(), namespace: &self.namespace, name: &self.name }
+    }
+
+    pub fn model(&self) -> Option<&Model> {
+        match &self.form {
+            Form::Model(model) => Some(model),
+            _ => None,
+        }
+    }
+
+    /// The queue that it names, if a plan depends on that.
+    pub fn claim(&self) -> Option<&str> {
+        let matters = |queue: &&str| self.integration.is_long_running() || *queue == super::DEFAULT_QUEUE;
+        self.queue.as_deref().filter(matters)
+    }
+}
+
+fn parent(object: &DynamicObject) -> Option<(Integration, String)> {
+    let owner = object.owner_references().iter().find(|owner| owner.controller == Some(true))?;
+    if owner.kind != "ReplicaSet" {
+        return Some((Integration::of_kind(&owner.kind)?, owner.name.clone()));
+    }
+    let deployment = owner.name.strip_suffix(object.labels().get("pod-template-hash")?)?.strip_suffix('-')?;
+    Some((Integration::Deployment, deployment.to_owned()))
+}
+
+/// Each kind says so in one of these ways.
+fn has_ended(data: &Value) -> bool {
+    ["Complete", "Completed", "Succeeded", "Failed"].into_iter().any(|end| {
+        data.condition(end)["status"] == "True"
+            || data["status"]["phase"] == end
+            || data["status"]["jobDeploymentStatus"] == end
+    })
+}
+
+impl Model {
+    fn read(data: &Value) -> Self {
+        let (spec, status) = (&data["spec"], &data["status"]);
+        let replicas = spec["replicas"].as_u64().unwrap_or(1);
+        let in_hundredths = |name: &str| {
+            let written = &spec["strategy"]["rollingUpdate"][name];
+            let percent = written.text().trim_end_matches('%').parse().unwrap_or(25);
+            written.as_u64().map_or(replicas.saturating_mul(percent), |count| count.saturating_mul(100))
+        };
+        // Kubernetes takes one down if the rollout could not move otherwise.
+        let max_unavailable = (in_hundredths("maxUnavailable") / 100).max((in_hundredths("maxSurge") == 0).into());
+        Self {
+            replicas,
+            replica: Demand::of_pod(&spec["template"]["spec"]),
+            max_unavailable: (spec["strategy"]["type"] != "Recreate").then_some(max_unavailable),
+            has_old_pods: status["replicas"].as_u64() > status["updatedReplicas"].as_u64().or(Some(0)),
+        }
+    }
+}

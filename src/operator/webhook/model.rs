@@ -1,0 +1,47 @@
+//! Judges one write to a Deployment that names a queue, or used to.
+
+use kube::api::DynamicObject;
+use kube::core::admission::{AdmissionRequest, AdmissionResponse};
+
+use crate::api::Integration;
+use crate::explain::{Explainer, Explanation, Sight};
+use crate::kueue::QUEUE_LABEL;
+use crate::kueue::submission::Submission;
+use crate::operator::Context;
+use crate::{plan, text};
+
+pub fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> AdmissionResponse {
+    let mut response = AdmissionResponse::from(&request);
+    let read = |object: &Option<DynamicObject>| {
+        let submission = Submission::read(Integration::Deployment, object.as_ref()?);
+        Some(Submission { namespace: request.namespace.clone()?, ..submission })
+    };
+    let (Some(new), Ok(snapshot)) = (read(&request.object), context.store.snapshot()) else { return response };
+    let Some(addon) = snapshot.addon.as_ref().filter(|_| !new.is_over) else { return response };
+    let old = read(&request.old_object);
+    let old_queue = old.as_ref().and_then(|old| old.queue.as_ref());
+    if let Some(old_queue) = old_queue.filter(|old_queue| new.queue.as_ref() != Some(old_queue)) {
+        return response.deny(format!(
+            "QueueChanged: The label {QUEUE_LABEL} of an existing Deployment cannot be changed or removed. \
+             Keep it at {}, or delete the Deployment and create it again.",
+            text::quoted(old_queue)
+        ));
+    }
+    let is_same_model = |old: &Submission| old.model().zip(new.model()).is_some_and(|(old, new)| old == new);
+    if old_queue.is_some() && old.as_ref().is_some_and(is_same_model) {
+        return response;
+    }
+
+    let installation = &context.config.installation;
+    let gets_local_queue =
+        |queue: &str| snapshot.state().is_ok_and(|state| plan::makes_local_queue(state, installation, queue));
+    let explainer = Explainer::new(&snapshot.facts, Sight::Cluster, installation.unqueued_namespaces());
+    let describe = |why: Explanation| format!("{}: {}", why.reason, why.message);
+    match explainer.review_model(&new, gets_local_queue) {
+        // One commit may add a queue and a model together, and the queue may be on its way.
+        Err(why) if old_queue.is_none() && addon.is_settled() => return response.deny(describe(why)),
+        Err(why) | Ok(Some(why)) => response.warnings = Some(vec![describe(why)]),
+        Ok(None) => {}
+    }
+    response
+}
