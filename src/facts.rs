@@ -58,14 +58,14 @@ impl Facts {
     }
 
     /// `None` if the namespace is not known.
-    pub fn namespace_matches(&self, namespace: &str, selector: Selector) -> Option<bool> {
+    pub fn namespace_matches(&self, namespace: &str, selector: &Selector) -> Option<bool> {
         Some(selector.matches(&self.namespaces.as_ref()?.get(namespace)?.labels))
     }
 
     /// Whether the namespace may use the queue, as far as is known.
     pub fn is_open(&self, queue: &ClusterQueueSpec, namespace: &str) -> bool {
         let selector = queue.namespace_selector.as_ref().and_then(crate::labels::selector);
-        selector.is_some_and(|selector| self.namespace_matches(namespace, selector) != Some(false))
+        selector.is_some_and(|selector| self.namespace_matches(namespace, &selector) != Some(false))
     }
 
     /// What admitted work holds, by ClusterQueue, flavor and resource.

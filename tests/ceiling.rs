@@ -51,7 +51,7 @@ fn the_ceiling_holds_still_while_nodes_and_the_autoscaler_restart() {
 
     let writes = cluster.operator_writes().len();
     let holds = |what: &str| {
-        throughout(1, &format!("the ceiling holds through {what}"), || cluster.status()["capacity"]["atMost"] == 20)
+        throughout(1, &format!("the ceiling holds through {what}"), || cluster.status()["capacity"]["atMost"] == 20);
     };
     for (what, patch) in [
         ("a device plugin restart", json!({"status": {"capacity": {GPU: "0"}, "allocatable": {GPU: "0"}}})),

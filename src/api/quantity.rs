@@ -375,7 +375,7 @@ mod tests {
             let binary = parse(&format!("{whole}.{thousandths:03}{}", BINARY_SUFFIXES[step])).unwrap();
             prop_assert_eq!(binary.nanos(), (written * 1_000_000) << (10 * (step + 1)));
             let decimal = parse(&format!("{whole}.{thousandths:03}{}", DECIMAL_SUFFIXES[step + 1])).unwrap();
-            prop_assert_eq!(decimal.nanos(), written * 1000u128.pow(step as u32));
+            prop_assert_eq!(decimal.nanos(), written * 1000u128.pow(step.try_into().unwrap()));
         }
 
         #[test]

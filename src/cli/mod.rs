@@ -91,7 +91,7 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
         Command::Capacity(args) => capacity::run(&connection, args).await?,
         Command::Status(args) => status::run(&connection, args).await?,
         Command::Why(args) => why::run(&connection, args).await?,
-        Command::Run(args) => Box::pin(run::run(&connection, *args)).await?,
+        Command::Run(args) => run::run(&connection, *args).await?,
         Command::Crd => output::print(&yaml::to_string(&crd::definition()))?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

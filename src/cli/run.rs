@@ -153,7 +153,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         creates_addon: args.create_addon,
         helm_release: args.helm_release,
     };
-    Ok(operator::run(client, config).await?)
+    Ok(Box::pin(operator::run(client, config)).await?)
 }
 
 fn default_identity() -> String {

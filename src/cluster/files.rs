@@ -12,8 +12,11 @@ use super::source::{Source, Topic};
 use crate::json::ValueExt;
 use crate::text;
 
+/// By path. `None` is an object that is as good as absent.
+type Table = BTreeMap<Box<str>, Option<Fact>>;
+
 pub struct Files {
-    tables: Vec<(Source, BTreeMap<Box<str>, Option<Fact>>)>,
+    tables: Vec<(Source, Table)>,
 }
 
 #[derive(Debug, thiserror::Error)]

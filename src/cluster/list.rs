@@ -19,7 +19,7 @@ pub async fn list(client: &Client, sources: &[Source]) -> Result<(Snapshot, Vec<
         match answer {
             Ok(facts) => snapshot.add_source(source, facts),
             Err(error) if source.topic.capacity_source().is_some() => {
-                snapshot.add_unread(source, &text::causes(&error))
+                snapshot.add_unread(source, &text::causes(&error));
             }
             Err(error) if error.code() == Some(403) => forbidden.push(source.clone()),
             Err(_) if source.topic.is_optional() => {}

@@ -61,7 +61,7 @@ impl Snapshot {
             Fact::Certificate(certificate) => self.certificate = Some(certificate),
             Fact::Registration(registration) => self.registration = Some(registration),
             Fact::Namespace(namespace) => {
-                drop(self.facts.namespaces.get_or_insert_default().insert(namespace.name.clone(), namespace))
+                drop(self.facts.namespaces.get_or_insert_default().insert(namespace.name.clone(), namespace));
             }
             Fact::Crd { name, is_ours } => {
                 self.facts.crds.get_or_insert_default().insert(name.to_string(), is_ours);

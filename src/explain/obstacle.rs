@@ -39,7 +39,7 @@ impl<'a> Explainer<'a> {
     pub(super) fn ignored(&self, submission: &Submission) -> Option<Explanation> {
         let running = self.facts.configuration().map(|(_, running)| running);
         let is_managed = running
-            .and_then(|running| self.facts.namespace_matches(&submission.namespace, running.namespace_selector()?));
+            .and_then(|running| self.facts.namespace_matches(&submission.namespace, &running.namespace_selector()?));
         let effect = "so Kueue neither admits it nor counts it against any quota";
         if self.unqueued_namespaces.contains(&submission.namespace) || is_managed == Some(false) {
             return Some(Cause::NamespaceNotQueued.stuck(format!(

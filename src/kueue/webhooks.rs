@@ -60,7 +60,7 @@ fn workload_conditions(setup: &Setup) -> Value {
     match setup.capturing_namespaces.len() {
         0 => {}
         1..=MOST_CAPTURING_NAMESPACES => {
-            uses_a_queue.push(format!("request.namespace in {}", json!(setup.capturing_namespaces)))
+            uses_a_queue.push(format!("request.namespace in {}", json!(setup.capturing_namespaces)));
         }
         _ => uses_a_queue = vec!["true".to_owned()],
     }

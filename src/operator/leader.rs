@@ -46,7 +46,7 @@ impl Election {
             match self.claim(has_expired).await {
                 Ok(true) => return Term(sent),
                 Err(error) if !error.is_conflict() => {
-                    warn!(error = text::causes(&error), "cannot take part in the election")
+                    warn!(error = text::causes(&error), "cannot take part in the election");
                 }
                 _ => {}
             }

@@ -152,9 +152,9 @@ async fn remove(writer: Writer<'_>, kinds: &[Kind], facts: &Facts) -> Result<Pro
         let ours: Vec<_> = facts.of_kind(*kind).filter(|live| live.stored.ownership == Ownership::Applied).collect();
         // Kubernetes would make an aggregated role anew, without our label, if its parts went first.
         let is_aggregate =
-            |live: &&&Live| *kind == Kind::ClusterRole && live.stored.body().get("aggregationRule").is_some();
-        let (first, rest): (Vec<_>, Vec<_>) =
-            ours.iter().filter(|live| !live.stored.is_deleting).partition(is_aggregate);
+            |live: &&Live| *kind == Kind::ClusterRole && live.stored.body().get("aggregationRule").is_some();
+        let (first, rest): (Vec<&Live>, Vec<&Live>) =
+            ours.iter().copied().filter(|live| !live.stored.is_deleting).partition(is_aggregate);
         for stage in [first, rest] {
             each(stage, |live| writer.delete(&live.key)).await?;
         }

@@ -131,7 +131,7 @@ fn flatten(value: &Value) -> Fields {
     for (name, value) in value.entries().filter(|(_, value)| !value.is_null()) {
         match value {
             Value::Object(_) => {
-                fields.extend(flatten(value).into_iter().map(|(path, leaf)| (format!("{name}.{path}"), leaf)))
+                fields.extend(flatten(value).into_iter().map(|(path, leaf)| (format!("{name}.{path}"), leaf)));
             }
             Value::String(leaf) => drop(fields.insert(name.to_owned(), leaf.clone())),
             leaf => drop(fields.insert(name.to_owned(), leaf.to_string())),

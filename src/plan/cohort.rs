@@ -59,13 +59,13 @@ pub(super) fn share_difference(
             planner.cluster(),
         );
         findings.warn(Reason::GpuOvercommitted, &field, message);
-        for (member, share) in members.into_iter().zip(shares) {
+        for (member, share) in members.iter_mut().zip(shares) {
             cut(member, share, resource);
         }
     }
 }
 
-fn cut(member: Member<'_>, share: u64, resource: &str) {
+fn cut(member: &mut Member<'_>, share: u64, resource: &str) {
     let Some(quota) = member.queue.spec.quota_mut(GPU_FLAVOR, resource).filter(|_| share < member.declared) else {
         return;
     };

@@ -19,7 +19,7 @@ pub use serde_json::{Value, json};
 pub use work::*;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 const POLL: Duration = Duration::from_millis(150);
 
 fn becomes_true(mut holds: impl FnMut() -> bool) -> bool {

@@ -52,12 +52,11 @@ spec:
                 properties:
                   availability:
                     description: Standard runs one copy of Kueue. High runs two, spread over nodes, with a disruption budget. Unset is High once the cluster has two schedulable nodes that no autoscaler may remove.
-                    enum:
-                    - Standard
-                    - High
-                    - null
                     nullable: true
                     type: string
+                    x-kubernetes-validations:
+                    - message: "InvalidSpec: must be one of Standard, High"
+                      rule: self in ["Standard","High"]
                   resources:
                     description: What each copy of Kueue requests and may use.
                     nullable: true
@@ -96,6 +95,10 @@ spec:
                     description: The queues, and what goes through them.
                     nullable: true
                     properties:
+                      autoLocalQueues:
+                        description: "Default true: a Deployment that names a ClusterQueue, and any work that names the default queue, gets a LocalQueue of that name. Any namespace may then use any queue that has no namespaceSelector."
+                        nullable: true
+                        type: boolean
                       clusterQueues:
                         description: The pools of quota. With none, one queue named "default" holds every GPU.
                         items:
@@ -117,12 +120,11 @@ spec:
                                 rule: self != 'default'
                             preemption:
                               description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
-                              enum:
-                              - LowerPriority
-                              - Never
-                              - null
                               nullable: true
                               type: string
+                              x-kubernetes-validations:
+                              - message: "InvalidSpec: must be one of LowerPriority, Never"
+                                rule: self in ["LowerPriority","Never"]
                             quota:
                               description: The most that the queue's admitted work may request at once, before borrowing.
                               nullable: true

@@ -111,7 +111,7 @@ fn one(found: &Found<'_>, view: &View, now: i64) -> (serde_json::Value, Vec<Stri
 
     let mut counts = format!("{} admitted, {} waiting", tally.admitted, tally.waiting);
     counts.extend(tally.longest_wait_seconds.map(|wait| format!(" (longest {})", text::seconds(wait))));
-    let timed = times.as_ref().map(|times| {
+    let admission = times.as_ref().map(|times| {
         format!(
             "mean {}, median {}, p95 {}",
             text::seconds(times.mean),
@@ -124,7 +124,7 @@ fn one(found: &Found<'_>, view: &View, now: i64) -> (serde_json::Value, Vec<Stri
         replicas.map_or(("Workloads", Some(counts.clone())), |wanted| {
             ("Replicas", Some(format!("{wanted} wanted, {counts}")))
         }),
-        ("Admission", timed),
+        ("Admission", admission),
     ];
     let mut lines = vec![paint(HEADING, found.subject)];
     lines.extend(rows.into_iter().filter_map(|(label, value)| Some(format!("  {label:<10} {}", value?))));

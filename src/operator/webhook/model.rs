@@ -12,13 +12,13 @@ use crate::{plan, text};
 
 pub fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> AdmissionResponse {
     let mut response = AdmissionResponse::from(&request);
-    let read = |object: &Option<DynamicObject>| {
-        let submission = Submission::read(Integration::Deployment, object.as_ref()?);
+    let read = |object: Option<DynamicObject>| {
+        let submission = Submission::read(Integration::Deployment, &object?);
         Some(Submission { namespace: request.namespace.clone()?, ..submission })
     };
-    let (Some(new), Ok(snapshot)) = (read(&request.object), context.store.snapshot()) else { return response };
+    let (Some(new), Ok(snapshot)) = (read(request.object), context.store.snapshot()) else { return response };
     let Some(addon) = snapshot.addon.as_ref().filter(|_| !new.is_over) else { return response };
-    let old = read(&request.old_object);
+    let old = read(request.old_object);
     let old_queue = old.as_ref().and_then(|old| old.queue.as_ref());
     if let Some(old_queue) = old_queue.filter(|old_queue| new.queue.as_ref() != Some(old_queue)) {
         return response.deny(format!(

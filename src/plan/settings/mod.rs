@@ -132,7 +132,7 @@ fn resources(written: spec::Resources, findings: &mut Findings) -> Resources {
         let limit = values::quantity(limit.as_ref(), name, &field("limits"), findings);
         match (request, limit) {
             (_, Some(limit)) if limit == Quantity::ZERO => {
-                findings.invalid(&field("limits"), "is 0; give Kueue some, or leave the limit out")
+                findings.invalid(&field("limits"), "is 0; give Kueue some, or leave the limit out");
             }
             (Some(request), Some(limit)) if request > limit => {
                 findings.invalid(

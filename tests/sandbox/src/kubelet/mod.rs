@@ -36,6 +36,8 @@ pub enum Program {
     Kueue,
 }
 
+type Running = (Program, Weak<Mutex<Process>>);
+
 pub struct Kubelet {
     client: Client,
     tools: Tools,
@@ -43,7 +45,7 @@ pub struct Kubelet {
     access: Access,
     pub network: Arc<Network>,
     /// By pod name. Each process belongs to its pod's task, and ends with it.
-    processes: Mutex<BTreeMap<String, (Program, Weak<Mutex<Process>>)>>,
+    processes: Mutex<BTreeMap<String, Running>>,
     down: Mutex<BTreeSet<Program>>,
 }
 
