@@ -81,6 +81,33 @@ kueue() {
   provide "kueue-$1" "$pins" build_kueue "$1"
 }
 
+# conda-forge's build has no promtool. Debian's is unpacked into the cache, which needs no root.
+fetch_prometheus() {
+  local folder=$1 package
+  mkdir -p "$folder/bin" "$folder/lists/partial"
+  if command -v promtool >/dev/null && command -v prometheus >/dev/null; then
+    ln -s "$(command -v promtool)" "$(command -v prometheus)" "$folder/bin"
+    return
+  fi
+  if ! command -v apt-get >/dev/null; then
+    echo "setup.sh: the tests need prometheus and promtool; put both on PATH" >&2
+    exit 1
+  fi
+  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  # Later releases have promtool as a package of its own.
+  (cd "$folder" && "${apt[@]}" download prometheus && { "${apt[@]}" download promtool 2>/dev/null || true; })
+  for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
+  ln -s ../root/usr/bin/prometheus ../root/usr/bin/promtool "$folder/bin"
+}
+
+fetch_jobset_crd() {
+  local module=(go -C "$root/tools/kueue/v0.17.0")
+  use_go
+  "${module[@]}" mod download sigs.k8s.io/jobset
+  install -D -m 644 "$("${module[@]}" list -m -f '{{.Dir}}' sigs.k8s.io/jobset)"/config/components/crd/bases/*_jobsets.yaml "$1/crd.yaml"
+}
+
 kubernetes() { packages "$1" etcd=3.4.16 "kubernetes-server=$2" "kubernetes-client=$2"; }
 helm() { packages helm kubernetes-helm=4.2.0; }
 
@@ -96,7 +123,8 @@ for group in "$@"; do
     kubernetes kubernetes-too-old 1.29.4
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
-    packages prometheus prometheus=2.34
+    provide prometheus debian fetch_prometheus
+    provide jobset v0.17.0 fetch_jobset_crd
     kueue v0.19.2
     ;;
   lint)

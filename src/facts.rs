@@ -1,6 +1,6 @@
 //! What is known about a cluster at one moment. Watches, one round of lists and files all fill it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use kube::core::{Selector, SelectorExt};
@@ -66,6 +66,14 @@ impl Facts {
     pub fn is_open(&self, queue: &ClusterQueueSpec, namespace: &str) -> bool {
         let selector = queue.namespace_selector.as_ref().and_then(crate::labels::selector);
         selector.is_some_and(|selector| self.namespace_matches(namespace, &selector) != Some(false))
+    }
+
+    /// The ClusterQueues in which work holds quota.
+    pub fn busy_queues(&self) -> BTreeSet<&str> {
+        self.workloads
+            .iter()
+            .filter_map(|workload| Some(workload.reservation.as_ref()?.cluster_queue.as_str()))
+            .collect()
     }
 
     /// What admitted work holds, by ClusterQueue, flavor and resource.

@@ -1,5 +1,8 @@
 //! Shared by the unit tests.
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
@@ -11,8 +14,67 @@ use crate::plan::Installation;
 
 pub const GPU: &str = "nvidia.com/gpu";
 
+/// The same few cases on every run, unless `make fuzz` sets `CASES` and `SEED`.
 pub fn seeded() -> Config {
-    Config { cases: 200, rng_seed: RngSeed::Fixed(17), failure_persistence: None, ..Config::default() }
+    let setting = |name: &str, default: u32| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    Config {
+        cases: setting("CASES", 200),
+        rng_seed: RngSeed::Fixed(setting("SEED", 17).into()),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// One of the samples, with a few stretches replaced by bytes or tokens that parsers trip over.
+pub fn mangled(samples: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
+    const TOKENS: [&str; 36] = [
+        "",
+        "\n",
+        "\r",
+        "\t",
+        " ",
+        "  ",
+        ": ",
+        "- ",
+        "? ",
+        "[",
+        "]",
+        "{",
+        "}",
+        ",",
+        "\"",
+        "'",
+        "&a ",
+        "*a",
+        "<<: ",
+        "!!binary ",
+        "|\n",
+        "\n---\n",
+        "#",
+        "~",
+        ".inf",
+        ".nan",
+        "-",
+        ".",
+        "e",
+        "Ei",
+        "0x",
+        "\u{feff}",
+        "\u{202e}é",
+        "18446744073709551616",
+        "1e999",
+        "\\u0000",
+    ];
+    let filler =
+        prop_oneof![4 => select(&TOKENS[..]).prop_map(|token| token.as_bytes().to_vec()), 1 => vec(any::<u8>(), 1..3)];
+    (select(samples), vec((any::<Index>(), 0usize..8, filler), 1..5)).prop_map(|(sample, edits)| {
+        let mut bytes = sample.as_bytes().to_vec();
+        for (place, length, filler) in edits {
+            let start = place.index(bytes.len() + 1);
+            bytes.splice(start..(start + length).min(bytes.len()), filler);
+        }
+        bytes
+    })
 }
 
 pub fn merged(mut value: Value, patch: Value) -> Value {

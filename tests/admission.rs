@@ -101,19 +101,10 @@ fn gang_scheduling_requeues_a_job_that_never_starts_and_spares_earlier_work() {
 #[test]
 fn every_example_is_accepted_everywhere_and_admits_a_job() {
     let cluster = Cluster::installed("");
-    let files = examples();
+    let files = examples("examples");
     assert!(files.len() >= 4);
     for (index, file) in files.iter().enumerate() {
-        let plan = cluster.run("wq", &format!("plan -f {file} -o json"), "").json();
-        assert_eq!(plan["verdict"], "Accepted", "{file}");
-        let dry_run = cluster.kubectl(&format!("apply --dry-run=server -f {file}"));
-        assert_eq!(dry_run.stderr.lines().count(), plan["warnings"].items().len(), "{file}: {}", dry_run.stderr);
-        dry_run.ok();
-        cluster.kubectl(&format!("apply -f {file}")).ok();
-        assert_eq!(cluster.await_phase("Deployed")["warnings"].items(), plan["warnings"].items(), "{file}");
-        assert_has(&cluster.run("wq", &format!("plan -f {file}"), "").ok(), "Accepted");
-        assert_eq!(cluster.run("wq", &format!("plan -f {file} -o json"), "").json()["changes"], json!([]), "{file}");
-
+        cluster.apply_example(file);
         for queue in cluster.names(LOCAL_QUEUE) {
             let name = format!("{queue}-{index}");
             cluster.submit_running(&name, &queue, &json!({"cpu": 1, GPU: u32::from(queue != "preprocessing")}));

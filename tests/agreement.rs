@@ -91,6 +91,15 @@ fn kueue_accepts_whatever_a_plan_renders() {
         }
     }
     assert!(checked > 150, "{checked}");
+
+    // With the further fields, any mutant of an example that is accepted will do as a sample.
+    let plans = mutants(4, 600, &examples("examples/fleet")).into_iter().map(|mutant| offline(&mutant["spec"]));
+    let objects: std::collections::BTreeSet<_> =
+        plans.flat_map(|plan| plan["objects"].items().iter().map(Value::to_string).collect::<Vec<_>>()).collect();
+    assert!(objects.len() > 40, "{}", objects.len());
+    for object in objects.iter().filter(|object| !object.contains("LocalQueue")) {
+        cluster.assert_stored_as_sent(&serde_json::from_str(object).unwrap());
+    }
 }
 
 #[test]
@@ -98,15 +107,8 @@ fn a_file_that_the_api_server_would_reject_is_never_accepted() {
     let cluster = Cluster::start();
     cluster.kubectl("apply -f crds").ok();
     cluster.kubectl("wait --for=condition=Established -f crds").ok();
-    let more = json!({"metadata": {"labels": {"a": "b"}}, "spec": {"version": "v0.17.0", "options": {"dryRun": false, "timeout": "5m"}}});
-    let originals: Vec<_> = examples().iter().map(|file| merged(parse_yaml(&read(file)).remove(0), &more)).collect();
-    let odd = json!([null, "", " ", true, "true", 0, -1, 1.5, 1e12, "1e3", "-1", "1.5", "Aa", "a_b", "a.b", "default", "25h", "0s", "x".repeat(64), "x".repeat(400), [], [null], [{}], {}, {"a": 1}]);
-
     let (mut rejected, mut accepted) = (0, 0);
-    for (original, place, value) in samples(3, 500, &(select(originals), 0usize..1000, select(odd.items().to_vec()))) {
-        let places = pointers(&original, "");
-        let mut mutant = original.clone();
-        *mutant.pointer_mut(&places[place % places.len()]).unwrap() = value;
+    for mutant in mutants(3, 1200, &[examples("examples"), examples("examples/fleet")].concat()) {
         if wq("plan -f - --offline", mutant.to_string()).code != 0 {
             rejected += 1;
             continue;
@@ -115,6 +117,19 @@ fn a_file_that_the_api_server_would_reject_is_never_accepted() {
         assert!(sandbox::Sandbox::create(&cluster, &mutant, true).is_ok(), "{mutant}");
     }
     assert!(rejected > 100 && accepted > 50, "{rejected} and {accepted}");
+}
+
+/// Each is one of the files with one value replaced by an odd one.
+fn mutants(seed: u64, count: usize, files: &[String]) -> Vec<Value> {
+    let more = json!({"metadata": {"labels": {"a": "b"}}, "spec": {"version": "v0.17.0", "options": {"dryRun": false, "timeout": "5m"}}});
+    let originals: Vec<_> = files.iter().map(|file| merged(parse_yaml(&read(file)).remove(0), &more)).collect();
+    let odd = json!([null, "", " ", true, "true", 0, -1, 1.5, 1e12, "1e3", "-1", "1.5", "Aa", "a_b", "a.b", "default", "25h", "0s", "x".repeat(64), "x".repeat(400), [], [null], [{}], {}, {"a": 1}]);
+    let mutate = |(mut mutant, place, value): (Value, usize, Value)| {
+        let places = pointers(&mutant, "");
+        *mutant.pointer_mut(&places[place % places.len()]).unwrap() = value;
+        mutant
+    };
+    samples(seed, count, &(select(originals), 0usize..1000, select(odd.items().to_vec())).prop_map(mutate))
 }
 
 fn pointers(value: &Value, prefix: &str) -> Vec<String> {

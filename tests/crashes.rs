@@ -86,7 +86,9 @@ fn a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one() {
         assert!(kills >= 6, "seed {seed}");
         for (reached, expected) in outcome.iter().zip(&undisturbed) {
             assert_eq!(reached.keys().collect::<Vec<_>>(), expected.keys().collect::<Vec<_>>(), "seed {seed}");
-            expected.iter().for_each(|(name, object)| assert_eq!(reached[name], *object, "seed {seed}: {name}"));
+            for (name, object) in expected {
+                assert_eq!(reached[name], *object, "seed {seed}: {name}");
+            }
         }
     }
 }

@@ -1,7 +1,5 @@
 //! The command line on files, with no cluster to reach.
 
-use std::fmt::Write;
-
 use crate::support::*;
 
 const EXAMPLE: &str = "examples/two-teams.yaml";
@@ -126,22 +124,9 @@ fn what_cannot_be_read_exits_with_2_and_says_why() {
 
 #[test]
 fn input_that_would_blow_up_is_refused() {
-    let mut nested = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
-    for level in 1..20 {
-        writeln!(nested, "a{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)).unwrap();
-    }
-    let wide = format!("a: &a [{}]\nb: [{}]\n", "x, ".repeat(2000), "*a, ".repeat(2000));
-    let long = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a, ".repeat(2000));
-    for (tail, complaint) in [
-        (nested, "fewer aliases"),
-        (wide, "fewer aliases"),
-        (long, "fewer aliases"),
-        (format!("spec: {}", "[".repeat(100_000)), "less nesting"),
-        (format!("spec:\n{}x", "- ".repeat(100_000)), "less nesting"),
-        ("#".repeat(3 << 20), "limit of 3 MiB"),
-    ] {
-        let output = plan(format!("{HEAD}{tail}"));
-        assert_eq!(output.code, 2, "{}", &tail[..30]);
+    for (file, complaint) in blow_ups() {
+        let output = plan(&file);
+        assert_eq!(output.code, 2, "{}", &file[..30]);
         assert_has(&output.stderr, complaint);
     }
 }

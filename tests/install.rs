@@ -137,3 +137,26 @@ fn a_kueue_that_cannot_start_leaves_the_old_one_serving_with_its_own_configurati
         || cluster.list(CONFIG_MAP).iter().filter(|map| map["metadata"]["namespace"] == "kueue-system").count();
     eventually("old Configurations are pruned", || configurations() == 1);
 }
+
+#[test]
+fn a_configuration_that_kueue_rejects_fails_with_its_reason_while_admission_goes_on() {
+    let cluster = Cluster::installed("");
+    let spec = cluster.apply_example("examples/fleet/kueue-configuration.yaml");
+    assert_has(&cluster.logs(Program::Kueue), "afterFinished: 24h");
+    let serving = cluster.pods_of("kueue");
+    for (name, keys, reason) in [
+        ("field", json!({"noSuchField": 1}), "unknown field"),
+        ("gate", json!({"featureGates": {"NoSuchGate": true}}), "NoSuchGate"),
+    ] {
+        cluster.set_spec(&merged(spec.clone(), &queueing(&json!({"kueueConfiguration": keys}))));
+        let status = cluster.await_phase("Failed");
+        assert_has(status["message"].text(), reason);
+        assert_eq!(
+            (status.condition("Stalled")["reason"].text(), status.condition("KueueAvailable")["status"].text()),
+            ("ConfigurationRejected", "True")
+        );
+        cluster.submit_running(name, "training", &json!({GPU: 1}));
+    }
+    cluster.deploy(&spec);
+    assert_eq!(cluster.pods_of("kueue"), serving);
+}

@@ -2,6 +2,7 @@
 
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
 
+mod access;
 mod admission;
 mod agreement;
 mod ceiling;
@@ -10,6 +11,7 @@ mod crashes;
 mod drift;
 mod existing;
 mod files;
+mod flavors;
 mod gitops;
 mod install;
 mod leadership;
@@ -18,6 +20,7 @@ mod monitoring;
 mod outage;
 mod refusals;
 mod removal;
+mod sharing;
 mod support;
 mod uninstall;
 mod upgrade;

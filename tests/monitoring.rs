@@ -1,8 +1,6 @@
 //! The metrics, the alert rules and the dashboard, with a real Prometheus scraping the operator and Kueue.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use crate::support::*;
 
@@ -91,19 +89,10 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
         "{firing:?}"
     );
 
-    let scrapes: Vec<_> = cluster
-        .addresses(Program::Operator)
-        .into_iter()
-        .map(|address| {
-            let (mut stream, mut answer) = (TcpStream::connect((address, 8081)).unwrap(), String::new());
-            stream
-                .write_all(b"GET /metrics HTTP/1.0\r\n\r\n")
-                .and_then(|()| stream.read_to_string(&mut answer))
-                .unwrap();
-            answer.split_once("\r\n\r\n").unwrap().1.to_owned()
-        })
-        .collect();
-    scrapes.iter().for_each(|scrape| drop(promtool(&["check", "metrics"], scrape).ok()));
+    let scrapes = cluster.scrapes();
+    for scrape in &scrapes {
+        promtool(&["check", "metrics"], scrape).ok();
+    }
     for line in [
         "wq_leader 1",
         "wq_leader 0",

@@ -59,9 +59,9 @@ fn a_forced_deletion_spares_running_work_even_with_kueue_down() {
         ["ConfigMap ml/kueue-manager-config"]
     );
     assert!(cluster.has_run_undisturbed("running") && cluster.job("suspended")["spec"]["suspend"] == true);
-    for name in ["ml/bare", "ml/gated"] {
-        eventually("the pod runs", || cluster.get(POD, name)["status"]["phase"] == "Running");
-        assert!(cluster.get(POD, name)["metadata"]["finalizers"].is_null());
+    assert_eq!(cluster.get(POD, "ml/bare")["status"]["phase"], "Running");
+    for pod in ["ml/bare", "ml/gated"].map(|name| cluster.get(POD, name)) {
+        assert!(pod["metadata"]["finalizers"].is_null() && pod["spec"]["schedulingGates"].is_null(), "{pod}");
     }
 }
 

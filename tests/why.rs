@@ -44,7 +44,9 @@ fn work_that_can_never_start_is_told_why_once() {
             "names \"vip\", which is no priority class",
         ),
     ];
-    cases.iter().for_each(|(work, ..)| drop(cluster.create(work)));
+    for (work, ..) in &cases {
+        cluster.create(work);
+    }
     cluster.create(&job("default/excluded", "training", &one));
     for (work, reason, part) in &cases {
         assert_has(

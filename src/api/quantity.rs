@@ -370,6 +370,13 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
+        fn the_parser_survives_any_text(bytes in crate::testing::mangled(&["1.5Gi", "500m", "12e-3", "9223372036854775807", "16 GB"])) {
+            if let Ok(quantity) = parse(&String::from_utf8_lossy(&bytes)) {
+                prop_assert_eq!(parse(&quantity.to_string()), Ok(quantity));
+            }
+        }
+
+        #[test]
         fn parsing_is_exact(whole in 0u64..1 << 22, thousandths in 0u128..1000, step in 0usize..4) {
             let written = u128::from(whole) * 1000 + thousandths;
             let binary = parse(&format!("{whole}.{thousandths:03}{}", BINARY_SUFFIXES[step])).unwrap();

@@ -97,6 +97,36 @@ pub struct Capacity {
     pub at_most: Bound,
     /// The node pools, node groups and fixed nodes behind the two numbers, largest first.
     pub sources: Vec<CapacitySource>,
+    /// The same for each declared flavor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flavors: Vec<FlavorCapacity>,
+}
+
+impl Capacity {
+    pub fn of(resource: &str, sources: Vec<CapacitySource>) -> Self {
+        Self {
+            resource: resource.to_owned(),
+            at_least: sources.iter().map(|source| source.at_least).sum(),
+            at_most: sources.iter().map(|source| source.at_most).sum(),
+            sources,
+            flavors: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FlavorCapacity {
+    /// The flavor's name.
+    pub name: String,
+    /// The resource that it counts.
+    pub resource: String,
+    /// What the cluster is known to be set up for, of this flavor.
+    pub at_least: Bound,
+    /// What the cluster cannot exceed, of this flavor.
+    pub at_most: Bound,
+    /// What is behind the two numbers. The status lists only the three largest.
+    pub sources: Vec<CapacitySource>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,8 @@ use kube::api::DynamicObject;
 
 use super::accelerator::NVIDIA;
 use super::group::{Evidence, Member, Shape, Share, live_units};
-use super::{Fleet, devices, instance_type};
+use super::requirement::INSTANCE_TYPE;
+use super::{Fleet, NodeLabels, devices, instance_type};
 use crate::json::ValueExt;
 
 pub const CLUSTER_API: &str = "cluster.x-k8s.io";
@@ -26,6 +27,8 @@ pub struct MachineGroup {
     annotated: Option<(Annotated, u64)>,
     template: String,
     instance_type: Option<String>,
+    /// The labels that its nodes are said to get.
+    node_labels: NodeLabels,
 }
 
 /// What the group's `gpu-count` annotation counts.
@@ -54,8 +57,17 @@ impl MachineGroup {
         };
         let parent = object.owner_references().iter().find(|owner| owner.kind == "MachineDeployment");
         let template = &machine["infrastructureRef"];
+        let announced = annotation(&capacity("labels"))
+            .into_iter()
+            .flat_map(|pairs| pairs.split(','))
+            .filter_map(|pair| pair.split_once('='));
+        let templated = machine["metadata"]["labels"].entries().map(|(key, value)| (key, value.text()));
         Self {
             name: format!("{kind}/{namespace}/{}", object.name_any()),
+            node_labels: announced
+                .chain(templated)
+                .map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned()))
+                .collect(),
             parent: parent.map(|owner| format!("MachineDeployment/{namespace}/{}", owner.name)),
             cluster: spec["clusterName"].as_str().map(str::to_owned),
             replicas: spec["replicas"].as_u64(),
@@ -74,12 +86,21 @@ impl MachineGroup {
         &self,
         fleet: &Fleet,
         resource: &str,
+        labels: &NodeLabels,
         members: &[Member<'_>],
         last_seen: Option<&Shape>,
     ) -> Share {
         // Cluster API defaults a missing `replicas` to 1.
         let size = self.autoscaled.map_or(self.replicas.unwrap_or(1), |(_, max)| max);
-        let shape = Shape::find(members, self.stated_shape(fleet, resource), last_seen);
+        let stated = self.stated_shape(fleet, resource);
+        let instance_type = stated.as_ref().and_then(|(shape, _)| shape.instance_type.as_ref());
+        let own = |key: &String| self.node_labels.get(key).or(instance_type.filter(|_| key == INSTANCE_TYPE));
+        let stated = if labels.iter().any(|(key, value)| own(key).is_some_and(|own| own != value)) {
+            Some((Shape { units: 0, instance_type: None }, Evidence::Annotation))
+        } else {
+            stated.clone().filter(|_| labels.keys().all(|key| own(key).is_some()))
+        };
+        let shape = Shape::find(members, stated, last_seen);
         Share::of_sized_group(size, shape, members)
     }
 

@@ -25,7 +25,10 @@ use std::sync::Arc;
 
 pub use group::Kind;
 pub use memory::Memory;
-pub use survey::survey;
+pub use survey::{survey, survey_flavor};
+
+/// The labels that pick out a flavor's nodes.
+pub type NodeLabels = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fleet {

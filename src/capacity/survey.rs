@@ -10,7 +10,7 @@ use super::machines::{Locality, MachineGroup};
 use super::memory::{Figure, Memory};
 use super::node::Node;
 use super::owner::Owners;
-use super::{Fleet, devices};
+use super::{Fleet, NodeLabels, devices};
 use crate::api::Bound;
 use crate::api::status::{Capacity, CapacitySource};
 use crate::text;
@@ -39,6 +39,28 @@ type Origins<'a> = BTreeMap<(Kind, &'a str), Origin<'a>>;
 
 /// `memory` must come from surveys of the same `resource`.
 pub fn survey<'a>(fleet: &'a Fleet, resource: &str, memory: &Memory) -> Survey<'a> {
+    survey_where(fleet, resource, &NodeLabels::new(), memory)
+}
+
+/// The part of `whole` that is on nodes with these labels. `memory` must come from the same labels.
+pub fn survey_flavor<'a>(fleet: &'a Fleet, whole: &Capacity, labels: &NodeLabels, memory: &Memory) -> Survey<'a> {
+    let mut survey = survey_where(fleet, &whole.resource, labels, memory);
+    let mut sources = std::mem::take(&mut survey.capacity.sources);
+    for source in &mut sources {
+        let same = || whole.sources.iter().filter(|other| (&other.kind, &other.name) == (&source.kind, &source.name));
+        if let (Some(least), Some(most)) = (same().map(|all| all.at_least).max(), same().map(|all| all.at_most).max()) {
+            if source.at_most > most {
+                source.detail = format!("it has {most} in all, and nothing shows whether its nodes get these labels");
+            }
+            (source.at_least, source.at_most) = (source.at_least.min(least), source.at_most.min(most));
+        }
+    }
+    sources.retain(|source| source.at_most > Bound::ZERO);
+    Survey { capacity: Capacity::of(&whole.resource, sources), ..survey }
+}
+
+/// A node without the labels counts as one that holds nothing.
+fn survey_where<'a>(fleet: &'a Fleet, resource: &str, labels: &NodeLabels, memory: &Memory) -> Survey<'a> {
     let mut next = Memory::default();
     let mut unread = fleet.unread.clone();
     let reported = reported_groups(fleet, memory, &mut next).unwrap_or_else(|why| {
@@ -54,7 +76,10 @@ pub fn survey<'a>(fleet: &'a Fleet, resource: &str, memory: &Memory) -> Survey<'
     }
     let owners = Owners::new(fleet, names);
     let mut members: BTreeMap<Option<(Kind, &str)>, Vec<Member<'a>>> = BTreeMap::new();
-    for member in count_nodes(fleet, resource, memory, &mut next) {
+    for mut member in count_nodes(fleet, resource, memory, &mut next) {
+        if !member.node.labels.contains_all(labels) {
+            member.units = Some(0);
+        }
         members.entry(owners.of(member.node)).or_default().push(member);
     }
     let members_of = |owner| members.get(&owner).map_or(&[][..], Vec::as_slice);
@@ -75,9 +100,9 @@ pub fn survey<'a>(fleet: &'a Fleet, resource: &str, memory: &Memory) -> Survey<'
         let members = members_of(Some((kind, name)));
         let last_seen = memory.shape(kind, name);
         let (share, is_fixed) = match origin {
-            Origin::Pool(pool) => (pool.share(&fleet.overlays, resource, members), false),
+            Origin::Pool(pool) => (pool.share_where(&fleet.overlays, resource, labels, members), false),
             Origin::Machines(group) => {
-                let share = group.share(fleet, resource, members, last_seen);
+                let share = group.share(fleet, resource, labels, members, last_seen);
                 (
                     if reported.contains_key(name) { share } else { locality.qualify(share, members) },
                     !group.may_shrink(),
@@ -226,10 +251,5 @@ fn total(resource: &str, mut shares: Vec<(Kind, &str, Share)>) -> Capacity {
             detail: share.detail,
         })
         .collect();
-    Capacity {
-        resource: resource.to_owned(),
-        at_least: sources.iter().map(|source| source.at_least).sum(),
-        at_most: sources.iter().map(|source| source.at_most).sum(),
-        sources,
-    }
+    Capacity::of(resource, sources)
 }

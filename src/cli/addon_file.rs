@@ -158,3 +158,37 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
         findings.invalid(&field, "hold over 256 KiB; remove some");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::plan::{Inputs, Installation, State, plan};
+    use crate::testing::{facts, mangled, seeded};
+
+    const SAMPLES: [&str; 4] = [
+        include_str!("../../examples/gang-scheduling.yaml"),
+        include_str!("../../examples/fleet/gpu-types.yaml"),
+        include_str!("../../examples/fleet/priorities-and-reclaim.yaml"),
+        include_str!("../../examples/fleet/team-namespaces.yaml"),
+    ];
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_reader_survives_any_text(bytes in mangled(&SAMPLES)) {
+            let messages = match yaml::decode(bytes).and_then(|text| AddonFile::parse(&text)) {
+                Err(error) => vec![error.to_string()],
+                Ok(file) => {
+                    let inputs = Inputs { installation: &Installation::default(), state: &State::default(), facts: &facts(&[]) };
+                    let mut findings = plan(&file.document, inputs).findings;
+                    file.check_envelope(&mut findings);
+                    findings.refusals.iter().map(|finding| format!("{}: {finding}", file.line_of(&finding.field))).collect()
+                }
+            };
+            prop_assert!(!messages.concat().contains(|c: char| c.is_control() || c == '\u{202e}'), "{messages:?}");
+        }
+    }
+}

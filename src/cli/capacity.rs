@@ -43,7 +43,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 
     // The same path as a plan, for a spec that says nothing but what to count.
     let resource = args.resource.as_deref().or_else(|| in_force?["gpuResource"].as_str());
-    let document = json!({"spec": {"configuration": {"workloadQueueing": {"gpuResource": resource}}}});
+    let flavors = in_force.map(|queueing| &queueing["flavors"]).filter(|_| args.resource.is_none());
+    let document =
+        json!({"spec": {"configuration": {"workloadQueueing": {"gpuResource": resource, "flavors": flavors}}}});
     let plan =
         plan::plan(&document, Inputs { installation: &reading.installation, state, facts: &reading.snapshot.facts });
     match args.output {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::api::status::Capacity;
+use crate::api::status::{Capacity, CapacitySource};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -63,17 +63,27 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     print_lines(&[serde_json::to_string_pretty(value)?])
 }
 
-/// The ceiling, then one line for each source.
+/// The ceiling and each flavor's, with one line for each source.
 pub fn capacity_lines(capacity: &Capacity) -> Vec<String> {
     let range = |least, most| if least == most { format!("{most}") } else { format!("{least} to {most}") };
-    let figures: Vec<_> = capacity.sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
-    let width = figures.iter().map(String::len).max().unwrap_or(0);
-    let heading =
-        format!("{} {} {}", paint(HEADING, "Ceiling:"), range(capacity.at_least, capacity.at_most), capacity.resource);
-    let sources = capacity
-        .sources
-        .iter()
-        .zip(figures)
-        .map(|(source, figure)| format!("  {figure:>width$}  {} {}: {}", source.kind, source.name, source.detail));
-    std::iter::once(heading).chain(sources).collect()
+    let section = |title: &str, figure: String, resource: &str, sources: &[CapacitySource]| {
+        let figures: Vec<_> = sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
+        let width = figures.iter().map(String::len).max().unwrap_or(0);
+        let rows = sources
+            .iter()
+            .zip(figures)
+            .map(|(source, figure)| format!("  {figure:>width$}  {} {}: {}", source.kind, source.name, source.detail));
+        std::iter::once(format!("{} {figure} {resource}", paint(HEADING, title))).chain(rows).collect::<Vec<_>>()
+    };
+    let mut lines =
+        section("Ceiling:", range(capacity.at_least, capacity.at_most), &capacity.resource, &capacity.sources);
+    for flavor in &capacity.flavors {
+        lines.extend(section(
+            &format!("Flavor {}:", flavor.name),
+            range(flavor.at_least, flavor.at_most),
+            &flavor.resource,
+            &flavor.sources,
+        ));
+    }
+    lines
 }

@@ -26,7 +26,10 @@ impl Shortage<'_> {
     }
 
     pub fn need(&self) -> String {
-        format!("{} {}", self.needed, text::name(&self.balance.quota.name))
+        match self.balance.quota.name.as_str() {
+            PODS => text::count(self.needed, "pod"),
+            resource => format!("{} {}", self.needed, text::name(resource)),
+        }
     }
 }
 

@@ -35,6 +35,9 @@ pub struct Configuration {
     pub unqueued_namespaces: BTreeSet<String>,
     pub ignored_prefixes: BTreeSet<String>,
     pub has_visibility: bool,
+    pub has_fair_sharing: bool,
+    /// The add-on's `kueueConfiguration`.
+    pub further_keys: Option<Value>,
 }
 
 impl Configuration {
@@ -60,6 +63,12 @@ impl Configuration {
             keys.merge(json!({"featureGates": {"VisibilityOnDemand": false}}));
         }
         keys.merge(self.gang_keys(version));
+        if self.has_fair_sharing {
+            keys.merge(fair_sharing_keys());
+        }
+        if let Some(further) = &self.further_keys {
+            keys.merge(further.clone());
+        }
         keys
     }
 
@@ -73,6 +82,10 @@ impl Configuration {
             None => json!({}),
         }
     }
+}
+
+pub fn fair_sharing_keys() -> Value {
+    json!({"fairSharing": {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}})
 }
 
 /// The Configuration in a ConfigMap, whoever wrote it.
@@ -106,6 +119,10 @@ impl Running {
     pub fn demands_quota_for(&self, resource: &str) -> bool {
         self.0["resources"]["quotaCheckStrategy"] != "IgnoreUndeclared"
             && !self.ignored_prefixes().any(|prefix| resource.starts_with(prefix))
+    }
+
+    pub fn has_fair_sharing(&self) -> bool {
+        self.0["fairSharing"].is_object()
     }
 
     pub fn transforms_resources(&self) -> bool {

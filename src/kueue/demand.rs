@@ -37,7 +37,13 @@ impl Demand {
             let charged = workload["status"]["resourceRequests"].items().find(|charged| charged["name"] == set["name"]);
             match charged.filter(|_| set.get("minCount").is_none()) {
                 Some(charged) => {
-                    add(&mut total, charged["resources"].quantities().chain([(PODS, Quantity::whole(count))]));
+                    add(
+                        &mut total,
+                        charged["resources"]
+                            .quantities()
+                            .filter(|(name, _)| *name != PODS)
+                            .chain([(PODS, Quantity::whole(count))]),
+                    );
                 }
                 None => add(
                     &mut total,

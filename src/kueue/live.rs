@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::configuration::{self, Running};
-use super::queue::{AUTOMATIC, ClusterQueue, ClusterQueueSpec, DECLARED_QUOTA, Flavor};
+use super::queue::{AUTOMATIC, ClusterQueue, ClusterQueueSpec, DECLARED_QUOTA, Flavor, HELD};
 use super::{SETUP_DIGEST, SETUP_KEYS, Version};
 use crate::json::ValueExt;
 use crate::object::{Key, Kind, Stored};
@@ -88,9 +88,10 @@ impl Live {
             Kind::ClusterQueue => {
                 let declared =
                     object.annotations().get(DECLARED_QUOTA).and_then(|json| serde_json::from_str(json).ok());
+                let is_held = object.annotations().contains_key(HELD);
                 let spec = ClusterQueueSpec::deserialize(&data["spec"]).unwrap_or_default();
                 Detail::ClusterQueue(
-                    Box::new(ClusterQueue { spec, declared: declared.unwrap_or_default() }),
+                    Box::new(ClusterQueue { spec, declared: declared.unwrap_or_default(), is_held }),
                     Activity::read(object),
                 )
             }
@@ -195,6 +196,12 @@ pub struct ManagerPod {
 }
 
 impl ManagerPod {
+    /// By the words that Kueue logs before it exits.
+    pub fn rejects_configuration(&self) -> bool {
+        let signs = ["the configuration", "from configuration", "feature gates", "flag gates"];
+        self.trouble.as_ref().is_some_and(|trouble| signs.iter().any(|sign| trouble.contains(sign)))
+    }
+
     /// `None` for a pod that has ended, as after an eviction.
     pub fn read(object: &DynamicObject) -> Option<Self> {
         let status = &object.data["status"];

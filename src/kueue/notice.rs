@@ -6,7 +6,7 @@ use crate::json::ValueExt;
 use crate::text;
 
 /// The reason of Kueue's Event on a Workload whose pods did not become ready in time.
-pub const GANG_EVICTION: &str = "EvictedDueToPodsReadyTimeoutDueToWaitForStart";
+pub const GANG_EVICTION: &str = "EvictedDueToPodsReadyTimeout";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use crate::api::Quantity;
 use crate::api::spec::MAX_COUNT;
+use crate::json::{self, ValueExt};
 use crate::object::{Key, Kind, Manifest};
 
+/// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.
 pub const GENERAL_FLAVOR: &str = "wq-general";
 pub const GPU_FLAVOR: &str = "wq-gpu";
 
@@ -19,6 +21,9 @@ pub const NO_MEMORY_LIMIT: Quantity = Quantity::mebi(1 << 30);
 
 /// On a ClusterQueue whose quota was cut to its cohort's share: the quota as declared, by flavor.
 pub const DECLARED_QUOTA: &str = "platform.astropulse.io/declared-quota";
+
+/// On a ClusterQueue whose `stopPolicy` comes from the add-on.
+pub const HELD: &str = "platform.astropulse.io/held";
 
 /// The label of a LocalQueue that exists because work names it.
 pub const AUTOMATIC: &str = "platform.astropulse.io/automatic";
@@ -39,6 +44,10 @@ pub struct ClusterQueueSpec {
     pub resource_groups: Vec<ResourceGroup>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queueing_strategy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fair_sharing: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub admission_checks_strategy: Option<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +117,8 @@ pub struct ClusterQueue {
     pub spec: ClusterQueueSpec,
     /// The quotas that were cut, as they were declared, by flavor.
     pub declared: BTreeMap<String, ResourceQuota>,
+    /// Whether the add-on holds it. Otherwise `stopPolicy` is left to whoever sets it by hand.
+    pub is_held: bool,
 }
 
 impl ClusterQueue {
@@ -126,6 +137,9 @@ impl ClusterQueue {
         let mut body = json!({"spec": self.spec});
         if !self.declared.is_empty() {
             body["metadata"] = json!({"annotations": {DECLARED_QUOTA: json!(self.declared).to_string()}});
+        }
+        if self.is_held {
+            body.merge(json!({"metadata": {"annotations": {HELD: "true"}}, "spec": {"stopPolicy": "Hold"}}));
         }
         Manifest::new(Key::cluster(Kind::ClusterQueue, name), body)
     }
@@ -150,12 +164,28 @@ pub struct Flavor {
     pub topology_name: Option<String>,
 }
 
-/// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.
-pub fn general_flavor() -> Manifest {
-    Manifest::new(Key::cluster(Kind::ResourceFlavor, GENERAL_FLAVOR), json!({"spec": {}}))
+impl Flavor {
+    pub fn for_accelerator(resource: &str) -> Self {
+        Self {
+            tolerations: vec![json!({"key": resource, "operator": "Exists", "effect": "NoSchedule"})],
+            ..Self::default()
+        }
+    }
+
+    pub fn manifest(&self, name: &str) -> Manifest {
+        Manifest::new(Key::cluster(Kind::ResourceFlavor, name), json!({"spec": self}))
+    }
 }
 
-pub fn gpu_flavor(resource: &str) -> Manifest {
-    let toleration = json!({"key": resource, "operator": "Exists", "effect": "NoSchedule"});
-    Manifest::new(Key::cluster(Kind::ResourceFlavor, GPU_FLAVOR), json!({"spec": {"tolerations": [toleration]}}))
+/// Named after its levels, which Kueue does not let change.
+pub fn topology(levels: &[String]) -> Manifest {
+    let levels: Value = levels.iter().map(|label| json!({"nodeLabel": label})).collect();
+    Manifest::new(
+        Key::cluster(Kind::Topology, &format!("wq-{}", json::digest(&levels.to_string()))),
+        json!({"spec": {"levels": levels}}),
+    )
+}
+
+pub fn priority_class(name: &str, value: i32) -> Manifest {
+    Manifest::new(Key::cluster(Kind::WorkloadPriorityClass, name), json!({"value": value}))
 }

@@ -167,6 +167,10 @@ impl<'a> Converger<'a> {
         if !facts.objects.get(key).is_some_and(|live| live.stored.is_deleting && live.stored.is_ours()) {
             return Ok(());
         }
+        // Kueue lets an idle one go by itself.
+        if key.kind == Kind::ClusterQueue && !facts.busy_queues().contains(key.name.as_str()) {
+            return Ok(());
+        }
         let (writer, resource) = (self.context.writer(), key.kind.resource());
         match call(format!("read {key}"), writer.api(&resource, &key.namespace).get_metadata_opt(&key.name)).await? {
             Some(live) if live.metadata.deletion_timestamp.is_some() => {

@@ -18,6 +18,7 @@ pub struct Metrics {
     leader: Gauge,
     reconcile_seconds: Histogram,
     reconcile_errors: IntCounterVec,
+    review_seconds: Histogram,
     // The rest are vectors even without labels, so that a copy which does not lead has no series.
     phase: GaugeVec,
     findings: GaugeVec,
@@ -39,14 +40,15 @@ impl Metrics {
         let registry = Registry::new();
         let gauges =
             |name: &str, help: &str, labels: &[&str]| add(&registry, GaugeVec::new(Opts::new(name, help), labels));
-        let seconds = HistogramOpts::new("wq_reconcile_duration_seconds", "How long a pass over the add-on takes.");
+        let buckets = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0];
+        let seconds = |name: &str, help: &str| {
+            add(&registry, Histogram::with_opts(HistogramOpts::new(name, help).buckets(buckets.into())))
+        };
         let errors = Opts::new("wq_reconcile_errors_total", "Requests that ended a pass.");
         let metrics = Self {
             leader: add(&registry, Gauge::new("wq_leader", "1 on the copy that holds the lease."))?,
-            reconcile_seconds: add(
-                &registry,
-                Histogram::with_opts(seconds.buckets(vec![0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0])),
-            )?,
+            reconcile_seconds: seconds("wq_reconcile_duration_seconds", "How long a pass over the add-on takes.")?,
+            review_seconds: seconds("wq_review_duration_seconds", "How long the webhook takes to judge a write.")?,
             reconcile_errors: add(&registry, IntCounterVec::new(errors, &["kind"]))?,
             phase: gauges(
                 "wq_addon_phase",
@@ -82,6 +84,10 @@ impl Metrics {
 
     pub fn observe_pass(&self, took: Duration) {
         self.reconcile_seconds.observe(took.as_secs_f64());
+    }
+
+    pub fn observe_review(&self, took: Duration) {
+        self.review_seconds.observe(took.as_secs_f64());
     }
 
     pub fn count_error(&self, error: &CallError) {

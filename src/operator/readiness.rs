@@ -1,6 +1,5 @@
 //! What is still missing before the add-on is Deployed, read from the facts.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::facts::Facts;
@@ -17,6 +16,8 @@ pub enum Progress {
     Waiting(String),
     /// For something that has to be tried again.
     Probing(String),
+    /// Kueue does not start with this Configuration, however long one waits.
+    Rejected(String),
 }
 
 impl Progress {
@@ -28,7 +29,7 @@ impl Progress {
     pub fn cause(&self) -> Option<&str> {
         match self {
             Self::Done => None,
-            Self::Waiting(cause) | Self::Probing(cause) => Some(cause),
+            Self::Waiting(cause) | Self::Probing(cause) | Self::Rejected(cause) => Some(cause),
         }
     }
 
@@ -59,6 +60,13 @@ pub fn of_rollout(setup: &Setup, manifests: &[Arc<Manifest>], facts: &Facts) -> 
         && manager.available >= setup.replicas()
         // An old pod that is shutting down may still be the leader.
         && facts.manager_pods.iter().all(|pod| pod.setup_digest == digest);
+    let rejection = facts.manager_pods.iter().find(|pod| pod.setup_digest == digest && pod.rejects_configuration());
+    if let Some(why) = rejection.and_then(|pod| pod.trouble.as_ref()) {
+        let old = if manager.available > 0 { ", and goes on with the one before" } else { "" };
+        return Progress::Rejected(format!(
+            "Kueue rejects its new Configuration{old}; correct kueueConfiguration ({why})"
+        ));
+    }
     if !is_rolled_out {
         let is_restart = facts.manager_pods.iter().any(|pod| pod.setup_digest != digest);
         let verb = if is_restart { "restarting with a new configuration" } else { "starting" };
@@ -91,11 +99,7 @@ pub fn of_queues(plan: &Plan, facts: &Facts) -> Progress {
     let desired = &plan.desired;
     let is_going = |live: &&Live| live.stored.is_deleting && live.stored.ownership == Ownership::Applied;
     // A ClusterQueue that still runs work is reported as draining instead.
-    let busy: BTreeSet<&str> = facts
-        .workloads
-        .iter()
-        .filter_map(|workload| Some(workload.reservation.as_ref()?.cluster_queue.as_str()))
-        .collect();
+    let busy = facts.busy_queues();
     let going = facts
         .of_kind(Kind::ClusterQueue)
         .filter(is_going)

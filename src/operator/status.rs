@@ -20,6 +20,7 @@ use crate::plan::{Decision, Finding, Plan, changes};
 use crate::text;
 
 const LONGEST_LIST: usize = 20;
+const MOST_FLAVOR_SOURCES: usize = 3;
 const RECONCILING: &str = "Reconciling";
 pub const KUEUE_AVAILABLE: &str = "KueueAvailable";
 const TIMED_OUT: &str = "TimedOut";
@@ -168,6 +169,9 @@ fn verdict(addon: &Addon, report: &Report<'_>, figures: &Status) -> Verdict {
         }
         (_, Some(refusal)) => Verdict::new(Phase::Refused, refusal.0.reason.to_string(), summary(refusal)),
         (Outcome::Stuck(cause), None) => Verdict::new(Phase::Failed, "Rejected", cause),
+        (Outcome::Progress(Progress::Rejected(cause)), None) => {
+            Verdict::new(Phase::Failed, "ConfigurationRejected", cause)
+        }
         _ => cause
             .map_or_else(|| deployed(figures, candidate), |cause| Verdict::new(Phase::Deploying, "Deploying", cause)),
     }
@@ -197,8 +201,11 @@ fn figures(decision: &Decision, facts: &Facts) -> Status {
     let capped = |findings: &[Finding]| findings.iter().take(LONGEST_LIST).map(Into::into).collect();
     let changes = if candidate.options.is_dry_run { changes::of(candidate, facts) } else { Vec::new() };
     let mut capacity = candidate.capacity.clone();
-    capacity.sources.retain(|source| source.at_most > api::Bound::ZERO);
-    capacity.sources.truncate(LONGEST_LIST);
+    let of_flavors = capacity.flavors.iter_mut().map(|flavor| (&mut flavor.sources, MOST_FLAVOR_SOURCES));
+    for (sources, most) in of_flavors.chain([(&mut capacity.sources, LONGEST_LIST)]) {
+        sources.retain(|source| source.at_most > api::Bound::ZERO);
+        sources.truncate(most);
+    }
     Status {
         refusals: capped(&candidate.findings.refusals),
         warnings: capped(&candidate.findings.warnings),

@@ -1,19 +1,36 @@
-//! The ceiling that a spec is judged against, and the resource that it counts.
+//! The ceilings that a spec is judged against: one for the GPU resource, and one for each flavor.
 
-use super::{Planner, State};
+use std::collections::BTreeMap;
+
+use super::settings::Flavor;
+use super::{Field, Planner, State};
 use crate::api::Bound;
 use crate::api::spec::MAX_COUNT;
-use crate::api::status::{Capacity, CapacitySource};
-use crate::capacity::{self, Memory, accelerator};
+use crate::api::status::{Capacity, CapacitySource, FlavorCapacity};
+use crate::capacity::{self, Memory, NodeLabels, accelerator};
 use crate::text;
 
-pub struct Ceiling {
-    pub capacity: Capacity,
+const DECLARED: &str = "Declared";
+
+pub struct Ceilings {
+    /// Of the resource that `gpu` counts, on any node.
+    pub main: Ceiling,
+    pub flavors: BTreeMap<String, Ceiling>,
+    /// For each resource that is counted, the most on all nodes together.
+    pub totals: BTreeMap<String, Bound>,
     pub cautions: Vec<String>,
-    /// False if there was nothing to work it out from.
-    pub is_checked: bool,
     /// How many nodes could run Kueue, and how many of those no autoscaler may remove.
     pub hosts: Option<Hosts>,
+}
+
+#[derive(Clone)]
+pub struct Ceiling {
+    pub capacity: Capacity,
+    /// False if there was nothing to work it out from.
+    pub is_checked: bool,
+    /// The field that states it, or would.
+    pub field: Field,
+    pub flavor: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -22,7 +39,7 @@ pub struct Hosts {
     pub fixed: usize,
 }
 
-impl Ceiling {
+impl Ceilings {
     pub(super) fn find(planner: &Planner<'_>, next: &mut State) -> Self {
         let Planner { settings, facts, state, installation, .. } = planner;
         if settings.gpu_resource.is_none() && next.gpu_resource.is_none() {
@@ -30,17 +47,17 @@ impl Ceiling {
         }
         let resource = settings
             .gpu_resource
-            .as_ref()
-            .or(next.gpu_resource.as_ref())
-            .map_or(accelerator::NVIDIA, String::as_str)
-            .to_owned();
-        let unknown = Capacity {
-            resource: resource.clone(),
-            at_least: Bound::ZERO,
-            at_most: Bound::Unbounded,
-            sources: Vec::new(),
+            .clone()
+            .or(next.gpu_resource.clone())
+            .unwrap_or_else(|| accelerator::NVIDIA.to_owned());
+        let main = Ceiling {
+            capacity: unknown(&resource),
+            is_checked: false,
+            field: Field::queueing("gpuCapacity"),
+            flavor: None,
         };
-        let mut ceiling = Self { capacity: unknown, cautions: Vec::new(), is_checked: false, hosts: None };
+        let mut ceilings =
+            Self { main, flavors: BTreeMap::new(), totals: BTreeMap::new(), cautions: Vec::new(), hosts: None };
 
         if let Some(fleet) = &facts.fleet {
             let survey =
@@ -48,27 +65,116 @@ impl Ceiling {
             let can_host = |node: &capacity::node::Node| {
                 node.accepts(&installation.kueue.node_selector, &installation.kueue.tolerations)
             };
-            let hosts = Hosts {
+            ceilings.hosts = Some(Hosts {
                 all: fleet.nodes.iter().filter(|node| can_host(node)).count(),
                 fixed: survey.fixed_nodes.iter().filter(|node| can_host(node)).count(),
-            };
-            ceiling =
-                Self { capacity: survey.capacity, cautions: survey.cautions, is_checked: true, hosts: Some(hosts) };
+            });
+            (ceilings.main.capacity, ceilings.main.is_checked, ceilings.cautions) =
+                (survey.capacity, true, survey.cautions);
             next.capacity = [(resource.clone(), survey.memory)].into();
         }
-        if let Some(stated) = settings.gpu_capacity.map(Bound::from) {
-            let detail = "stated in the spec, in place of what the cluster shows".to_owned();
-            let source = CapacitySource {
-                kind: "Declared".to_owned(),
-                name: "gpuCapacity".to_owned(),
-                at_least: stated,
-                at_most: stated,
-                detail,
-            };
-            let capacity = Capacity { resource, at_least: stated, at_most: stated, sources: vec![source] };
-            ceiling = Self { capacity, cautions: Vec::new(), is_checked: true, ..ceiling };
+        let mut seen = BTreeMap::from([(resource.clone(), ceilings.main.capacity.clone())]);
+        if let Some(stated) = settings.gpu_capacity {
+            ceilings.main.state(stated);
+            ceilings.cautions.clear();
         }
-        ceiling
+        ceilings.totals.insert(resource, ceilings.main.capacity.at_most);
+        for flavor in &settings.flavors {
+            ceilings.add_flavor(planner, flavor, &mut seen, next);
+        }
+        ceilings
+    }
+
+    /// `seen` holds what the cluster's objects show of each resource.
+    fn add_flavor(
+        &mut self,
+        planner: &Planner<'_>,
+        flavor: &Flavor,
+        seen: &mut BTreeMap<String, Capacity>,
+        next: &mut State,
+    ) {
+        let resource = flavor.resource.clone().unwrap_or_else(|| self.main.capacity.resource.clone());
+        let none = Memory::default();
+        let memory = |key: &str| planner.state.capacity.get(key).unwrap_or(&none);
+        let field = flavor.field.key("gpuCapacity");
+        let mut ceiling =
+            Ceiling { capacity: unknown(&resource), is_checked: false, field, flavor: Some(flavor.name.clone()) };
+        if let Some(fleet) = &planner.facts.fleet {
+            let whole = seen.entry(resource.clone()).or_insert_with(|| {
+                let survey = capacity::survey(fleet, &resource, memory(&resource));
+                next.capacity.insert(resource.clone(), survey.memory);
+                survey.capacity
+            });
+            let key = memory_key(&resource, &flavor.node_labels);
+            let survey = capacity::survey_flavor(fleet, whole, &flavor.node_labels, memory(&key));
+            next.capacity.insert(key, survey.memory);
+            (ceiling.capacity, ceiling.is_checked) = (survey.capacity, true);
+        }
+
+        let shown = seen.get(&resource).map_or(Bound::Unbounded, |whole| whole.at_most);
+        let total = self.totals.entry(resource.clone()).or_insert(shown);
+        let stated_total = planner.settings.gpu_capacity.filter(|_| resource == self.main.capacity.resource);
+        match (flavor.gpu_capacity, stated_total) {
+            (Some(stated), None) => {
+                // What the objects do not show of this flavor is missing from the total too.
+                let unseen = stated.saturating_sub(ceiling.capacity.at_most.finite().unwrap_or(stated));
+                *total = *total + unseen.into();
+                ceiling.state(stated);
+            }
+            (Some(stated), Some(_)) => ceiling.state(stated),
+            (None, Some(stated)) => ceiling.fit_into(stated, stated.saturating_sub(shown.finite().unwrap_or(stated))),
+            (None, None) => {}
+        }
+        self.flavors.insert(flavor.name.clone(), ceiling);
+    }
+
+    /// The main ceiling for a flavor that the spec does not declare.
+    pub fn of(&self, flavor: &str) -> &Ceiling {
+        self.flavors.get(flavor).unwrap_or(&self.main)
+    }
+
+    pub fn report(&self) -> Capacity {
+        let flavors = self.flavors.iter().map(|(name, ceiling)| {
+            let Capacity { resource, at_least, at_most, sources, .. } = ceiling.capacity.clone();
+            FlavorCapacity { name: name.clone(), resource, at_least, at_most, sources }
+        });
+        Capacity { flavors: flavors.collect(), ..self.main.capacity.clone() }
+    }
+}
+
+fn unknown(resource: &str) -> Capacity {
+    Capacity { at_most: Bound::Unbounded, ..Capacity::of(resource, Vec::new()) }
+}
+
+/// A key of [`State::capacity`], so its form is a format.
+fn memory_key(resource: &str, labels: &NodeLabels) -> String {
+    labels.iter().fold(resource.to_owned(), |key, (name, value)| format!("{key},{name}={value}"))
+}
+
+fn declared(at_least: u64, at_most: u64, detail: &str) -> CapacitySource {
+    let (kind, name) = (DECLARED.to_owned(), "gpuCapacity".to_owned());
+    CapacitySource { kind, name, at_least: at_least.into(), at_most: at_most.into(), detail: detail.to_owned() }
+}
+
+impl Ceiling {
+    fn state(&mut self, count: u64) {
+        let source = declared(count, count, "stated in the spec, in place of what the cluster shows");
+        (self.capacity, self.is_checked) = (Capacity::of(&self.capacity.resource, vec![source]), true);
+    }
+
+    /// Keeps a flavor within a stated total, of which `unseen` may be of any flavor.
+    fn fit_into(&mut self, total: u64, unseen: u64) {
+        let capacity = &mut self.capacity;
+        capacity.sources.extend(
+            (unseen > 0).then(|| declared(0, unseen, "stated beyond what the cluster shows, of no known flavor")),
+        );
+        capacity.at_most = (capacity.at_most + unseen.into()).min(total.into());
+        capacity.at_least = capacity.at_least.min(capacity.at_most);
+        self.is_checked = true;
+    }
+
+    pub fn is_stated(&self) -> bool {
+        matches!(self.capacity.sources.as_slice(), [source] if source.kind == DECLARED)
     }
 
     /// "The whole capacity". With no number to go by it has no limit, so that a GPU group at zero
@@ -78,11 +184,16 @@ impl Ceiling {
         known.filter(|count| *count < MAX_COUNT).map_or(Bound::Unbounded, Bound::Finite)
     }
 
+    /// " of flavor a100", or nothing.
+    pub fn of_flavor(&self) -> String {
+        self.flavor.as_ref().map(|name| format!(" of flavor {name}")).unwrap_or_default()
+    }
+
     /// "8 from NodePool a and 4 from Nodes in no group".
     pub fn describe_sources(&self) -> String {
         let giving = self.capacity.sources.iter().filter(|source| source.at_most > Bound::ZERO);
         text::list(giving.map(|source| match source.kind.as_str() {
-            "Declared" => format!("{} stated by gpuCapacity", source.at_most),
+            DECLARED => format!("{} stated by gpuCapacity", source.at_most),
             kind => format!("{} from {kind} {}", source.at_most, source.name),
         }))
     }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Plan;
 use crate::facts::Facts;
 use crate::json::ValueExt;
+use crate::kueue::configuration::Running;
 use crate::kueue::{MANAGER, Setup};
 use crate::object::{Key, Kind, Manifest};
 use crate::text;
@@ -82,11 +83,12 @@ fn queue_change(manifest: &Manifest, fate: Option<Action>, facts: &Facts) -> Opt
     let new = queue_fields(&manifest.body());
     let mut old = live.map(|live| queue_fields(&live.stored.body())).unwrap_or_default();
     // Defaults and other people's fields stay, so only what we may have set can go.
-    old.retain(|field, _| {
-        new.contains_key(field)
-            || !["flavorFungibility", "preemption", "queueingStrategy", "stopPolicy"]
-                .iter()
-                .any(|kept| field.starts_with(kept))
+    let was_held = live.and_then(|live| live.as_cluster_queue()).is_some_and(|queue| queue.is_held);
+    old.retain(|field, value| match field.split('.').next() {
+        _ if new.contains_key(field) => true,
+        Some("stopPolicy") => was_held,
+        Some("queueingStrategy") => value != "BestEffortFIFO",
+        other => !matches!(other, Some("flavorFungibility" | "preemption")),
     });
     let action = fate.unwrap_or(if live.is_some() { Action::Update } else { Action::Create });
     let fields = differences(&old, &new);
@@ -106,7 +108,8 @@ fn kueue_change(setup: &Setup, facts: &Facts) -> Option<Change> {
     let mut old = flatten(
         &json!({"version": manager.version, "replicas": manager.replicas, "configuration": running, "resources": resources}),
     );
-    old.retain(|field, _| new.contains_key(field) || field.starts_with("configuration.waitForPodsReady"));
+    let ours = flatten(&json!({"configuration": manager.setup_keys.as_ref().map(Running::as_value)}));
+    old.retain(|field, _| new.contains_key(field) || ours.contains_key(field));
     let fields = differences(&old, &new);
     let action = if manager.setup_digest == setup.digest() { Action::Update } else { Action::Restart };
     (action == Action::Restart || !fields.is_empty()).then_some(Change { action, key, fields })
@@ -122,7 +125,12 @@ fn queue_fields(body: &Value) -> Fields {
             spec.merge(json!({name: {"name": null}}));
         }
     }
-    spec.merge(json!({"resourceGroups": null}));
+    let choices = body["spec"]["resourceGroups"].items().filter(|group| group["flavors"].items().count() > 1);
+    for group in choices {
+        let order: Vec<_> = group["flavors"].items().map(|flavor| flavor["name"].text()).collect();
+        spec.merge(json!({"preference": {group["coveredResources"].items().last().map_or("", ValueExt::text): order.join(", ")}}));
+    }
+    spec.merge(json!({"resourceGroups": null, "value": body["value"]}));
     flatten(&spec)
 }
 

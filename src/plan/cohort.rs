@@ -5,75 +5,97 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Planner;
-use super::ceiling::Ceiling;
+use super::ceiling::Ceilings;
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use crate::api::Quantity;
 use crate::kueue::queue::{ClusterQueue, GPU_FLAVOR};
 use crate::text;
 
-struct Member<'a> {
-    name: &'a str,
-    declared: u64,
-    queue: &'a mut ClusterQueue,
+/// Accelerators that are counted together: a resource, in one flavor or in all.
+struct Supply<'a> {
+    resource: &'a str,
+    flavor: Option<&'a str>,
+    available: u64,
 }
 
 pub(super) fn share_difference(
     planner: &Planner<'_>,
-    ceiling: &Ceiling,
+    ceilings: &Ceilings,
     sets: [&mut Queues; 2],
     findings: &mut Findings,
 ) {
-    let Some(available) = ceiling.capacity.at_most.finite() else { return };
-    let resource = &ceiling.capacity.resource;
-    let mut cohorts: BTreeMap<String, Vec<Member<'_>>> = BTreeMap::new();
+    let mut cohorts: BTreeMap<String, BTreeMap<&str, &mut ClusterQueue>> = BTreeMap::new();
     for (name, queue) in sets.into_iter().flat_map(|queues| &mut queues.cluster) {
-        let quota = queue.spec.quota_mut(GPU_FLAVOR, resource).filter(|quota| !quota.is_unlimited());
-        if let (Some(declared @ 1..), Some(cohort)) =
-            (quota.map(|quota| quota.nominal_quota.floor()), queue.spec.cohort_name.clone())
-        {
-            cohorts.entry(cohort).or_default().push(Member { name, declared, queue });
+        if let Some(cohort) = queue.spec.cohort_name.clone() {
+            cohorts.entry(cohort).or_default().insert(name, queue);
         }
     }
-    for (cohort, mut members) in cohorts {
-        members.sort_by_key(|member| member.name);
-        let declared: Vec<u64> = members.iter().map(|member| member.declared).collect();
-        let total: u64 = declared.iter().sum();
-        // A queue that is refused for its own quota needs no second finding.
-        if total <= available || members.len() == 1 && !findings.refusals.is_empty() {
-            continue;
-        }
-        let shares = apportion(&declared, available);
-        let cuts = text::list(
-            members
-                .iter()
-                .zip(&shares)
-                .map(|(member, share)| format!("{} from {} to {share}", member.name, member.declared)),
-        );
-        let field = Field::queueing("clusterQueues");
-        let message = format!(
-            "{field} in cohort {} declare {total} GPUs together, more than the {available} that {} can provision, so their quotas are cut: {cuts}. \
-             Each still reaches its declared quota by borrowing, but work above its share runs only on idle GPUs and never preempts; \
-             lower the quotas to choose the shares yourself",
-            text::name(&cohort),
-            planner.cluster(),
-        );
-        findings.warn(Reason::GpuOvercommitted, &field, message);
-        for (member, share) in members.iter_mut().zip(shares) {
-            cut(member, share, resource);
+    // Flavors may overlap, so after each of them the resource as a whole must fit too.
+    let flavors = ceilings
+        .flavors
+        .iter()
+        .map(|(name, ceiling)| (&ceiling.capacity.resource, Some(name.as_str()), ceiling.capacity.at_most));
+    for (resource, flavor, most) in
+        flavors.chain(ceilings.totals.iter().map(|(resource, most)| (resource, None, *most)))
+    {
+        let Some(available) = most.finite() else { continue };
+        for (cohort, members) in &mut cohorts {
+            share(planner, &Supply { resource, flavor, available }, (cohort, members), findings);
         }
     }
 }
 
-fn cut(member: &mut Member<'_>, share: u64, resource: &str) {
-    let Some(quota) = member.queue.spec.quota_mut(GPU_FLAVOR, resource).filter(|_| share < member.declared) else {
+fn share(
+    planner: &Planner<'_>,
+    supply: &Supply<'_>,
+    (cohort, members): (&str, &mut BTreeMap<&str, &mut ClusterQueue>),
+    findings: &mut Findings,
+) {
+    let Supply { resource, flavor, available } = *supply;
+    let quotas =
+        members.iter().flat_map(|(name, queue)| queue.spec.quotas().map(move |(own, quota)| (*name, own, quota)));
+    let claims: Vec<(&str, String, u64)> = quotas
+        .filter(|(_, own, quota)| {
+            quota.name == resource && flavor.is_none_or(|flavor| flavor == *own) && !quota.is_unlimited()
+        })
+        .map(|(name, own, quota)| (name, own.to_owned(), quota.nominal_quota.floor()))
+        .filter(|(.., declared)| *declared > 0)
+        .collect();
+    let declared: Vec<u64> = claims.iter().map(|(.., declared)| *declared).collect();
+    let total: u64 = declared.iter().sum();
+    // A queue that is refused for its own quota needs no second finding.
+    if total <= available || claims.len() == 1 && !findings.refusals.is_empty() {
         return;
-    };
-    member.queue.declared.insert(GPU_FLAVOR.to_owned(), quota.clone());
-    let cut = member.declared - share;
-    quota.nominal_quota = Quantity::whole(share);
-    quota.borrowing_limit = quota.borrowing_limit.map(|limit| Quantity::whole(limit.floor() + cut));
-    quota.lending_limit = quota.lending_limit.map(|limit| Quantity::whole(limit.floor().saturating_sub(cut)));
+    }
+    let mut cuts = Vec::new();
+    for ((name, own, declared), share) in claims.into_iter().zip(apportion(&declared, available)) {
+        let in_flavor =
+            if flavor.is_some() || own == GPU_FLAVOR { String::new() } else { format!(" in {}", text::name(&own)) };
+        cuts.push(format!("{name}{in_flavor} from {declared} to {share}"));
+        if let Some(queue) = members.get_mut(name).filter(|_| share < declared) {
+            cut(queue, &own, resource, Quantity::whole(declared - share));
+        }
+    }
+    let field = Field::queueing("clusterQueues");
+    let message = format!(
+        "{field} in cohort {} declare {total} GPUs{} together, more than the {available} that {} can provision, so their quotas are cut: {}. \
+         Each still reaches its declared quota by borrowing, but work above its share runs only on idle GPUs and never preempts; \
+         lower the quotas to choose the shares yourself",
+        text::name(cohort),
+        flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
+        planner.cluster(),
+        text::list(cuts),
+    );
+    findings.warn(Reason::GpuOvercommitted, &field, message);
+}
+
+fn cut(queue: &mut ClusterQueue, flavor: &str, resource: &str, by: Quantity) {
+    let Some(quota) = queue.spec.quota_mut(flavor, resource) else { return };
+    queue.declared.entry(flavor.to_owned()).or_insert_with(|| quota.clone());
+    quota.nominal_quota = quota.nominal_quota - by;
+    quota.borrowing_limit = quota.borrowing_limit.map(|limit| limit + by);
+    quota.lending_limit = quota.lending_limit.map(|limit| limit - by);
 }
 
 /// Splits `available` in proportion to `weights`, by largest remainder. Earlier entries win ties.

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::{Draining, Was};
-use super::{Planner, State};
+use super::{Planner, State, supports};
 use crate::api::Integration;
 use crate::kueue::Mode;
 use crate::kueue::live::Live;
@@ -50,7 +50,7 @@ pub(super) fn find(planner: &Planner<'_>, wanted: &Queues, next: &mut State, fin
     let warnings = findings.warnings.len();
     next.draining_queues = drain_queues(planner, wanted, &mut drain, findings);
     next.draining_integrations = drain_integrations(planner, &mut drain, findings);
-    drain.obsolete.extend(unused_supports(planner, wanted));
+    supports::retire(planner, wanted, &mut drain, findings);
     drain.is_waiting = findings.warnings.len() > warnings;
     drain
 }
@@ -105,10 +105,9 @@ fn drain_queues(planner: &Planner<'_>, wanted: &Queues, drain: &mut Drain, findi
             .map_or_else(|| "is no longer in the spec".to_owned(), |queue| format!("moves to ClusterQueue {queue}"));
         match (warn_of_draining(key, &fate, held.into_iter(), findings), entry.as_ref().map(|entry| &entry.was)) {
             (true, Some(Was::ClusterQueue(spec))) => {
-                drain
-                    .queues
-                    .cluster
-                    .insert(key.name.clone(), ClusterQueue { spec: (**spec).clone(), declared: BTreeMap::new() });
+                // The add-on's hold is lifted, or the queue's work would never run.
+                let queue = ClusterQueue { spec: (**spec).clone(), ..ClusterQueue::default() };
+                drain.queues.cluster.insert(key.name.clone(), queue);
             }
             (true, Some(Was::BoundTo(cluster_queue))) => {
                 drain.queues.local.insert(key.clone(), cluster_queue.clone());
@@ -189,23 +188,4 @@ fn drain_integrations(planner: &Planner<'_>, drain: &mut Drain, findings: &mut F
         }
     }
     cutoffs
-}
-
-/// Flavors and the like that have left the spec and that no ClusterQueue refers to any more.
-fn unused_supports(planner: &Planner<'_>, wanted: &Queues) -> Vec<Key> {
-    let facts = planner.facts;
-    let in_use: BTreeSet<&str> = facts
-        .of_kind(Kind::ClusterQueue)
-        .filter_map(Live::as_cluster_queue)
-        .flat_map(|queue| queue.spec.quotas())
-        .map(|(flavor, _)| flavor)
-        .collect();
-    let leaving = facts
-        .of_kind(Kind::ResourceFlavor)
-        .filter(|live| live.stored.ownership == Ownership::Applied && !live.stored.is_deleting);
-    leaving
-        .map(|live| &live.key)
-        .filter(|key| !wanted.contains(key) && !in_use.contains(key.name.as_str()))
-        .cloned()
-        .collect()
 }

@@ -9,9 +9,9 @@ use crate::api::Duration;
 use crate::api::spec::Availability;
 use crate::json::ValueExt;
 use crate::kueue::Version;
-use crate::kueue::configuration::{Configuration, Running};
+use crate::kueue::configuration::{Configuration, Running, fair_sharing_keys};
 use crate::kueue::live::Manager;
-use crate::object::{Key, Kind};
+use crate::object::{Key, Kind, covers};
 use crate::text;
 
 pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mut Findings) {
@@ -92,7 +92,7 @@ fn check_configuration(
     let settings = planner.settings;
     let mut differs = |is_new: bool, path: &str, problem: String, lines: Value| {
         let field = Field::queueing(path);
-        let lines: Vec<_> = lines.entries().map(|(key, value)| format!("{key}: {value}")).collect();
+        let lines: Vec<_> = lines.entries().map(|(key, value)| text::plain(&format!("{key}: {value}"), 1000)).collect();
         let fix = if lines.is_empty() {
             "remove waitForPodsReady".to_owned()
         } else {
@@ -139,6 +139,25 @@ fn check_configuration(
             lines.merge(json!({"featureGates": {"DisableWaitForPodsReady": false}}));
         }
         differs(!is_unchanged(planner, |settings| settings.gang.clone()), "gangScheduling", problem, lines);
+    }
+
+    if settings.has_fair_sharing == Some(true) && !running.has_fair_sharing() {
+        let problem = "is on, but off in the existing Kueue".to_owned();
+        differs(
+            !is_unchanged(planner, |settings| settings.has_fair_sharing),
+            "fairSharing",
+            problem,
+            fair_sharing_keys(),
+        );
+    }
+    if let Some(keys) = settings.further_keys.as_ref().filter(|keys| !covers(running.as_value(), keys)) {
+        let problem = "has keys that the existing Kueue lacks".to_owned();
+        differs(
+            !is_unchanged(planner, |settings| settings.further_keys.clone()),
+            "kueueConfiguration",
+            problem,
+            keys.clone(),
+        );
     }
 
     let stated = settings.ignored_resources.iter().map(|(_, prefix)| prefix.as_str());

@@ -40,6 +40,8 @@ pub enum Reason {
     SettingIgnored,
     VisibilityUnavailable,
     NeedsServerSideApply,
+    AdmissionCheckNotFound,
+    QueueClosed,
 }
 
 impl Reason {
@@ -166,7 +168,7 @@ impl Findings {
         if is_new { self.refuse(reason, field, message) } else { self.warn(reason, field, message) }
     }
 
-    pub(super) fn blank(&mut self, field: &Field, problem: impl fmt::Display) {
+    pub fn blank(&mut self, field: &Field, problem: impl fmt::Display) {
         self.invalid(field, problem);
         self.blanked.insert(field.clone());
     }

@@ -22,6 +22,7 @@ mod settings;
 mod setup;
 mod shape;
 pub mod state;
+mod supports;
 #[cfg(test)]
 mod tests;
 
@@ -37,7 +38,7 @@ pub use installation::Installation;
 pub use settings::Options;
 pub use state::State;
 
-use self::ceiling::Ceiling;
+use self::ceiling::Ceilings;
 use self::render::Queues;
 use self::settings::Settings;
 use crate::api::status::Capacity;
@@ -160,16 +161,18 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
     let planner = Planner { installation, state, facts, settings: &settings, accepted, is_change };
     let mut next = State { accepted: Some(document.clone()), is_uninstalling: false, ..state.clone() };
 
-    let ceiling = Ceiling::find(&planner, &mut next);
-    let gpu_quota = quota::check(&planner, &ceiling, &mut findings);
-    let mut queues = render::queues(&planner, &ceiling);
+    let ceilings = Ceilings::find(&planner, &mut next);
+    let gpu_quota = quota::check(&planner, &ceilings, &mut findings);
+    let mut queues = render::queues(&planner, &ceilings);
     placement::drop_misfits(&planner, &mut queues, &mut findings);
+    placement::add_selected(&planner, &mut queues, &mut findings);
+    placement::warn_of_dead_ends(&planner, &queues, &mut findings);
     let follows_automatic = models::add_local_queues(&planner, &mut queues);
     models::refuse_what_is_in_use(&planner, &queues, &mut findings);
     let mut drain = drain::find(&planner, &queues, &mut next, &mut findings);
-    cohort::share_difference(&planner, &ceiling, [&mut queues, &mut drain.queues], &mut findings);
+    cohort::share_difference(&planner, &ceilings, [&mut queues, &mut drain.queues], &mut findings);
     let is_above_quota = quota::warn_of_usage(&planner, &queues, &mut findings);
-    let kueue = setup::plan(&planner, &ceiling, &queues, &drain.integrations, &mut next, &mut findings);
+    let kueue = setup::plan(&planner, &ceilings, &queues, &drain.integrations, &mut next, &mut findings);
 
     findings.sort();
     let desired = Desired {
@@ -184,8 +187,8 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
     Plan {
         findings,
         unchecked: unchecked(facts),
-        capacity: ceiling.capacity,
-        cautions: ceiling.cautions,
+        capacity: ceilings.report(),
+        cautions: ceilings.cautions,
         options: settings.options.clone(),
         desired,
         state: next,

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use kube::core::SelectorExt;
 
-use super::Planner;
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
+use super::{Planner, Settings};
 use crate::kueue::Mode;
 use crate::object::{Key, Kind};
 use crate::text;
@@ -24,7 +24,15 @@ pub(super) fn drop_misfits(planner: &Planner<'_>, queues: &mut Queues, findings:
     let namespaces = Namespaces::new(planner);
 
     queues.supports.retain(|key, _| {
-        is_free(planner, key, planner.accepted.is_none(), &Field::queueing("clusterQueues"), findings)
+        let (list, was_declared): (_, fn(&Settings, &str) -> bool) = match key.kind {
+            Kind::WorkloadPriorityClass => {
+                ("priorityClasses", |settings, name| settings.priority_classes.iter().any(|class| class.name == name))
+            }
+            _ if key.name.starts_with("wq-") => ("clusterQueues", |_, _| true),
+            _ => ("flavors", |settings, name| settings.flavors.iter().any(|flavor| flavor.name == name)),
+        };
+        let is_new = !planner.accepted.is_some_and(|accepted| was_declared(accepted, &key.name));
+        is_free(planner, key, is_new, &Field::queueing(list), findings)
     });
     for queue in &planner.settings.cluster_queues {
         let is_new = !accepted_cluster.contains(queue.name.as_str());
@@ -41,6 +49,48 @@ pub(super) fn drop_misfits(planner: &Planner<'_>, queues: &mut Queues, findings:
         }
         if problem.is_some() || !is_free(planner, &queue.key, is_new, &queue.field, findings) {
             queues.local.remove(&queue.key);
+        }
+    }
+}
+
+/// Adds a LocalQueue for each namespace that an entry selects. One that is already taken stays as it is.
+pub(super) fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findings) {
+    let namespaces = Namespaces::new(planner);
+    for (entry, selector) in &planner.settings.selecting_local_queues {
+        let matching =
+            planner.facts.namespaces.iter().flatten().filter(|(_, namespace)| selector.matches(&namespace.labels));
+        for (name, _) in matching.filter(|(name, _)| namespaces.problem(name, false).is_none()) {
+            let key = Key { namespace: name.clone(), ..entry.key.clone() };
+            if !queues.local.contains_key(&key) && is_free(planner, &key, false, &entry.field, findings) {
+                queues.local.insert(key, entry.cluster_queue.clone());
+            }
+        }
+    }
+}
+
+/// Warns of queues that are made as declared, and through which no work could get.
+pub(super) fn warn_of_dead_ends(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) {
+    let facts = planner.facts;
+    for queue in planner.settings.cluster_queues.iter().filter(|_| facts.knows_kueue) {
+        let field = queue.field.key("admissionChecks");
+        for check in queue
+            .admission_checks
+            .iter()
+            .filter(|check| !facts.objects.contains_key(&Key::cluster(Kind::AdmissionCheck, check)))
+        {
+            let message = format!(
+                "{field} has {check}, but there is no such AdmissionCheck, so the queue admits nothing; create it, or remove the entry"
+            );
+            findings.warn(Reason::AdmissionCheckNotFound, &field, message);
+        }
+    }
+    for (key, name) in &queues.local {
+        if queues.cluster.get(name).is_some_and(|queue| !facts.is_open(&queue.spec, &key.namespace)) {
+            let field = Field::queueing("localQueues");
+            let message = format!(
+                "{field} makes {key}, but the namespaceSelector of ClusterQueue {name} leaves that namespace out; label it to match, or remove the entry"
+            );
+            findings.warn(Reason::QueueClosed, &field, message);
         }
     }
 }

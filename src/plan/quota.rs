@@ -1,146 +1,193 @@
-//! Checks quota against the ceiling, and against what is in use.
+//! Checks quota against the ceilings, and against what is in use.
 
 use std::collections::BTreeMap;
 
 use super::Planner;
-use super::ceiling::Ceiling;
+use super::ceiling::{Ceiling, Ceilings};
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
-use super::settings::{ClusterQueue, GpuQuota};
+use super::settings::{ClusterQueue, GpuQuota, GpuShare, Settings};
 use crate::api::{Bound, Quantity};
 use crate::text;
 
-/// Returns the GPU quota of all queues together.
-pub(super) fn check(planner: &Planner<'_>, ceiling: &Ceiling, findings: &mut Findings) -> Bound {
-    let queues = &planner.settings.cluster_queues;
-    let declared = |queue: &ClusterQueue| match queue.gpu {
-        GpuQuota::Whole => ceiling.whole(),
-        GpuQuota::Borrowed => Bound::ZERO,
-        GpuQuota::Exactly(gpus) => gpus.into(),
-    };
-    let total = queues.iter().map(declared).sum();
-    if !ceiling.is_checked {
-        return total;
-    }
+type Share<'a> = (&'a ClusterQueue, &'a GpuShare);
 
-    let accepted: BTreeMap<_, _> = planner
-        .accepted
-        .iter()
-        .flat_map(|settings| &settings.cluster_queues)
-        .map(|queue| (&queue.name, queue.gpu))
+fn shares(settings: &Settings) -> impl Iterator<Item = Share<'_>> {
+    settings.cluster_queues.iter().flat_map(|queue| queue.gpus.iter().map(move |share| (queue, share)))
+}
+
+/// Returns the quota of all queues together, of the resource that `gpu` counts.
+pub(super) fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> Bound {
+    let is_any_above = refuse_what_is_above(planner, ceilings, findings);
+    let all = || shares(planner.settings);
+    let main: Vec<_> = all()
+        .filter(|(_, share)| ceilings.of(&share.flavor).capacity.resource == ceilings.main.capacity.resource)
         .collect();
-    let has_same_basis = planner.settings.gpu_capacity.is_none()
-        && planner.accepted.is_some_and(|accepted| counts_same_resource(planner, accepted, ceiling));
-    let mut is_any_above = false;
-    for queue in queues {
-        if let GpuQuota::Exactly(gpus) = queue.gpu
-            && Bound::from(gpus) > ceiling.capacity.at_most
-        {
-            let is_raised = !(has_same_basis
-                && matches!(accepted.get(&queue.name), Some(GpuQuota::Exactly(before)) if *before >= gpus));
-            let field = queue.field.key("quota").key("gpu");
-            let (reason, problem) = above_ceiling(planner, ceiling);
-            findings.misfit(is_raised, reason, &field, format!("{field} is {gpus}, {problem}"));
-            is_any_above = true;
+    if !is_any_above {
+        let warnings = findings.warnings.len();
+        for (name, ceiling) in &ceilings.flavors {
+            let own: Vec<_> = all().filter(|(_, share)| share.flavor == *name).collect();
+            warn_of_total(planner, ceilings, ceiling, &own, findings);
+        }
+        // A flavor's warning says the same more exactly.
+        if findings.warnings.len() == warnings {
+            warn_of_total(planner, ceilings, &ceilings.main, &main, findings);
         }
     }
-
-    let list = Field::queueing("clusterQueues");
-    let follows_capacity = queues.iter().any(|queue| queue.gpu == GpuQuota::Whole);
-    let (at_least, at_most) = (ceiling.capacity.at_least, ceiling.capacity.at_most);
-    if total > at_most && !is_any_above && spans_several_pools(queues) {
-        let message = format!(
-            "{list} declare {total} GPUs together, more than the {at_most} that {} can provision ({}). When they are all busy, \
-             admitted pods will stay Pending; lower the quotas, or put the queues in one cohort to share what there is",
-            planner.cluster(),
-            ceiling.describe_sources(),
-        );
-        findings.warn(Reason::GpuOvercommitted, &list, message);
-    } else if at_least != at_most && total <= at_most && (total > at_least || follows_capacity) {
-        let quota = total
-            .finite()
-            .map_or_else(|| "have no limit on GPUs".to_owned(), |gpus| format!("hold {}", text::count(gpus, "GPU")));
-        let message = format!(
-            "{list} {quota}, but only {at_least} of what {} can provision is certain. Not certain: {}. \
-             Set gpuCapacity to the real ceiling, or give the pool a limit on {}",
-            planner.cluster(),
-            ceiling.describe_doubts(),
-            ceiling.capacity.resource,
-        );
-        findings.warn(Reason::GpuCapacityUncertain, &list, message);
-    }
-    for caution in &ceiling.cautions {
+    for caution in &ceilings.cautions {
         findings.warn(
             Reason::GpuCapacityUncertain,
-            &Field::queueing("gpuCapacity"),
+            &ceilings.main.field,
             format!("{caution}; gpuCapacity would state the ceiling instead"),
         );
     }
-    total
+    total(ceilings, &main)
 }
 
-fn counts_same_resource(planner: &Planner<'_>, accepted: &super::Settings, ceiling: &Ceiling) -> bool {
-    accepted.gpu_resource == planner.settings.gpu_resource
-        || accepted.gpu_resource.as_ref().or(planner.state.gpu_resource.as_ref()) == Some(&ceiling.capacity.resource)
+fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
+    let declared = |(_, share): &Share<'_>| match share.quota {
+        GpuQuota::Whole => ceilings.of(&share.flavor).whole(),
+        GpuQuota::Borrowed => Bound::ZERO,
+        GpuQuota::Exactly(gpus) => gpus.into(),
+    };
+    shares.iter().map(declared).sum()
 }
 
-/// One cohort alone is cut down to the ceiling, and gets a warning of its own.
-fn spans_several_pools(queues: &[ClusterQueue]) -> bool {
-    let mut cohorts =
-        queues.iter().filter(|queue| matches!(queue.gpu, GpuQuota::Exactly(1..))).map(|queue| &queue.cohort);
-    let first = cohorts.next();
-    cohorts.any(|cohort| cohort.is_none() || Some(cohort) != first)
+/// Returns whether there is such a quota, be it only warned of.
+fn refuse_what_is_above(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> bool {
+    let accepted: BTreeMap<_, _> = planner
+        .accepted
+        .into_iter()
+        .flat_map(shares)
+        .map(|(queue, share)| ((&queue.name, &share.flavor), share.quota))
+        .collect();
+    let mut is_any_above = false;
+    for (queue, share) in shares(planner.settings) {
+        let ceiling = ceilings.of(&share.flavor);
+        if let GpuQuota::Exactly(gpus) = share.quota
+            && Bound::from(gpus) > ceiling.capacity.at_most
+        {
+            let was_as_high = matches!(accepted.get(&(&queue.name, &share.flavor)), Some(GpuQuota::Exactly(before)) if *before >= gpus);
+            let is_new = !(was_as_high && has_same_basis(planner, ceiling));
+            let (reason, problem) = above_ceiling(planner, ceiling);
+            findings.misfit(is_new, reason, &share.field, format!("{} is {gpus}, {problem}", share.field));
+            is_any_above = true;
+        }
+    }
+    is_any_above
+}
+
+/// Whether the ceiling is the one that the spec in force has, so that it is the cluster that shrank.
+fn has_same_basis(planner: &Planner<'_>, ceiling: &Ceiling) -> bool {
+    let Some(accepted) = planner.accepted else { return false };
+    let resource = accepted.gpu_resource.as_ref().or(planner.state.gpu_resource.as_ref());
+    let nodes = |settings: &'_ Settings| {
+        let flavor = settings.flavors.iter().find(|flavor| Some(&flavor.name) == ceiling.flavor.as_ref());
+        flavor.map(|flavor| (flavor.node_labels.clone(), flavor.resource.clone(), flavor.gpu_capacity))
+    };
+    (accepted.gpu_resource == planner.settings.gpu_resource || resource == Some(&ceiling.capacity.resource))
+        && planner.settings.gpu_capacity.is_none_or(|stated| accepted.gpu_capacity == Some(stated))
+        && nodes(accepted) == nodes(planner.settings)
 }
 
 fn above_ceiling(planner: &Planner<'_>, ceiling: &Ceiling) -> (Reason, String) {
-    let (cluster, resource) = (planner.cluster(), &ceiling.capacity.resource);
-    let is_stated = planner.settings.gpu_capacity.is_some();
+    let (cluster, resource, of_flavor, field) =
+        (planner.cluster(), &ceiling.capacity.resource, ceiling.of_flavor(), &ceiling.field);
     match ceiling.capacity.at_most {
         Bound::ZERO => {
-            let fix = if is_stated {
-                "gpuCapacity is 0, so raise it"
+            let check = if ceiling.flavor.is_some() { "check its nodeLabels, " } else { "" };
+            let fix = if ceiling.is_stated() {
+                format!("{field} is 0, so raise it")
             } else {
-                "add one, or set gpuCapacity if the cluster's objects do not show it"
+                format!("{check}add one, or set {field} if the cluster's objects do not show it")
             };
             let problem = format!(
-                "but {cluster} has no accelerator node group and no GPU node pool for {resource}; {fix}, or remove the quota"
+                "but {cluster} has no accelerator node group and no GPU node pool for {resource}{of_flavor}; {fix}, or remove the quota"
             );
             (Reason::NoGpuCapacity, problem)
         }
         most => {
-            let fix =
-                if is_stated { "raise gpuCapacity" } else { "raise a node pool's limit or a node group's maximum" };
+            let fix = if ceiling.is_stated() {
+                "raise gpuCapacity"
+            } else {
+                "raise a node pool's limit or a node group's maximum"
+            };
             let sources = ceiling.describe_sources();
             let problem = format!(
-                "more than the {most} accelerators that {cluster} can provision ({resource}: {sources}); lower it to {most}, or {fix}"
+                "more than the {most} accelerators{of_flavor} that {cluster} can provision ({resource}: {sources}); lower it to {most}, or {fix}"
             );
             (Reason::GpuQuotaAboveCapacity, problem)
         }
     }
 }
 
+fn warn_of_total(
+    planner: &Planner<'_>,
+    ceilings: &Ceilings,
+    ceiling: &Ceiling,
+    shares: &[Share<'_>],
+    findings: &mut Findings,
+) {
+    let (list, total, of_flavor, cluster) =
+        (Field::queueing("clusterQueues"), total(ceilings, shares), ceiling.of_flavor(), planner.cluster());
+    let follows_capacity = shares.iter().any(|(_, share)| share.quota == GpuQuota::Whole);
+    let (at_least, at_most) = (ceiling.capacity.at_least, ceiling.capacity.at_most);
+    if total > at_most && spans_several_pools(shares) {
+        let message = format!(
+            "{list} declare {total} GPUs{of_flavor} together, more than the {at_most} that {cluster} can provision ({}). When they are all busy, \
+             admitted pods will stay Pending; lower the quotas, or put the queues in one cohort to share what there is",
+            ceiling.describe_sources(),
+        );
+        findings.warn(Reason::GpuOvercommitted, &list, message);
+    } else if ceiling.is_checked && at_least != at_most && total <= at_most && (total > at_least || follows_capacity) {
+        let quota = total
+            .finite()
+            .map_or_else(|| "have no limit on GPUs".to_owned(), |gpus| format!("hold {}", text::count(gpus, "GPU")));
+        let doubts = Some(ceiling.describe_doubts()).filter(|doubts| !doubts.is_empty());
+        let message = format!(
+            "{list} {quota}{of_flavor}, but only {at_least} of what {cluster} can provision is certain.{} \
+             Set {} to the real ceiling, or give the pool a limit on {}",
+            doubts.map(|doubts| format!(" Not certain: {doubts}.")).unwrap_or_default(),
+            ceiling.field,
+            ceiling.capacity.resource,
+        );
+        findings.warn(Reason::GpuCapacityUncertain, &list, message);
+    }
+}
+
+/// One cohort alone is cut down to the ceiling, and gets a warning of its own.
+fn spans_several_pools(shares: &[Share<'_>]) -> bool {
+    let holding = shares.iter().filter(|(_, share)| matches!(share.quota, GpuQuota::Whole | GpuQuota::Exactly(1..)));
+    let mut cohorts = holding.map(|(queue, _)| &queue.cohort);
+    let first = cohorts.next();
+    cohorts.any(|cohort| cohort.is_none() || Some(cohort) != first)
+}
+
 /// Warns of queues whose admitted work holds more than they may now have. Returns whether there is one.
 pub(super) fn warn_of_usage(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> bool {
-    let used = planner.facts.usage();
+    let fields: BTreeMap<_, _> =
+        planner.settings.cluster_queues.iter().map(|queue| (queue.name.as_str(), &queue.field)).collect();
     let before = findings.warnings.len();
-    for declared in &planner.settings.cluster_queues {
-        let Some(queue) = queues.cluster.get(&declared.name) else { continue };
-        for (flavor, quota) in queue.spec.quotas() {
-            let borrowable =
-                if queue.spec.cohort_name.is_some() { quota.borrowing_limit } else { Some(Quantity::ZERO) };
-            let (Some(borrowable), Some(used)) = (borrowable, used.get(&(&declared.name, flavor, &quota.name))) else {
-                continue;
-            };
-            let most = quota.nominal_quota + borrowable;
-            if *used > most {
-                let field = declared.field.key("quota");
-                let message = format!(
-                    "{field} allows {most} {}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends",
-                    quota.name
-                );
-                findings.warn(Reason::UsageAboveQuota, &field, message);
+    for ((name, flavor, resource), used) in planner.facts.usage() {
+        let (Some(queue), Some(field)) = (queues.cluster.get(name), fields.get(name)) else { continue };
+        let quota =
+            queue.spec.quotas().find(|(own, quota)| *own == flavor && quota.name == resource).map(|(_, quota)| quota);
+        let (field, flavor, resource) = (field.key("quota"), text::name(flavor), text::name(resource));
+        let borrowable =
+            |limit: Option<Quantity>| if queue.spec.cohort_name.is_some() { limit } else { Some(Quantity::ZERO) };
+        let message = match quota.map(|quota| Some(quota.nominal_quota + borrowable(quota.borrowing_limit)?)) {
+            Some(Some(most)) if used > most => {
+                format!(
+                    "{field} allows {most} {resource}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
+                )
             }
-        }
+            None if resource.contains('/') && used > Quantity::ZERO => format!(
+                "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
+                 but until that work ends it counts against no quota, so new pods may stay Pending"
+            ),
+            _ => continue,
+        };
+        findings.warn(Reason::UsageAboveQuota, &field, message);
     }
     findings.warnings.len() > before
 }

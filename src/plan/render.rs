@@ -6,12 +6,14 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Planner;
-use super::ceiling::Ceiling;
-use super::settings::{self, GpuQuota};
+use super::ceiling::Ceilings;
+use super::settings::{self, Allotment};
 use crate::api::Quantity;
-use crate::api::spec::Preemption;
+use crate::json::ValueExt;
+use crate::kueue::demand::PODS;
 use crate::kueue::queue::{
-    self, ClusterQueue, ClusterQueueSpec, FlavorQuotas, GENERAL_FLAVOR, GPU_FLAVOR, ResourceGroup, ResourceQuota,
+    self, ClusterQueue, ClusterQueueSpec, Flavor, FlavorQuotas, GENERAL_FLAVOR, GPU_FLAVOR, ResourceGroup,
+    ResourceQuota,
 };
 use crate::object::{Key, Kind, Manifest};
 
@@ -45,58 +47,91 @@ impl Queues {
     }
 }
 
-pub(super) fn queues(planner: &Planner<'_>, ceiling: &Ceiling) -> Queues {
+pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
     let settings = planner.settings;
-    let supports = [queue::general_flavor(), queue::gpu_flavor(&ceiling.capacity.resource)];
+    let mut supports = vec![
+        Flavor::default().manifest(GENERAL_FLAVOR),
+        Flavor::for_accelerator(&ceilings.main.capacity.resource).manifest(GPU_FLAVOR),
+    ];
+    supports.extend(settings.flavors.iter().flat_map(|declared| flavor(declared, ceilings)));
+    supports.extend(settings.priority_classes.iter().map(|class| queue::priority_class(&class.name, class.value)));
     Queues {
         supports: supports.into_iter().map(|manifest| (manifest.key.clone(), manifest)).collect(),
         cluster: settings
             .cluster_queues
             .iter()
-            .map(|queue| (queue.name.clone(), cluster_queue(queue, ceiling)))
+            .map(|queue| (queue.name.clone(), cluster_queue(queue, ceilings)))
             .collect(),
         local: settings.local_queues.iter().map(|queue| (queue.key.clone(), queue.cluster_queue.clone())).collect(),
         automatic: BTreeSet::new(),
     }
 }
 
-fn cluster_queue(queue: &settings::ClusterQueue, ceiling: &Ceiling) -> ClusterQueue {
-    let is_in_cohort = queue.cohort.is_some();
-    let quota = |resource: &str, limit: Option<Quantity>| ResourceQuota {
-        name: resource.to_owned(),
-        nominal_quota: limit.unwrap_or(queue::no_limit(resource)),
-        borrowing_limit: None,
-        // Lent out, "no limit" would erase the limits of the cohort's other members.
-        lending_limit: (is_in_cohort && limit.is_none()).then_some(Quantity::ZERO),
-    };
-    let resource = &ceiling.capacity.resource;
-    let gpu = match queue.gpu {
-        GpuQuota::Whole => quota(resource, ceiling.whole().finite().map(Quantity::whole)),
-        GpuQuota::Borrowed => quota(resource, Some(Quantity::ZERO)),
-        GpuQuota::Exactly(0) => ResourceQuota {
-            borrowing_limit: is_in_cohort.then_some(Quantity::ZERO),
-            ..quota(resource, Some(Quantity::ZERO))
-        },
-        GpuQuota::Exactly(gpus) => quota(resource, Some(Quantity::whole(gpus))),
-    };
-    let group = |flavor: &str, resources| ResourceGroup::of(vec![FlavorQuotas { name: flavor.to_owned(), resources }]);
-    let within_cluster_queue = match queue.preemption {
-        Preemption::LowerPriority => "LowerPriority",
-        Preemption::Never => "Never",
-    };
+fn flavor(declared: &settings::Flavor, ceilings: &Ceilings) -> impl Iterator<Item = Manifest> {
+    let topology = (!declared.topology.is_empty()).then(|| queue::topology(&declared.topology));
+    let mut flavor = Flavor::for_accelerator(&ceilings.of(&declared.name).capacity.resource);
+    flavor.tolerations.retain(|own| !declared.tolerations.contains(own));
+    flavor.tolerations.extend(declared.tolerations.clone());
+    flavor.node_labels.clone_from(&declared.node_labels);
+    flavor.topology_name = topology.as_ref().map(|topology| topology.key.name.clone());
+    topology.into_iter().chain([flavor.manifest(&declared.name)])
+}
+
+fn cluster_queue(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> ClusterQueue {
+    let checks: Vec<_> = queue.admission_checks.iter().map(|name| json!({"name": name})).collect();
     let spec = ClusterQueueSpec {
         cohort_name: queue.cohort.clone(),
-        namespace_selector: Some(json!({})),
+        namespace_selector: Some(queue.namespace_selector.clone().unwrap_or_else(|| json!({}))),
         preemption: queue::Preemption {
-            within_cluster_queue: within_cluster_queue.to_owned(),
-            reclaim_within_cohort: "Never".to_owned(),
+            within_cluster_queue: json!(queue.preemption).text().to_owned(),
+            reclaim_within_cohort: json!(queue.reclaim).text().to_owned(),
         },
-        queueing_strategy: None,
-        // Two groups, so that work without GPUs does not get the GPU flavor's toleration.
-        resource_groups: vec![
-            group(GENERAL_FLAVOR, vec![quota("cpu", queue.cpu), quota("memory", queue.memory)]),
-            group(GPU_FLAVOR, vec![gpu]),
-        ],
+        queueing_strategy: queue.queueing.map(|queueing| json!(queueing).text().to_owned()),
+        fair_sharing: queue.weight.map(|weight| json!({"weight": weight})),
+        admission_checks_strategy: (!checks.is_empty()).then(|| json!({"admissionChecks": checks})),
+        resource_groups: resource_groups(queue, ceilings),
     };
-    ClusterQueue { spec, declared: BTreeMap::new() }
+    ClusterQueue { spec, declared: BTreeMap::new(), is_held: queue.is_held }
+}
+
+fn resource_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<ResourceGroup> {
+    let quota = |resource: &str, allotment: Allotment| resource_quota(resource, allotment, queue.cohort.is_some());
+    let mut general = vec![quota("cpu", queue.cpu), quota("memory", queue.memory)];
+    general.extend(queue.pods.quota.map(|_| quota(PODS, queue.pods)));
+    let in_flavor = |name: &str, resources| FlavorQuotas { name: name.to_owned(), resources };
+
+    let mut by_resource: BTreeMap<&str, Vec<FlavorQuotas>> = BTreeMap::new();
+    for share in &queue.gpus {
+        let ceiling = ceilings.of(&share.flavor);
+        let accelerator = quota(&ceiling.capacity.resource, share.allotment(ceiling.whole()));
+        // Kueue places by topology only if every flavor that a pod draws on has one.
+        let resources = general.iter().filter(|_| queue.has_topology).cloned().chain([accelerator]).collect();
+        by_resource.entry(&ceiling.capacity.resource).or_default().push(in_flavor(&share.flavor, resources));
+    }
+    if queue.has_topology {
+        return by_resource.into_values().map(ResourceGroup::of).collect();
+    }
+    let main = &ceilings.main.capacity.resource;
+    let none = Allotment { quota: Some(Quantity::ZERO), borrowing: Some(Quantity::ZERO), lending: None };
+    by_resource.entry(main).or_insert_with(|| vec![in_flavor(GPU_FLAVOR, vec![quota(main, none)])]);
+    // Groups of their own, so that work without GPUs does not get a GPU flavor's tolerations.
+    std::iter::once(vec![in_flavor(GENERAL_FLAVOR, general)])
+        .chain(by_resource.into_values())
+        .map(ResourceGroup::of)
+        .collect()
+}
+
+fn resource_quota(
+    resource: &str,
+    Allotment { quota, borrowing, lending }: Allotment,
+    is_in_cohort: bool,
+) -> ResourceQuota {
+    // Lent out, "no limit" would erase the limits of the cohort's other members.
+    let lending = quota.map_or(Some(Quantity::ZERO), |quota| lending.map(|lending| lending.min(quota)));
+    ResourceQuota {
+        name: resource.to_owned(),
+        nominal_quota: quota.unwrap_or(queue::no_limit(resource)),
+        borrowing_limit: borrowing.filter(|_| is_in_cohort),
+        lending_limit: lending.filter(|_| is_in_cohort),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::ceiling::Ceiling;
+use super::ceiling::Ceilings;
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::Installed;
@@ -19,19 +19,20 @@ const OLDEST_KUBERNETES_MINOR: u32 = 30;
 
 pub(super) fn plan(
     planner: &Planner<'_>,
-    ceiling: &Ceiling,
+    ceilings: &Ceilings,
     queues: &Queues,
     draining: &BTreeSet<Integration>,
     next: &mut State,
     findings: &mut Findings,
 ) -> Option<Setup> {
     check_cluster(planner, findings);
-    let configuration = configuration(planner, ceiling, draining, findings);
+    warn_of_idle_weights(planner, findings);
+    let configuration = configuration(planner, ceilings, draining, findings);
     if planner.installation.kueue.mode == Mode::Existing {
         existing::check(planner, &configuration, findings);
         return None;
     }
-    let is_highly_available = is_highly_available(planner, ceiling, next, findings);
+    let is_highly_available = is_highly_available(planner, ceilings, next, findings);
     warn_of_visibility_outage(planner, findings);
     let is_ours = is_not_installed_elsewhere(planner, findings);
     let release =
@@ -82,16 +83,37 @@ fn check_cluster(planner: &Planner<'_>, findings: &mut Findings) {
     }
 }
 
+fn warn_of_idle_weights(planner: &Planner<'_>, findings: &mut Findings) {
+    let is_on = match planner.installation.kueue.mode {
+        Mode::Install => planner.settings.has_fair_sharing == Some(true),
+        Mode::Existing => planner.facts.configuration().is_none_or(|(_, running)| running.has_fair_sharing()),
+    };
+    for queue in planner
+        .settings
+        .cluster_queues
+        .iter()
+        .filter(|queue| queue.weight.is_some() && !(is_on && queue.cohort.is_some()))
+    {
+        let field = queue.field.key("weight");
+        findings.warn(
+            Reason::SettingIgnored,
+            &field,
+            format!("{field} has no effect without a cohort and fairSharing.enabled; set both"),
+        );
+    }
+}
+
 fn configuration(
     planner: &Planner<'_>,
-    ceiling: &Ceiling,
+    ceilings: &Ceilings,
     draining: &BTreeSet<Integration>,
     findings: &mut Findings,
 ) -> Configuration {
     let mut ignored_prefixes: BTreeSet<String> = IGNORED_PREFIXES.map(str::to_owned).into();
     for (field, prefix) in &planner.settings.ignored_resources {
-        match ["cpu", "memory", "pods", &ceiling.capacity.resource]
+        match ["cpu", "memory", "pods"]
             .into_iter()
+            .chain(ceilings.totals.keys().map(String::as_str))
             .find(|resource| resource.starts_with(prefix))
         {
             Some(resource) => findings.invalid(
@@ -108,14 +130,16 @@ fn configuration(
         unqueued_namespaces: planner.installation.unqueued_namespaces(),
         ignored_prefixes,
         has_visibility: planner.installation.kueue.has_visibility,
+        has_fair_sharing: planner.settings.has_fair_sharing == Some(true),
+        further_keys: planner.settings.further_keys.clone(),
     }
 }
 
-fn is_highly_available(planner: &Planner<'_>, ceiling: &Ceiling, next: &mut State, findings: &mut Findings) -> bool {
+fn is_highly_available(planner: &Planner<'_>, ceilings: &Ceilings, next: &mut State, findings: &mut Findings) -> bool {
     let stated = planner.settings.availability;
     next.has_risen_to_high =
-        stated.is_none() && (next.has_risen_to_high || ceiling.hosts.is_some_and(|hosts| hosts.fixed >= 2));
-    if stated == Some(Availability::High) && ceiling.hosts.is_some_and(|hosts| hosts.all == 1) {
+        stated.is_none() && (next.has_risen_to_high || ceilings.hosts.is_some_and(|hosts| hosts.fixed >= 2));
+    if stated == Some(Availability::High) && ceilings.hosts.is_some_and(|hosts| hosts.all == 1) {
         let field = Field::at("spec.configuration.availability");
         let message = format!(
             "{field} is High, but only one node can run Kueue, so both copies fail together; add a node, or use Standard"

@@ -133,7 +133,7 @@ fn hint(schema: &Value, unknown: &str) -> String {
     if is_quota && unknown.contains('/') {
         "write gpu, which counts the resource that gpuResource names".to_owned()
     } else if is_quota && unknown == "jobs" {
-        "Kueue ignores a resource called jobs, so it would limit nothing".to_owned()
+        "Kueue ignores a resource called jobs, so it would limit nothing; use pods, which for one-pod Jobs caps the Jobs".to_owned()
     } else if let Some(name) = text::nearest(unknown, siblings) {
         format!("did you mean {name}?")
     } else if let Some(home) = home_of(unknown, &crd::schema()["properties"]["spec"], "spec") {
@@ -151,5 +151,5 @@ fn home_of(name: &str, schema: &Value, path: &str) -> Option<String> {
     }
     let homes =
         schema["properties"].entries().filter_map(|(child, schema)| home_of(name, schema, &format!("{path}.{child}")));
-    homes.min_by_key(|home| home.matches('.').count())
+    homes.min_by_key(|home| (home.matches('.').count(), home.ends_with("Limit")))
 }

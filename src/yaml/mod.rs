@@ -14,7 +14,7 @@ pub use objects::for_each_object;
 use crate::text;
 
 const DEEPEST: usize = 100;
-const MOST_REPLAYED_EVENTS: usize = 250_000;
+const MOST_REPLAYED_EVENTS: usize = 150_000;
 const MOST_REPLAYED_BYTES: usize = 8 << 20;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,18 +56,22 @@ fn documents<T: DeserializeOwned>(text: &str, most_nodes: usize) -> Result<Vec<T
 }
 
 fn explain(error: &serde_saphyr::Error, text: &str) -> Error {
-    use serde_saphyr::Error::{AliasReplayLimitExceeded, Budget, DuplicateMappingKey};
+    use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget, DuplicateMappingKey};
 
     let line = error.location().map(|location| location.line()).filter(|line| *line > 0);
     let written = line.and_then(|line| text.lines().nth(usize::try_from(line).ok()? - 1)).unwrap_or_default();
     let said = text::plain(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter), 300);
     let said = said.rsplit_once(" at line ").map_or(said.as_str(), |(said, _)| said);
-    let problem = match error.without_snippet() {
+    let mut cause = error.without_snippet();
+    while let AliasError { error, .. } = cause {
+        cause = error;
+    }
+    let problem = match cause {
         DuplicateMappingKey { key, .. } => format!(
             "the key {} is repeated; keep one, or start a new list entry with '- '",
             text::quoted(key.as_deref().unwrap_or_default())
         ),
-        Budget { .. } | AliasReplayLimitExceeded { .. } => {
+        _ if matches!(cause, Budget { .. } | AliasReplayLimitExceeded { .. }) || said.contains("recursion limit") => {
             format!(
                 "it is nested deeper than {DEEPEST} levels or expands to more than can be read; use fewer aliases and less nesting"
             )

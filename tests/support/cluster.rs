@@ -175,8 +175,8 @@ impl Cluster {
     }
 
     #[track_caller]
-    pub fn patch(&self, kind: &str, path: &str, patch: &Value) {
-        self.sandbox.patch(kind, path, patch).unwrap();
+    pub fn patch(&self, kind: &str, path: &str, change: &Value) {
+        self.sandbox.patch(kind, path, change).unwrap();
     }
 
     #[track_caller]
@@ -206,6 +206,28 @@ impl Cluster {
     pub fn deploy(&self, spec: &Value) -> Value {
         self.set_spec(spec);
         self.await_phase("Deployed")
+    }
+
+    /// Checks that `wq plan`, a server dry run and the status agree on the file, and returns its spec.
+    #[track_caller]
+    pub fn apply_example(&self, file: &str) -> Value {
+        let plan = || self.run("wq", &format!("plan -f {file} -o json"), "").json();
+        let before = plan();
+        assert_eq!(before["verdict"], "Accepted", "{file}: {}", before["refusals"]);
+        eventually("the dry run warns of the same", || {
+            let dry_run = self.kubectl(&format!(
+                "apply --server-side --force-conflicts --field-manager=sandbox --dry-run=server -f {file}"
+            ));
+            let warnings = before["warnings"]
+                .items()
+                .iter()
+                .map(|warning| format!("Warning: {}: {}", warning["reason"].text(), warning["message"].text()));
+            dry_run.code == 0 && dry_run.stderr.lines().eq(warnings)
+        });
+        let spec = parse_yaml(&read(file)).remove(0)["spec"].take();
+        assert_eq!(self.deploy(&spec)["warnings"].items(), before["warnings"].items(), "{file}");
+        assert_eq!(plan()["changes"], json!([]), "{file}");
+        spec
     }
 
     /// Null unless it describes the current spec.

@@ -1,6 +1,8 @@
 //! What a cluster holds, and what the operator has written to it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::time::Instant;
 
 use super::*;
@@ -67,6 +69,19 @@ impl Cluster {
             ])
         };
         self.everything(&selector).iter().map(|object| (describe(object), comparable(object))).collect()
+    }
+
+    /// What each ready copy of the operator serves as /metrics.
+    pub fn scrapes(&self) -> Vec<String> {
+        let scrape = |address| {
+            let (mut stream, mut answer) = (TcpStream::connect((address, 8081)).ok()?, String::new());
+            stream
+                .write_all(b"GET /metrics HTTP/1.0\r\n\r\n")
+                .and_then(|()| stream.read_to_string(&mut answer))
+                .ok()?;
+            Some(answer.split_once("\r\n\r\n")?.1.to_owned())
+        };
+        self.addresses(Program::Operator).into_iter().filter_map(scrape).collect()
     }
 
     /// Those that change Kueue or its queues, and not just the operator's own records.

@@ -1,5 +1,7 @@
 //! Kinds and builders.
 
+use std::fmt::Write;
+
 use serde_json::{Value, json};
 
 pub const ADDON: &str = "platform.astropulse.io/v1/K8sClusterAddon";
@@ -82,4 +84,22 @@ pub fn node_pool(name: &str, gpu_limit: u32) -> Value {
     let requirements = json!([{"key": "karpenter.k8s.aws/instance-family", "operator": "In", "values": ["g5"]}]);
     let template = json!({"spec": {"nodeClassRef": {"group": "karpenter.k8s.aws"}, "requirements": requirements}});
     object(NODE_POOL, name, &json!({"spec": {"limits": {GPU: gpu_limit}, "template": template}}))
+}
+
+/// Small files that would take a naive reader far too much time or memory, with the advice for each.
+pub fn blow_ups() -> [(String, &'static str); 6] {
+    let mut nested = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
+    for level in 1..20 {
+        writeln!(nested, "a{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)).unwrap();
+    }
+    let wide = format!("a: &a [{}]\nb: [{}]\n", "x, ".repeat(2000), "*a, ".repeat(2000));
+    let long = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a, ".repeat(2000));
+    [
+        (nested, "fewer aliases"),
+        (wide, "fewer aliases"),
+        (long, "fewer aliases"),
+        (format!("spec: {}", "[".repeat(100_000)), "less nesting"),
+        (format!("spec:\n{}x", "- ".repeat(100_000)), "less nesting"),
+        ("#".repeat(3 << 20), "limit of 3 MiB"),
+    ]
 }

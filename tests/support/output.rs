@@ -52,12 +52,12 @@ pub fn parse_yaml(text: &str) -> Vec<Value> {
     serde_saphyr::from_multiple(text).unwrap()
 }
 
-/// The add-on files under `examples`.
-pub fn examples() -> Vec<String> {
-    let paths = std::fs::read_dir(sandbox::repository().join("examples")).unwrap().map(|entry| entry.unwrap().path());
+/// The add-on files in a folder.
+pub fn examples(folder: &str) -> Vec<String> {
+    let paths = std::fs::read_dir(sandbox::repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> = paths
         .filter(|path| path.is_file())
-        .map(|path| format!("examples/{}", path.file_name().unwrap().display()))
+        .map(|path| format!("{folder}/{}", path.file_name().unwrap().display()))
         .collect();
     files.sort();
     files

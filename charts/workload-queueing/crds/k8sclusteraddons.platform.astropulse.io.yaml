@@ -103,36 +103,46 @@ spec:
                         description: The pools of quota. With none, one queue named "default" holds every GPU.
                         items:
                           properties:
-                            cohort:
-                              description: Queues with the same cohort lend each other unused quota. Empty means none.
-                              maxLength: 63
+                            admissionChecks:
+                              description: The names of AdmissionChecks that work must pass before it starts, such as a ProvisioningRequest check.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 8
                               nullable: true
-                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
-                              type: string
-                            name:
-                              description: A DNS label, unique among the ClusterQueues. "default" is reserved.
-                              maxLength: 63
-                              nullable: true
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              x-kubernetes-validations:
-                              - message: "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name"
-                                rule: self != 'default'
-                            preemption:
-                              description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
-                              nullable: true
-                              type: string
-                              x-kubernetes-validations:
-                              - message: "InvalidSpec: must be one of LowerPriority, Never"
-                                rule: self in ["LowerPriority","Never"]
-                            quota:
-                              description: The most that the queue's admitted work may request at once, before borrowing.
+                              type: array
+                            borrowingLimit:
+                              description: The most that it may borrow from its cohort, on top of its quota. Unset means all that is idle.
                               nullable: true
                               properties:
                                 cpu:
                                   description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 63
+                                        nullable: true
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 16
+                                  nullable: true
+                                  type: array
                                 gpu:
                                   description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
                                   maximum: 1000000000.0
@@ -144,13 +154,297 @@ spec:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            cohort:
+                              description: Queues with the same cohort lend each other unused quota. Empty means none.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            hold:
+                              description: True stops admission. Running work goes on, and the add-on stays Deployed.
+                              nullable: true
+                              type: boolean
+                            lendingLimit:
+                              description: The most of its quota that it lends to its cohort. Unset means all of it.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 63
+                                        nullable: true
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 16
+                                  nullable: true
+                                  type: array
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            name:
+                              description: A DNS label, unique among the ClusterQueues. "default" is reserved.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name"
+                                rule: self != 'default'
+                            namespaceSelector:
+                              description: The namespaces that may use the queue. Unset means all.
+                              nullable: true
+                              properties:
+                                matchExpressions:
+                                  description: Further conditions, all of which must hold.
+                                  items:
+                                    properties:
+                                      key:
+                                        description: A label's key.
+                                        nullable: true
+                                        type: string
+                                      operator:
+                                        description: In, NotIn, Exists or DoesNotExist.
+                                        nullable: true
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: "InvalidSpec: must be one of In, NotIn, Exists, DoesNotExist"
+                                          rule: self in ["In","NotIn","Exists","DoesNotExist"]
+                                      values:
+                                        description: The values, for In and NotIn.
+                                        items:
+                                          type: string
+                                        nullable: true
+                                        type: array
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 16
+                                  nullable: true
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: Labels that a namespace must have.
+                                  nullable: true
+                                  type: object
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            preemption:
+                              description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
+                              nullable: true
+                              type: string
+                              x-kubernetes-validations:
+                              - message: "InvalidSpec: must be one of LowerPriority, Never"
+                                rule: self in ["LowerPriority","Never"]
+                            queueing:
+                              description: BestEffortFIFO (the default) lets work that fits pass work that does not. StrictFIFO keeps the order.
+                              nullable: true
+                              type: string
+                              x-kubernetes-validations:
+                              - message: "InvalidSpec: must be one of BestEffortFIFO, StrictFIFO"
+                                rule: self in ["BestEffortFIFO","StrictFIFO"]
+                            quota:
+                              description: The most that the queue's admitted work may request at once, before borrowing.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 63
+                                        nullable: true
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 16
+                                  nullable: true
+                                  type: array
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            reclaim:
+                              description: "Whether it takes lent quota back by evicting the borrower: Never (the default), LowerPriority or Any."
+                              nullable: true
+                              type: string
+                              x-kubernetes-validations:
+                              - message: "InvalidSpec: must be one of Never, LowerPriority, Any"
+                                rule: self in ["Never","LowerPriority","Any"]
+                            weight:
+                              description: With fairSharing, its share of the cohort's idle quota against the others' weights. Default 1.
+                              nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - name
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         maxItems: 2000
+                        nullable: true
+                        type: array
+                      fairSharing:
+                        description: Split a cohort's idle quota between its busy queues by their weights.
+                        nullable: true
+                        properties:
+                          enabled:
+                            description: Default false.
+                            nullable: true
+                            type: boolean
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      flavors:
+                        description: Kinds of accelerator node, such as GPU types, spot pools or TPUs. Each has a ceiling of its own, and a queue takes from them with quota.flavors.
+                        items:
+                          properties:
+                            gpuCapacity:
+                              description: How many of them the cluster can provision, where its objects do not show it.
+                              maximum: 1000000000.0
+                              minimum: 0.0
+                              nullable: true
+                              pattern: ^[0-9]*$
+                              x-kubernetes-int-or-string: true
+                            name:
+                              description: A DNS label, unique among the flavors. Names that start with "wq-" are reserved.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            nodeLabels:
+                              additionalProperties:
+                                type: string
+                              description: Up to 8 labels that pick out its nodes. Admitted pods get them as a node selector.
+                              nullable: true
+                              type: object
+                            resource:
+                              description: "The resource that it counts, such as google.com/tpu. Default: the one that \"gpu\" counts."
+                              maxLength: 317
+                              nullable: true
+                              type: string
+                            tolerations:
+                              description: Added to admitted pods, besides the one for the resource's own NoSchedule taint.
+                              items:
+                                properties:
+                                  effect:
+                                    description: NoSchedule, PreferNoSchedule or NoExecute. Unset means all.
+                                    nullable: true
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: "InvalidSpec: must be one of NoSchedule, PreferNoSchedule, NoExecute"
+                                      rule: self in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                                  key:
+                                    description: The taint's key. With Exists, leaving it out tolerates every taint.
+                                    nullable: true
+                                    type: string
+                                  operator:
+                                    description: Equal (the default) or Exists.
+                                    nullable: true
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: "InvalidSpec: must be one of Equal, Exists"
+                                      rule: self in ["Equal","Exists"]
+                                  tolerationSeconds:
+                                    description: For NoExecute, how long a pod stays after the taint appears.
+                                    format: int32
+                                    maximum: 2147483647.0
+                                    minimum: 0.0
+                                    nullable: true
+                                    type: integer
+                                  value:
+                                    description: The taint's value, for Equal.
+                                    nullable: true
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              maxItems: 7
+                              nullable: true
+                              type: array
+                            topology:
+                              description: Node label keys, widest first, such as block, rack and kubernetes.io/hostname. Kueue then admits work only where it fits on real nodes, and can keep its pods within one of these.
+                              items:
+                                maxLength: 316
+                                type: string
+                              maxItems: 16
+                              nullable: true
+                              type: array
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 64
                         nullable: true
                         type: array
                       gangScheduling:
@@ -211,6 +505,11 @@ spec:
                         maxItems: 64
                         nullable: true
                         type: array
+                      kueueConfiguration:
+                        description: Further keys of Kueue's Configuration. Keys that other fields set are refused. If Kueue does not start with them, the old pods keep serving and the status says why.
+                        nullable: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       localQueues:
                         description: The names under which namespaces reach the ClusterQueues. A workload picks one with the label kueue.x-k8s.io/queue-name.
                         items:
@@ -233,11 +532,72 @@ spec:
                               nullable: true
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                               type: string
-                          required:
-                          - namespace
+                            namespaceSelector:
+                              description: "In place of namespace: a LocalQueue in each namespace that matches, now and later."
+                              nullable: true
+                              properties:
+                                matchExpressions:
+                                  description: Further conditions, all of which must hold.
+                                  items:
+                                    properties:
+                                      key:
+                                        description: A label's key.
+                                        nullable: true
+                                        type: string
+                                      operator:
+                                        description: In, NotIn, Exists or DoesNotExist.
+                                        nullable: true
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: "InvalidSpec: must be one of In, NotIn, Exists, DoesNotExist"
+                                          rule: self in ["In","NotIn","Exists","DoesNotExist"]
+                                      values:
+                                        description: The values, for In and NotIn.
+                                        items:
+                                          type: string
+                                        nullable: true
+                                        type: array
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 16
+                                  nullable: true
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: Labels that a namespace must have.
+                                  nullable: true
+                                  type: object
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         maxItems: 10000
+                        nullable: true
+                        type: array
+                      priorityClasses:
+                        description: Priorities that work picks with the label kueue.x-k8s.io/priority-class. They order a queue and decide preemption, and do not change a pod's own priority.
+                        items:
+                          properties:
+                            name:
+                              description: A DNS label, unique among the priority classes.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            value:
+                              description: Higher goes first. Work without a class has its pods' priority, which is usually 0.
+                              format: int32
+                              maximum: 2147483647.0
+                              minimum: -2147483648.0
+                              nullable: true
+                              type: integer
+                          required:
+                          - name
+                          - value
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 256
                         nullable: true
                         type: array
                     type: object
@@ -288,6 +648,57 @@ spec:
                   atMost:
                     description: "What the cluster cannot exceed: a number or \"unbounded\". Quota above it is refused."
                     x-kubernetes-int-or-string: true
+                  flavors:
+                    description: The same for each declared flavor.
+                    items:
+                      properties:
+                        atLeast:
+                          description: What the cluster is known to be set up for, of this flavor.
+                          x-kubernetes-int-or-string: true
+                        atMost:
+                          description: What the cluster cannot exceed, of this flavor.
+                          x-kubernetes-int-or-string: true
+                        name:
+                          description: The flavor's name.
+                          type: string
+                        resource:
+                          description: The resource that it counts.
+                          type: string
+                        sources:
+                          description: What is behind the two numbers. The status lists only the three largest.
+                          items:
+                            properties:
+                              atLeast:
+                                description: Its share of atLeast.
+                                x-kubernetes-int-or-string: true
+                              atMost:
+                                description: Its share of atMost.
+                                x-kubernetes-int-or-string: true
+                              detail:
+                                description: How the figures came about.
+                                type: string
+                              kind:
+                                description: NodePool, MachineGroup, NodeGroup, Nodes, Devices or Declared.
+                                type: string
+                              name:
+                                description: The name of the pool or group.
+                                type: string
+                            required:
+                            - atLeast
+                            - atMost
+                            - detail
+                            - kind
+                            - name
+                            type: object
+                          type: array
+                      required:
+                      - atLeast
+                      - atMost
+                      - name
+                      - resource
+                      - sources
+                      type: object
+                    type: array
                   resource:
                     description: The resource that is counted, such as nvidia.com/gpu.
                     type: string

@@ -4,6 +4,7 @@
 
 mod aws;
 mod azure;
+mod flavor;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -87,7 +88,7 @@ impl NodePool {
         }
     }
 
-    pub(super) fn share(&self, overlays: &[Arc<Overlay>], resource: &str, members: &[Member<'_>]) -> Share {
+    fn share(&self, overlays: &[Arc<Overlay>], resource: &str, members: &[Member<'_>]) -> Share {
         let live = live_units(members);
         if self.is_deleting {
             return Share::exactly(live, "it is being deleted, so only its nodes count".to_owned());

@@ -1,5 +1,6 @@
 //! The ceiling of small clusters, one rule at a time.
 
+mod flavors;
 mod groups;
 mod nodes;
 mod pools;

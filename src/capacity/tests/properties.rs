@@ -3,6 +3,11 @@ use proptest::sample::select;
 
 use super::*;
 
+const STATUSES: [&str; 2] = [
+    "autoscalerStatus: Running\nnodeGroups:\n- name: eks-gpu-0a1b2c3d-1111-2222-3333-444455556666\n  health: {minSize: 0, maxSize: 5}\n- name: a/instanceGroups/gke-b-c-grp\n",
+    "Cluster-autoscaler status at 2026:\nNodeGroups:\n  Name: aks-gpu-1-vmss\n  Health: Healthy (ready=1 cloudProviderTarget=1 (minSize=0, maxSize=5))\n",
+];
+
 /// A source of capacity with its nodes. `id` keeps its names apart from the others'.
 fn source(id: usize) -> impl Strategy<Value = Vec<Value>> {
     let requirement = select(vec!["family In g5", "family In p4d", "category In c", "family In g9", "gpu-count Gt 1"]);
@@ -45,6 +50,12 @@ proptest! {
             prop_assert!(pair[0].at_least <= pair[1].at_least && pair[0].at_most <= pair[1].at_most, "{pair:?}");
             prop_assert!(pair[1].at_least <= pair[1].at_most);
         }
+    }
+
+    #[test]
+    fn the_status_parser_survives_any_text(bytes in crate::testing::mangled(&STATUSES)) {
+        let capacity = capacity(&[status(&String::from_utf8_lossy(&bytes)), eks_node("n", 4)]);
+        prop_assert!(capacity.at_least >= 4.into() && capacity.at_most >= capacity.at_least);
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod model;
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{future, io};
 
 use axum::extract::{DefaultBodyLimit, State};
@@ -47,7 +47,9 @@ fn reviewed_by(
     judge: fn(&Context, AdmissionRequest<DynamicObject>) -> AdmissionResponse,
 ) -> MethodRouter<Arc<Context>> {
     post(move |State(context): State<Arc<Context>>, Json(review): Json<AdmissionReview<DynamicObject>>| {
+        let started = Instant::now();
         let response = review.try_into().map_or_else(AdmissionResponse::invalid, |request| judge(&context, request));
+        context.metrics.observe_review(started.elapsed());
         future::ready(Json(response.into_review()))
     })
 }

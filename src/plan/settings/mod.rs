@@ -1,13 +1,22 @@
 //! The spec, parsed once into values that cannot be wrong. Every fault of the spec alone is found here.
 
-mod queues;
+mod cluster_queues;
+mod flavors;
+mod further_keys;
+mod local_queues;
+mod quotas;
+mod selectors;
 mod values;
 
 use std::collections::BTreeSet;
 
+use kube::core::Selector;
 use serde_json::Value;
 
-pub use queues::{ClusterQueue, GpuQuota, LocalQueue};
+pub use cluster_queues::ClusterQueue;
+pub use flavors::Flavor;
+pub use local_queues::LocalQueue;
+pub use quotas::{Allotment, GpuQuota, GpuShare};
 
 use super::finding::{Field, Findings};
 use super::shape;
@@ -27,6 +36,7 @@ pub struct Settings {
     /// Never empty: with none declared, it holds the default queue.
     pub cluster_queues: Vec<ClusterQueue>,
     pub local_queues: Vec<LocalQueue>,
+    pub selecting_local_queues: Vec<(LocalQueue, Selector)>,
     pub has_automatic_local_queues: bool,
     /// `None` if the spec does not say.
     pub gang: Option<Gang>,
@@ -35,6 +45,17 @@ pub struct Settings {
     pub gpu_resource: Option<String>,
     pub gpu_capacity: Option<u64>,
     pub ignored_resources: Vec<(Field, String)>,
+    pub flavors: Vec<Flavor>,
+    pub priority_classes: Vec<PriorityClass>,
+    /// `None` if the spec does not say.
+    pub has_fair_sharing: Option<bool>,
+    pub further_keys: Option<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PriorityClass {
+    pub name: String,
+    pub value: i32,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +77,10 @@ impl Settings {
         let spec = parse(document, findings);
         let configuration = spec.configuration.unwrap_or_default();
         let queueing = configuration.workload_queueing.unwrap_or_default();
-        let cluster_queues = queues::cluster_queues(&queueing, findings);
+        let flavors = flavors::read(&queueing.flavors.unwrap_or_default(), findings);
+        let cluster_queues = cluster_queues::read(&queueing.cluster_queues.unwrap_or_default(), &flavors, findings);
+        let (local_queues, selecting_local_queues) =
+            local_queues::read(&queueing.local_queues.unwrap_or_default(), &cluster_queues, findings);
         Self {
             cluster_name: spec.cluster_name.filter(|name| !name.is_empty()),
             version: spec.version.filter(|version| !version.is_empty()),
@@ -64,7 +88,12 @@ impl Settings {
             availability: configuration.availability,
             states_resources: configuration.resources.is_some(),
             resources: resources(configuration.resources.unwrap_or_default(), findings),
-            local_queues: queues::local_queues(&queueing, &cluster_queues, findings),
+            local_queues,
+            selecting_local_queues,
+            flavors,
+            priority_classes: priority_classes(&queueing.priority_classes.unwrap_or_default(), findings),
+            has_fair_sharing: queueing.fair_sharing.and_then(|sharing| sharing.enabled),
+            further_keys: queueing.kueue_configuration.and_then(|keys| further_keys::read(&keys, findings)),
             cluster_queues,
             has_automatic_local_queues: queueing.auto_local_queues.unwrap_or(true),
             gang: gang(&queueing.gang_scheduling.unwrap_or_default(), findings),
@@ -160,6 +189,18 @@ fn integrations(listed: Vec<Integration>, findings: &mut Findings) -> BTreeSet<I
         }
     }
     integrations
+}
+
+fn priority_classes(written: &[spec::PriorityClass], findings: &mut Findings) -> Vec<PriorityClass> {
+    let named =
+        values::named_entries(written, |entry| entry.name.as_deref(), &Field::queueing("priorityClasses"), findings);
+    let class = |(name, field, entry): (&str, Field, &spec::PriorityClass)| {
+        if entry.value.is_none() {
+            findings.invalid(&field.key("value"), "is missing; give a whole number, higher for work that goes first");
+        }
+        Some(PriorityClass { name: name.to_owned(), value: entry.value? })
+    };
+    named.into_iter().filter_map(class).collect()
 }
 
 fn gpu_resource(resource: String, findings: &mut Findings) -> Option<String> {

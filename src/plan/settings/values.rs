@@ -1,12 +1,15 @@
 //! Single values: quantities, counts, durations and names. Empty text counts as unset.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
 
 use crate::api::spec::{Count, MAX_COUNT, Scalar};
 use crate::api::{Duration, Quantity};
 use crate::kueue::configuration::IGNORED_PREFIXES;
+use crate::kueue::demand::PODS;
 use crate::kueue::queue;
-use crate::plan::finding::{Field, Findings, Reason};
+use crate::plan::finding::{Field, Findings, Reason, Step};
 use crate::plan::names;
 use crate::plan::shape::show;
 use crate::text;
@@ -51,7 +54,7 @@ pub fn count(written: Option<&Count>, field: &Field, findings: &mut Findings) ->
     if count.is_none() {
         let is_fraction =
             Quantity::from_json(value).is_ok_and(|quantity| Quantity::whole(quantity.floor()) != quantity);
-        let why = if is_fraction {
+        let why = if is_fraction && field.steps().last() != Some(&Step::Key(PODS.to_owned())) {
             ", since pods ask for whole devices (a time-sliced or MIG GPU counts as several)"
         } else {
             ""
@@ -88,6 +91,51 @@ pub fn required_label<'a>(written: Option<&'a str>, field: &Field, findings: &mu
         findings.invalid(field, "is missing; every entry needs one");
     }
     label(written, field, findings)
+}
+
+/// The entries whose names are sound and used for the first time, each with its field.
+pub fn named_entries<'a, T>(
+    entries: &'a [T],
+    name_of: fn(&T) -> Option<&str>,
+    list: &Field,
+    findings: &mut Findings,
+) -> Vec<(&'a str, Field, &'a T)> {
+    let mut first_use = BTreeMap::new();
+    let named = entries.iter().enumerate().filter_map(|(index, entry)| {
+        let field = list.entry(index, name_of(entry));
+        let name = required_label(name_of(entry), &field.key("name"), findings)?;
+        let first = *first_use.entry(name).or_insert(index);
+        if first != index {
+            findings.invalid(
+                &field.key("name"),
+                format_args!("is used by entries {first} and {index}; give each its own name"),
+            );
+        }
+        (first == index).then_some((name, field, entry))
+    });
+    named.collect()
+}
+
+pub fn weight(written: Option<&Scalar>, field: &Field, findings: &mut Findings) -> Option<Quantity> {
+    let Scalar(value) = written.filter(|Scalar(value)| value != "")?;
+    let weight = Quantity::from_json(value)
+        .ok()
+        .filter(|weight| *weight == weight.rounded_to_millis() && *weight <= Quantity::whole(MAX_COUNT));
+    if weight.is_none() {
+        findings.invalid(
+            field,
+            format_args!("is {}; write a number from 0 to {MAX_COUNT}, with at most three decimals", show(value)),
+        );
+    }
+    weight
+}
+
+/// Drops empty keys, and mappings that hold nothing else. Null if nothing is left.
+pub fn without_nulls(value: &Value) -> Value {
+    let Some(fields) = value.as_object() else { return value.clone() };
+    let kept =
+        fields.iter().map(|(key, field)| (key.clone(), without_nulls(field))).filter(|(_, field)| !field.is_null());
+    Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map_or(Value::Null, Value::Object)
 }
 
 /// Whether `resource` is set, and names something that a device plugin could advertise.

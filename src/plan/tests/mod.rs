@@ -1,6 +1,7 @@
 //! Plans for small specs on small clusters.
 
 mod faults;
+mod fleet;
 mod history;
 mod properties;
 mod rendering;

@@ -20,7 +20,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-pub use api::node;
+pub use api::{Watch, node};
 pub use kubelet::{NEVER_READY, Program, RUN_SECONDS};
 pub use process::Process;
 pub use rustix::process::Signal;
@@ -103,6 +103,10 @@ impl Sandbox {
     /// While a Service is cut off, the API server cannot reach its pods, however ready they are.
     pub fn set_cut_off(&self, service: &str, is_cut_off: bool) {
         self.kubelet.network.set_cut_off(service, is_cut_off);
+    }
+
+    pub fn process_id(&self, program: Program) -> Option<u32> {
+        self.kubelet.process_id(program)
     }
 
     /// Where a program's ready pods listen.

@@ -84,6 +84,14 @@ impl Kubelet {
         }
     }
 
+    pub fn process_id(&self, program: Program) -> Option<u32> {
+        let processes = self.processes.lock().unwrap();
+        processes
+            .values()
+            .filter(|(own, _)| *own == program)
+            .find_map(|(_, process)| Some(process.upgrade()?.lock().unwrap().id()))
+    }
+
     pub fn addresses(&self, program: Program) -> Vec<std::net::Ipv4Addr> {
         self.network.ready_addresses(|pod| container::program_of(pod) == Some(program))
     }

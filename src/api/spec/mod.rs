@@ -2,12 +2,20 @@
 //!
 //! These types only give the shape. `plan::settings` turns them into values that cannot be wrong.
 
-use std::borrow::Cow;
+mod flavors;
+mod queues;
+mod scalars;
 
 use kube::CustomResource;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+pub use flavors::{Flavor, TaintEffect, Toleration, TolerationOperator};
+pub use queues::{
+    ClusterQueue, FlavorQuota, LocalQueue, Preemption, Queueing, Quota, Reclaim, Selector, SelectorOperator,
+};
+pub use scalars::{Count, Mapping, Scalar};
 
 use super::Integration;
 use super::status::Status;
@@ -129,58 +137,36 @@ pub struct WorkloadQueueing {
     /// network devices. A workload that asks for any other resource without a quota never starts.
     #[schemars(length(max = 64), inner(length(max = 317)))]
     pub ignored_resources: Option<Vec<String>>,
+    /// Kinds of accelerator node, such as GPU types, spot pools or TPUs. Each has a ceiling of its
+    /// own, and a queue takes from them with quota.flavors.
+    #[schemars(length(max = 64))]
+    pub flavors: Option<Vec<Flavor>>,
+    /// Priorities that work picks with the label kueue.x-k8s.io/priority-class. They order a queue
+    /// and decide preemption, and do not change a pod's own priority.
+    #[schemars(length(max = 256))]
+    pub priority_classes: Option<Vec<PriorityClass>>,
+    /// Split a cohort's idle quota between its busy queues by their weights.
+    pub fair_sharing: Option<FairSharing>,
+    /// Further keys of Kueue's Configuration. Keys that other fields set are refused. If Kueue does
+    /// not start with them, the old pods keep serving and the status says why.
+    pub kueue_configuration: Option<Mapping>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(extend("required" = ["name"]))]
-pub struct ClusterQueue {
-    /// A DNS label, unique among the ClusterQueues. "default" is reserved.
-    #[schemars(length(max = 63), pattern(LABEL), extend("x-kubernetes-validations" = [{
-        "rule": "self != 'default'",
-        "message": "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name",
-    }]))]
-    pub name: Option<String>,
-    /// Queues with the same cohort lend each other unused quota. Empty means none.
-    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
-    pub cohort: Option<String>,
-    /// LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
-    pub preemption: Option<Preemption>,
-    /// The most that the queue's admitted work may request at once, before borrowing.
-    pub quota: Option<Quota>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Preemption {
-    #[default]
-    LowerPriority,
-    Never,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Quota {
-    /// A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
-    pub cpu: Option<Scalar>,
-    /// A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
-    pub memory: Option<Scalar>,
-    /// A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the
-    /// only queue, and only borrowed ones for one of several.
-    pub gpu: Option<Count>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(extend("required" = ["namespace"]))]
-pub struct LocalQueue {
-    /// The namespace to make the LocalQueue in. It must exist.
+#[schemars(extend("required" = ["name", "value"]))]
+pub struct PriorityClass {
+    /// A DNS label, unique among the priority classes.
     #[schemars(length(max = 63), pattern(LABEL))]
-    pub namespace: Option<String>,
-    /// The ClusterQueue that it leads to. Default "default", which exists while no queue is declared.
-    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
-    pub cluster_queue: Option<String>,
-    /// Default: the ClusterQueue's name. One named "default" also takes the namespace's unlabelled work.
-    #[schemars(length(max = 63), pattern(LABEL_OR_EMPTY))]
     pub name: Option<String>,
+    /// Higher goes first. Work without a class has its pods' priority, which is usually 0.
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
+    pub value: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct FairSharing {
+    /// Default false.
+    pub enabled: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -201,37 +187,4 @@ fn duration_rule(shortest: &str, longest: &str) -> Value {
         ),
         "message": format!("InvalidSpec: must be a duration from {shortest} to {longest}, such as 10m or 1h30m"),
     }])
-}
-
-/// A quantity as written. The schema takes any scalar, since int-or-string would deny `cpu: 0.5`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Scalar(pub Value);
-
-impl JsonSchema for Scalar {
-    fn schema_name() -> Cow<'static, str> {
-        "Scalar".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"x-kubernetes-preserve-unknown-fields": true})
-    }
-}
-
-/// A whole number as written. Quotes are allowed, as they are around a pod's GPU request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Count(pub Value);
-
-impl JsonSchema for Count {
-    fn schema_name() -> Cow<'static, str> {
-        "Count".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "x-kubernetes-int-or-string": true,
-            "minimum": 0,
-            "maximum": MAX_COUNT,
-            "pattern": "^[0-9]*$",
-        })
-    }
 }

@@ -1,0 +1,62 @@
+//! Flavors as users write them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Count, LABEL};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["name"]))]
+pub struct Flavor {
+    /// A DNS label, unique among the flavors. Names that start with "wq-" are reserved.
+    #[schemars(length(max = 63), pattern(LABEL))]
+    pub name: Option<String>,
+    /// Up to 8 labels that pick out its nodes. Admitted pods get them as a node selector.
+    pub node_labels: Option<BTreeMap<String, String>>,
+    /// Added to admitted pods, besides the one for the resource's own NoSchedule taint.
+    #[schemars(length(max = 7))]
+    pub tolerations: Option<Vec<Toleration>>,
+    /// The resource that it counts, such as google.com/tpu. Default: the one that "gpu" counts.
+    #[schemars(length(max = 317))]
+    pub resource: Option<String>,
+    /// Node label keys, widest first, such as block, rack and kubernetes.io/hostname. Kueue then
+    /// admits work only where it fits on real nodes, and can keep its pods within one of these.
+    #[schemars(length(max = 16), inner(length(max = 316)))]
+    pub topology: Option<Vec<String>>,
+    /// How many of them the cluster can provision, where its objects do not show it.
+    pub gpu_capacity: Option<Count>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Toleration {
+    /// The taint's key. With Exists, leaving it out tolerates every taint.
+    pub key: Option<String>,
+    /// Equal (the default) or Exists.
+    pub operator: Option<TolerationOperator>,
+    /// The taint's value, for Equal.
+    pub value: Option<String>,
+    /// NoSchedule, PreferNoSchedule or NoExecute. Unset means all.
+    pub effect: Option<TaintEffect>,
+    /// For NoExecute, how long a pod stays after the taint appears.
+    #[schemars(range(min = 0, max = i32::MAX))]
+    #[serde(rename = "tolerationSeconds")]
+    pub seconds: Option<i32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum TolerationOperator {
+    #[default]
+    Equal,
+    Exists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum TaintEffect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}

@@ -1,0 +1,63 @@
+use super::*;
+use crate::capacity::survey_flavor;
+
+fn flavor(key: &str, value: &str, objects: &[Value], [of_all, own]: &mut [Memory; 2]) -> String {
+    let fleet = fleet(objects);
+    let whole = survey(&fleet, GPU, of_all);
+    let survey = survey_flavor(&fleet, &whole.capacity, &[(key.to_owned(), value.to_owned())].into(), own);
+    (*of_all, *own) = (whole.memory, survey.memory);
+    show(&survey.capacity)
+}
+
+#[test]
+fn a_pool_at_zero_counts_for_the_labels_that_its_nodes_would_get() {
+    let labels = json!({"spec": {"template": {"metadata": {"labels": {"tier": "reserved"}}}}});
+    let pool = [merged(
+        pool(AWS, &["family In g6 p4d", "karpenter.sh/capacity-type In on-demand"], json!({"nodes": 1, "cpu": 48})),
+        labels,
+    )];
+    for (key, value, expected) in [
+        ("karpenter.k8s.aws/instance-gpu-name", "l4", "4"),
+        ("karpenter.k8s.aws/instance-gpu-name", "a100", "0"),
+        ("node.kubernetes.io/instance-type", "g6.xlarge", "1"),
+        ("nvidia.com/gpu.product", "NVIDIA-L4", "4"),
+        ("nvidia.com/gpu.product", "Tesla-T4", "0"),
+        ("nvidia.com/gpu.family", "ada", "0..4"),
+        ("karpenter.sh/capacity-type", "spot", "0"),
+        ("karpenter.sh/nodepool", "p", "4"),
+        ("karpenter.sh/nodepool", "other", "0"),
+        ("karpenter.azure.com/sku-gpu-name", "T4", "0"),
+        ("topology.kubernetes.io/zone", "a", "4"),
+        ("tier", "reserved", "4"),
+        ("tier", "spot", "0"),
+        ("team", "vision", "0"),
+    ] {
+        assert_eq!(flavor(key, value, &pool, &mut Default::default()), expected, "{key}={value}");
+    }
+}
+
+#[test]
+fn a_group_goes_by_its_nodes_and_is_remembered_at_zero() {
+    let typed = |name: &str, model: &str| merged(eks_node(name, 4), json!({"metadata": {"labels": {"model": model}}}));
+    let group = || autoscaler(&[(EKS_GROUP, 5)]);
+    for (model, expected) in [("a", "20"), ("b", "0")] {
+        let memory = &mut Default::default();
+        assert_eq!(flavor("model", model, &[group(), typed("n", "a")], memory), expected);
+        assert_eq!(flavor("model", model, &[group()], memory), expected);
+    }
+    assert_eq!(flavor("model", "a", &[typed("n", "a"), typed("m", "b")], &mut Default::default()), "4");
+}
+
+#[test]
+fn a_machine_group_at_zero_goes_by_the_labels_that_it_announces() {
+    let shape = "capacity.cluster-autoscaler.kubernetes.io";
+    let annotations = json!({format!("{shape}/gpu-count"): "2", format!("{shape}/gpu-type"): GPU, format!("{shape}/labels"): "model=a,b=c"});
+    let group = [object(
+        "cluster.x-k8s.io/v1beta1/MachineSet",
+        "ns/g",
+        json!({"metadata": {"annotations": annotations}, "spec": {"replicas": 3}}),
+    )];
+    for (key, value, expected) in [("model", "a", "6"), ("model", "b", "0"), ("other", "x", "0..6")] {
+        assert_eq!(flavor(key, value, &group, &mut Default::default()), expected);
+    }
+}
