@@ -8,7 +8,7 @@ CRD := k8sclusteraddons.platform.astropulse.io.yaml
 # Each test runs a control plane of its own, which keeps about one core busy.
 THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
 
-.PHONY: demo test up down lint crd binaries
+.PHONY: demo test bench fuzz up down lint crd binaries
 
 demo: binaries
 	@$(BIN)/sandbox run scripts/demo.sh
@@ -16,6 +16,13 @@ demo: binaries
 test:
 	@scripts/setup.sh sandbox test
 	cargo test --locked --workspace -- --test-threads=$(THREADS) $(ONLY)
+
+bench:
+	@scripts/setup.sh sandbox
+	cargo bench --locked --bench bench -- $(ONLY)
+
+fuzz:
+	CASES=$(or $(CASES),100000) SEED=$(or $(SEED),$(shell date +%s)) cargo test --locked --lib -- $(or $(ONLY),survives_any_text)
 
 up: binaries
 	@$(BIN)/sandbox up
