@@ -36,6 +36,8 @@ lint:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	.tools/lint/bin/mypy --strict --cache-dir=/dev/null scripts
 	.tools/lint/bin/shellcheck .ci/run scripts/*.sh
+	.tools/lint/bin/actionlint -shellcheck=.tools/lint/bin/shellcheck .github/workflows/*.yaml
+	.tools/lint/bin/cargo-deny --locked check licenses bans sources
 	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART)
 	.tools/helm/bin/helm lint --strict --kube-version 1.30.0 $(CHART) --set kueue.mode=existing,addon.spec.clusterName=lint \
 	  --set monitoring.serviceMonitor=true,monitoring.rules=true,monitoring.dashboard=true

@@ -129,7 +129,7 @@ for group in "$@"; do
     ;;
   lint)
     helm
-    packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26
+    packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26 actionlint=1.7 cargo-deny=0.19
     ;;
   *)
     echo "setup.sh: unknown group '$group'; use sandbox, test or lint" >&2
