@@ -1,6 +1,7 @@
 //! Leads from a Workload or a pod back to what its author submitted.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::facts::Facts;
 use crate::kueue::submission::{Subject, Submission};
@@ -36,6 +37,30 @@ impl<'a> Lineage<'a> {
     /// The submissions that no other known one has made.
     pub fn roots(&self) -> impl Iterator<Item = &'a Submission> {
         self.0.values().copied().filter(|submission| self.ancestry(submission.subject()).count() == 1)
+    }
+
+    /// The submissions that name a queue and have no Workload.
+    pub fn without_workload(&self, facts: &'a Facts) -> impl Iterator<Item = &'a Submission> {
+        let served: BTreeSet<_> = facts.workloads.iter().map(|workload| self.name(workload)).collect();
+        self.roots().filter(move |submission| submission.queue.is_some() && !served.contains(&submission.subject()))
+    }
+
+    /// All work that is in a queue or on its way there, dated by when it was submitted. Kueue makes
+    /// a Workload only later, and much later after a burst or while it restarts.
+    pub fn queued_work(&self, facts: &'a Facts, unqueued: &BTreeSet<String>) -> Vec<Cow<'a, Workload>> {
+        let dated = facts.workloads.iter().map(|workload| match self.get(workload.subject()) {
+            Some(owner) if owner.created != workload.created => {
+                Cow::Owned(Workload { created: owner.created, ..(**workload).clone() })
+            }
+            _ => Cow::Borrowed(&**workload),
+        });
+        let integrations = facts.configuration().map(|(_, running)| running.integrations()).unwrap_or_default();
+        let expected = self.without_workload(facts).filter(|submission| {
+            submission.is_suspended
+                && integrations.contains(&submission.integration)
+                && !unqueued.contains(&submission.namespace)
+        });
+        dated.chain(expected.filter_map(Workload::expected_for).map(Cow::Owned)).collect()
     }
 
     /// What to call a workload in a message.

@@ -106,6 +106,11 @@ fn what_cannot_be_read_exits_with_2_and_says_why() {
     let offline = "plan -f - --offline";
     for (arguments, input, complaint) in [
         (offline, with_queues("        - name: a\n          name: b\n"), "line 9: the key \"name\" is repeated"),
+        (
+            offline,
+            with_queues("        - &a {name: a}\n        - {name: b, <<: *a}\n"),
+            "line 9: the key \"name\" stands above a <<",
+        ),
         (offline, with_queues("\t- name: a\n"), "indented with a tab"),
         (offline, format!("{HEAD}---\n{HEAD}"), "a cluster has one"),
         (offline, HEAD.replace("Addon", "AddOn"), "the kind is misspelt"),
@@ -129,4 +134,10 @@ fn input_that_would_blow_up_is_refused() {
         assert_eq!(output.code, 2, "{}", &file[..30]);
         assert_has(&output.stderr, complaint);
     }
+}
+
+#[test]
+fn a_list_inside_a_list_is_read_too() {
+    let nested = json!({"kind": "List", "items": [{"kind": "List", "items": [node("n", 8)]}]});
+    assert_eq!(wq("capacity --cluster - -o json", nested.to_string()).json()["atMost"], 8);
 }

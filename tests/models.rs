@@ -70,9 +70,13 @@ fn the_webhook_denies_a_model_that_could_never_run_and_nothing_else() {
     cluster.deploy(&queueing(&json!({"clusterQueues": cluster_queues})));
     assert_denied(&model("ml/new", "serving", 1, 1), "IntegrationDisabled: deployment is not among");
     assert_denied(&model("ml/before", "", 0, 99), "QueueChanged");
-    cluster.delete(DEPLOYMENT, "ml/before");
 
     cluster.deploy(&for_models(&cluster_queues));
+    assert_has(
+        &cluster.await_why("deployment/before", "Stuck", "IntegrationDisabled"),
+        "Kueue was not queueing Deployments when it was written",
+    );
+    cluster.delete(DEPLOYMENT, "ml/before");
     assert_denied(
         &model("ml/new", "servnig", 1, 1),
         "QueueNotFound: Namespace ml has no queue \"servnig\". Did you mean serving?",
@@ -115,6 +119,7 @@ fn the_default_queue_works_in_any_namespace_and_leaves_unlabelled_work_alone() {
     cluster.await_why("job/unlabelled", "NotWaiting", "NotQueued");
     cluster.finish("labelled");
     cluster.await_gone(LOCAL_QUEUE, "ml/default");
+    assert_eq!(cluster.events(NAME), ["Deploying", "Deployed"]);
 
     // One that is made by hand comes first, is left alone, and takes unlabelled work as Kueue has it.
     cluster.create(&object(LOCAL_QUEUE, "ml/default", &json!({"spec": {"clusterQueue": "default"}})));

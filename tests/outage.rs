@@ -61,6 +61,10 @@ fn the_narrowed_webhooks_leave_no_way_round_the_quota() {
         [cluster.running_and_gated("set"), cluster.running_and_gated("model")] == [(0, 1); 2]
     });
     assert!(is_denied(DEPLOYMENT, "ml/model", unlabel));
+
+    // Kueue would gate a bare pod and never look at it again.
+    assert!(cluster.create(&pod("ml/bare", "a", &json!({})))["spec"]["schedulingGates"].is_null());
+    cluster.await_stuck("pod/bare", "IntegrationDisabled");
 }
 
 #[test]

@@ -84,3 +84,41 @@ fn turning_off_the_pod_integration_waits_for_its_pods_and_strands_none() {
         !cluster.get(MUTATING, "kueue-mutating-webhook-configuration")["webhooks"].each("name").contains(&"mpod.kb.io")
     );
 }
+
+#[test]
+fn a_job_holds_its_queue_before_kueue_has_made_its_workload_and_a_later_model_is_denied() {
+    let spec = |cluster_queues: Value| {
+        merged(queues(&cluster_queues), &queueing(&json!({"integrations": ["batch/job", "deployment"]})))
+    };
+    let cluster = Cluster::deployed(&spec(json!([{"name": "a"}, {"name": "old", "quota": {"gpu": 1}}])));
+    // Kueue makes no Workload while the class is missing.
+    let class = json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": "later"}}});
+    cluster.create(&merged(job("ml/early", "old", &json!({GPU: 1})), &class));
+    cluster.await_rest();
+    cluster.set_spec(&spec(json!([{"name": "a"}])));
+    assert_has(&cluster.await_warning("QueueDraining"), "Job ml/early");
+    let model = sandbox::Sandbox::create(&cluster, &replicated(DEPLOYMENT, "ml/llm", "old", 1, &json!({})), true);
+    assert_has(&model.unwrap_err().to_string(), "ClusterQueue old is being removed");
+
+    cluster.create(&object("kueue.x-k8s.io/v1beta2/WorkloadPriorityClass", "later", &json!({"value": 1})));
+    cluster.await_running("early");
+    cluster.finish("early");
+    cluster.await_gone(CLUSTER_QUEUE, "old");
+}
+
+#[test]
+fn a_namespace_that_is_excluded_stays_queued_until_its_work_has_run() {
+    let cluster = Cluster::deployed(&one_queue(2, &json!({})));
+    cluster.submit_running("running", "a", &json!({GPU: 2}));
+    cluster.submit_waiting("waiting", "a", &json!({GPU: 2}));
+    cluster.install("--set excludedNamespaces={ml}");
+    assert_has(&cluster.await_warning("QueueDraining"), "namespace ml is now excluded");
+    cluster.finish("running");
+    cluster.await_running("waiting");
+    cluster.finish("waiting");
+    let is_queued = || {
+        sandbox::Sandbox::create(&cluster, &job("ml/probe", "a", &json!({})), true)
+            .map_or(true, |job| job["spec"]["suspend"] == true)
+    };
+    eventually("it is no longer queued", || !is_queued());
+}

@@ -1,5 +1,6 @@
 //! Deleting the add-on: waiting, forcing and keeping.
 
+use crate::refusals::refuse;
 use crate::support::*;
 
 #[test]
@@ -37,7 +38,8 @@ fn deletion_waits_for_work_and_then_leaves_the_cluster_as_it_was() {
 
 #[test]
 fn a_forced_deletion_spares_running_work_even_with_kueue_down() {
-    let cluster = Cluster::deployed(&one_queue(4, &json!({"integrations": ["batch/job", "pod"]})));
+    let spec = one_queue(4, &json!({"integrations": ["batch/job", "pod"]}));
+    let mut cluster = Cluster::deployed(&spec);
     cluster.submit_running("running", "a", &json!({GPU: 3}));
     cluster.create(&pod("ml/bare", "a", &json!({GPU: 1})));
     eventually("the pod runs", || cluster.get(POD, "ml/bare")["status"]["phase"] == "Running");
@@ -63,6 +65,22 @@ fn a_forced_deletion_spares_running_work_even_with_kueue_down() {
     for pod in ["ml/bare", "ml/gated"].map(|name| cluster.get(POD, name)) {
         assert!(pod["metadata"]["finalizers"].is_null() && pod["spec"]["schedulingGates"].is_null(), "{pod}");
     }
+
+    // A new Kueue would stop the Job that runs with a queue's label.
+    cluster.set_down(Program::Kueue, false);
+    assert_has(&refuse(&cluster, &spec, "UnqueuedWorkRunning"), "Kueue would stop it: Job ml/running;");
+    cluster.kubectl(&format!("label job running -n ml {QUEUE_LABEL}-")).ok();
+    cluster.await_phase("Deployed");
+    cluster.await_running("suspended");
+    assert!(
+        cluster.has_run_undisturbed("running")
+            && cluster.get(POD, "ml/bare")["metadata"]["deletionTimestamp"].is_null()
+    );
+
+    cluster.plant(&object(CONFIG_MAP, "kueue-system/notes", &json!({})));
+    cluster.annotate("force-uninstall", Some("true"));
+    cluster.delete(ADDON, NAME);
+    cluster.await_gone(ADDON, NAME);
 }
 
 #[test]

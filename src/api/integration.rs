@@ -1,6 +1,5 @@
 //! The kinds of workload that Kueue can queue.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -89,14 +88,9 @@ impl Integration {
         Self::ALL.into_iter().find(|integration| integration.kind() == kind)
     }
 
-    /// Kueue queues these pod by pod, so each of them switches on `pod` too.
+    /// Kueue queues these pod by pod, so each of them needs its webhook for pods.
     pub fn queues_pods(self) -> bool {
         matches!(self, Self::Pod | Self::Deployment | Self::StatefulSet | Self::LeaderWorkerSet)
-    }
-
-    /// Whether a Kueue with these integrations queues this kind.
-    pub fn is_among(self, enabled: &BTreeSet<Self>) -> bool {
-        enabled.contains(&self) || self == Self::Pod && enabled.iter().any(|integration| integration.queues_pods())
     }
 
     /// Whether its objects run until they are deleted.

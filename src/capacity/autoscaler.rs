@@ -1,6 +1,6 @@
 //! The cluster autoscaler's status ConfigMap: node groups with a size but no shape.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
@@ -155,9 +155,17 @@ fn gke_base_name(group: &str) -> Option<&str> {
     group.rsplit_once("/instanceGroups/")?.1.strip_suffix("-grp")
 }
 
-/// GKE has one group for each zone of a pool, named alike up to a hash.
-pub(super) fn gke_pool(group: &str) -> Option<&str> {
-    Some(gke_base_name(group)?.rsplit_once('-')?.0)
+/// The pool of each GKE group. A pool has one group in each zone, named alike up to a hash. GKE cuts
+/// long names short, so a name that two groups of one zone share tells nothing.
+pub(super) fn gke_pools(groups: &Groups) -> BTreeMap<&str, &str> {
+    let mut pools: BTreeMap<_, _> =
+        groups.keys().filter_map(|group| Some((group.as_str(), gke_base_name(group)?.rsplit_once('-')?.0))).collect();
+    let mut seen = BTreeSet::new();
+    let zone = |group: &str| group.split("/instanceGroups/").next().map(str::to_owned);
+    let ambiguous: BTreeSet<_> =
+        pools.iter().filter(|(group, pool)| !seen.insert((zone(group), **pool))).map(|(_, pool)| *pool).collect();
+    pools.retain(|_, pool| !ambiguous.contains(pool));
+    pools
 }
 
 /// The group's name without the URL that GKE puts before it.

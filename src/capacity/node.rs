@@ -51,7 +51,22 @@ struct Taint {
     effect: String,
 }
 
+/// Whether an agent adds the label once the node runs, so that a new node still lacks it.
+pub(super) fn is_discovered_label(key: &str) -> bool {
+    ["nvidia.com/", "amd.com/", "beta.amd.com/", "feature.node.kubernetes.io/"]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}
+
 impl Node {
+    /// Whether it, or another node of its group, may yet turn out to have these labels.
+    pub(super) fn may_stand_for(&self, labels: &BTreeMap<String, String>) -> bool {
+        labels.iter().all(|(key, value)| match self.labels.get(key) {
+            Some(own) => own == value || key.ends_with("/zone"),
+            None => is_discovered_label(key),
+        })
+    }
+
     pub fn read(object: &DynamicObject) -> Self {
         let spec = &object.data["spec"];
         let labels: Labels = object.labels().iter().collect();
@@ -151,15 +166,18 @@ impl Hardware {
                 .and_then(instance_type::Name::parse)
                 .is_some_and(|name| name.size.is_some() && name.may_be_unlisted("nvidia"))
         };
+        let is_azure_gpu_size = instance_type.is_some_and(|size| size.starts_with("Standard_NC"));
         let vendor = (discovered.map(|_| "nvidia"))
             .or(provider("gpu-manufacturer").or(provider("accelerator-manufacturer")))
             .or(listed.map(|row| row.vendor))
             .or_else(|| hinted_vendor(labels))
-            .or_else(|| (counted.is_some() || is_unlisted()).then_some("nvidia"))?;
+            .or_else(|| (counted.is_some() || is_unlisted() || is_azure_gpu_size).then_some("nvidia"))?;
         Some(Self {
             vendor: vendor.to_owned(),
             devices: discovered.or(counted).or(listed.map(|row| row.devices)),
-            replicas: number(&format!("{NVIDIA}.replicas")).unwrap_or(1),
+            replicas: number(&format!("{NVIDIA}.replicas"))
+                .or(number("cloud.google.com/gke-max-shared-clients-per-gpu"))
+                .unwrap_or(1),
         })
     }
 }

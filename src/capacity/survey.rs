@@ -55,7 +55,7 @@ pub fn survey_flavor<'a>(fleet: &'a Fleet, whole: &Capacity, labels: &NodeLabels
             (source.at_least, source.at_most) = (source.at_least.min(least), source.at_most.min(most));
         }
     }
-    sources.retain(|source| source.at_most > Bound::ZERO);
+    sources.retain(|source| source.at_most > Bound::ZERO || source.kind == Kind::NodePool.to_string());
     Survey { capacity: Capacity::of(&whole.resource, sources), ..survey }
 }
 
@@ -77,15 +77,19 @@ fn survey_where<'a>(fleet: &'a Fleet, resource: &str, labels: &NodeLabels, memor
     let owners = Owners::new(fleet, names);
     let mut members: BTreeMap<Option<(Kind, &str)>, Vec<Member<'a>>> = BTreeMap::new();
     for mut member in count_nodes(fleet, resource, memory, &mut next) {
+        let owner = owners.of(member.node);
         if !member.node.labels.contains_all(labels) {
-            member.units = Some(0);
+            let gives_shape = matches!(owner, Some((Kind::NodeGroup | Kind::MachineGroup, _)));
+            member.units =
+                (!(gives_shape && member.units != Some(0) && member.node.may_stand_for(labels))).then_some(0);
         }
-        members.entry(owners.of(member.node)).or_default().push(member);
+        members.entry(owner).or_default().push(member);
     }
     let members_of = |owner| members.get(&owner).map_or(&[][..], Vec::as_slice);
 
+    let gke_pools = autoscaler::gke_pools(&reported);
     let mut zone_shapes: BTreeMap<&str, Shape> = BTreeMap::new();
-    for (pool, name) in reported.keys().filter_map(|name| Some((autoscaler::gke_pool(name)?, name.as_str()))) {
+    for (&name, &pool) in &gke_pools {
         let shape = Shape::find(members_of(Some((Kind::NodeGroup, name))), None, memory.shape(Kind::NodeGroup, name));
         // A zone with nodes knows better than one that remembers.
         if let Some((shape, Evidence::Nodes)) = shape {
@@ -109,7 +113,7 @@ fn survey_where<'a>(fleet: &'a Fleet, resource: &str, labels: &NodeLabels, memor
                 )
             }
             Origin::Autoscaler(size) => {
-                let sibling = autoscaler::gke_pool(name).and_then(|pool| zone_shapes.get(pool)).cloned();
+                let sibling = gke_pools.get(name).and_then(|pool| zone_shapes.get(pool)).cloned();
                 let shape = Shape::find(members, sibling.zip(Some(Evidence::SiblingZone)), last_seen);
                 (autoscaled_share(*size, shape, members), size.min_size == size.max_size)
             }

@@ -139,6 +139,13 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
         if let Err(error) = serde_json::from_value::<kube::api::ObjectMeta>(serde_json::json!({name: value})) {
             findings.invalid(&field, format_args!("cannot be read ({}); correct or remove it", text::causes(&error)));
         }
+        let is_whole_reference =
+            |item: &Value| ["apiVersion", "kind", "name", "uid"].iter().all(|part| !item[part].text().is_empty());
+        if name == "finalizers" && !value.items().all(|item| names::is_qualified_name(item.text())) {
+            findings.invalid(&field, "has an entry that is not a valid name; write example.com/name");
+        } else if name == "ownerReferences" && !value.items().all(is_whole_reference) {
+            findings.invalid(&field, "has an entry without apiVersion, kind, name or uid; complete or remove it");
+        }
         return;
     }
     for (key, value) in value.entries() {

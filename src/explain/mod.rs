@@ -177,13 +177,23 @@ impl<'a> Explainer<'a> {
 
     /// An obstacle that is out of the user's sight, but that the operator has put into an Event.
     fn reported(&self, submission: &Submission) -> Option<Explanation> {
-        let in_sight = |cause: &Cause| {
-            self.sight == Sight::Namespace && matches!(cause, Cause::QueueNotFound | Cause::QueueInactive)
+        let workloads = self.workloads_of(submission);
+        let lacks_only_room = workloads
+            .iter()
+            .any(|workload| workload.kueue_says.as_ref().is_some_and(|words| words.contains("unused quota")));
+        // An Event outlasts its cause.
+        let is_outdated = |cause: &Cause| match cause {
+            Cause::QueueNotFound | Cause::QueueInactive | Cause::Deactivated => self.sight == Sight::Namespace,
+            Cause::NamespaceNotQueued | Cause::IntegrationDisabled | Cause::PriorityClassNotFound => {
+                !workloads.is_empty()
+            }
+            Cause::RolloutBlocked => submission.model().is_some_and(|model| !model.has_old_pods),
+            _ => lacks_only_room,
         };
         self.facts.notices.iter().filter(|notice| notice.uid == submission.uid && self.sight < Sight::Cluster).find_map(
             |notice| {
                 let cause =
-                    serde_json::from_value(notice.reason.as_str().into()).ok().filter(|cause| !in_sight(cause))?;
+                    serde_json::from_value(notice.reason.as_str().into()).ok().filter(|cause| !is_outdated(cause))?;
                 Some(Cause::stuck(cause, format!("The operator reported: {}", notice.message)))
             },
         )

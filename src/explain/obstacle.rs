@@ -41,16 +41,23 @@ impl<'a> Explainer<'a> {
         let is_managed = running
             .and_then(|running| self.facts.namespace_matches(&submission.namespace, &running.namespace_selector()?));
         let effect = "so Kueue neither admits it nor counts it against any quota";
+        // The label of an existing Deployment cannot be changed.
+        let unlabel = if submission.model().is_some() { "create it anew without the label" } else { "drop the label" };
         if self.unqueued_namespaces.contains(&submission.namespace) || is_managed == Some(false) {
             return Some(Cause::NamespaceNotQueued.stuck(format!(
-                "Namespace {} is never queued, {effect}. Use another namespace, or drop the label {QUEUE_LABEL}.",
+                "Namespace {} is never queued, {effect}. Use another namespace, or {unlabel} {QUEUE_LABEL}.",
                 text::name(&submission.namespace)
             )));
         }
         let integration = submission.integration;
-        running.is_some_and(|running| !running.queues(integration)).then(|| {
+        if running.is_some_and(|running| !running.queues(integration)) {
+            return Some(            Cause::IntegrationDisabled.stuck(format!(
+                "{integration} is not among the add-on's integrations, {effect}. Have it added there, or {unlabel} {QUEUE_LABEL}."
+            )));
+        }
+        (submission.parent.is_none() && submission.model().is_some_and(|model| !model.is_taken_up)).then(|| {
             Cause::IntegrationDisabled.stuck(format!(
-                "{integration} is not among the add-on's integrations, {effect}. Have it added there, or drop the label {QUEUE_LABEL}."
+                "Kueue was not queueing Deployments when it was written, {effect}. Apply it again, or restart it, once the add-on is Deployed with {integration}."
             ))
         })
     }

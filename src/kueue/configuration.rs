@@ -112,7 +112,7 @@ impl Running {
     }
 
     pub fn queues(&self, integration: Integration) -> bool {
-        integration.is_among(&self.integrations())
+        self.integrations().contains(&integration)
     }
 
     /// Whether work that asks for the resource waits for good in a queue with no quota for it.

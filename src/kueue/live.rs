@@ -173,11 +173,7 @@ impl Manager {
             version: labelled.or_else(|| Version::of_image(pod["containers"][0]["image"].text())),
             setup_digest: spec["template"]["metadata"]["annotations"][SETUP_DIGEST].text().to_owned(),
             setup_keys: object.annotations().get(SETUP_KEYS).and_then(|keys| Running::parse(keys)),
-            config_maps: pod["volumes"]
-                .items()
-                .filter_map(|volume| volume["configMap"]["name"].as_str())
-                .map(str::to_owned)
-                .collect(),
+            config_maps: config_maps(pod),
             replicas: count(&spec["replicas"]),
             available: count(&status["availableReplicas"]),
             is_current: status["observedGeneration"].as_i64() >= object.metadata.generation
@@ -187,10 +183,15 @@ impl Manager {
     }
 }
 
+fn config_maps(pod: &Value) -> Vec<String> {
+    pod["volumes"].items().filter_map(|volume| volume["configMap"]["name"].as_str()).map(str::to_owned).collect()
+}
+
 /// One of the manager's pods.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ManagerPod {
     pub setup_digest: String,
+    pub config_maps: Vec<String>,
     /// Why it does not run, when that is more than starting up.
     pub trouble: Option<String>,
 }
@@ -217,6 +218,7 @@ impl ManagerPod {
         let is_troubled = container["ready"] != true && object.metadata.deletion_timestamp.is_none();
         (!matches!(status["phase"].text(), "Succeeded" | "Failed")).then(|| Self {
             setup_digest: object.annotations().get(SETUP_DIGEST).cloned().unwrap_or_default(),
+            config_maps: config_maps(&object.data["spec"]),
             trouble: cause
                 .filter(|_| is_troubled)
                 .map(|cause| text::plain(explain(cause).trim_end_matches([':', ' ']), 500)),

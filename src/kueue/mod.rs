@@ -22,6 +22,8 @@ pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
 /// Kueue's label on the pods that it queues, and its finalizer on them.
 pub const MANAGED_POD: &str = "kueue.x-k8s.io/managed";
+/// Kueue's annotation on the pod template of what it queues pod by pod.
+const SUSPENDING_PARENT: &str = "kueue.x-k8s.io/pod-suspending-parent";
 pub const MANAGER: &str = "kueue-controller-manager";
 pub const MANAGER_SELECTOR: &str = "control-plane=controller-manager,app.kubernetes.io/name=kueue";
 pub const CERTIFICATE_SECRET: &str = "kueue-webhook-server-cert";

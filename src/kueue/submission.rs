@@ -7,7 +7,7 @@ use kube::api::DynamicObject;
 use serde_json::Value;
 
 use super::demand::Demand;
-use super::{PRIORITY_LABEL, QUEUE_LABEL};
+use super::{PRIORITY_LABEL, QUEUE_LABEL, SUSPENDING_PARENT};
 use crate::api::Integration;
 use crate::json::ValueExt;
 use crate::text;
@@ -23,6 +23,9 @@ pub struct Submission {
     pub priority_class: Option<String>,
     /// The submission that made it.
     pub parent: Option<(Integration, String)>,
+    /// In Unix seconds, by the API server's clock.
+    pub created: i64,
+    pub is_suspended: bool,
     pub is_over: bool,
     pub form: Form,
 }
@@ -42,6 +45,8 @@ pub struct Model {
     /// How many replicas a rollout may take down; `None` if it takes them all down first.
     pub max_unavailable: Option<u64>,
     pub has_old_pods: bool,
+    /// Whether Kueue saw it when it was last written. If not, its pods go through no queue.
+    pub is_taken_up: bool,
 }
 
 /// Names a submission, or a Workload that has none.
@@ -71,6 +76,8 @@ impl Submission {
             queue: label(QUEUE_LABEL),
             priority_class: label(PRIORITY_LABEL),
             parent: parent(object),
+            created: object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
+            is_suspended: data["spec"]["suspend"] == true || data["spec"]["runPolicy"]["suspend"] == true,
             is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
             form: match integration {
                 Integration::Deployment => Form::Model(Box::new(Model::read(data))),
@@ -135,6 +142,7 @@ impl Model {
             replicas,
             replica: Demand::of_pod(&spec["template"]["spec"]),
             max_unavailable: (spec["strategy"]["type"] != "Recreate").then_some(max_unavailable),
+            is_taken_up: spec["template"]["metadata"]["annotations"].get(SUSPENDING_PARENT).is_some(),
             has_old_pods: status["replicas"].as_u64() > status["updatedReplicas"].as_u64().or(Some(0)),
         }
     }

@@ -27,6 +27,10 @@ impl Version {
         (major, minor) < (other_major, other_minor)
     }
 
+    pub fn serves_v1beta2(self) -> bool {
+        self >= Self([0, 15, 0])
+    }
+
     /// From v0.19 gang scheduling is on unless a feature gate turns it off. Earlier releases exit
     /// when they see that gate.
     pub fn waits_for_pods_by_default(self) -> bool {

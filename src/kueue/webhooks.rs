@@ -2,12 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{GROUP, MANAGED_POD, QUEUE_LABEL, Setup};
-use crate::api::Integration;
+use super::{GROUP, MANAGED_POD, QUEUE_LABEL, SUSPENDING_PARENT, Setup};
 use crate::json::ValueExt;
 
-/// The pods of a queued StatefulSet or LeaderWorkerSet start with this and no queue label.
-const SUSPENDING_PARENT: &str = "kueue.x-k8s.io/pod-suspending-parent";
 /// The list is repeated in every webhook, and the object must fit into etcd.
 pub const MOST_CAPTURING_NAMESPACES: usize = 500;
 
@@ -19,8 +16,8 @@ pub fn narrow(upstream: &Value, setup: &Setup, operator: &str) -> Value {
 
 fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value> {
     let (group, resource) = (upstream["rules"][0]["apiGroups"][0].text(), upstream["rules"][0]["resources"][0].text());
-    let mut queued =
-        Integration::ALL.into_iter().filter(|integration| integration.is_among(&setup.configuration.integrations));
+    let enabled = &setup.configuration.integrations;
+    let is_enabled = enabled.iter().any(|integration| integration.group() == group && integration.plural() == resource);
 
     let conditions = match (group, resource) {
         // Lets the operator spare running work from gang scheduling even while Kueue is down.
@@ -28,8 +25,10 @@ fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value
             json!([{"name": "not-the-operator", "expression": format!("request.userInfo.username != {}", json!(operator))}])
         }
         (GROUP, _) => Value::Null,
-        _ if queued.any(|integration| integration.group() == group && integration.plural() == resource) => {
-            workload_conditions(setup)
+        _ if is_enabled => workload_conditions(setup, true),
+        // Kueue would gate any other pod too, and then never look at it again.
+        ("", "pods") if enabled.iter().any(|integration| integration.queues_pods()) => {
+            workload_conditions(setup, false)
         }
         _ => return None,
     };
@@ -42,24 +41,23 @@ fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value
     Some(entry)
 }
 
+/// Unless the kind itself is enabled, only the pods of a queued parent match.
 /// JSON strings and lists are CEL literals too.
-fn workload_conditions(setup: &Setup) -> Value {
-    let has = |object: &str, map: &str, key: &str| {
-        format!("(has({object}.metadata.{map}) && {} in {object}.metadata.{map})", json!(key))
-    };
+fn workload_conditions(setup: &Setup, is_enabled: bool) -> Value {
+    let marks = [("annotations", SUSPENDING_PARENT), ("labels", MANAGED_POD)]
+        .into_iter()
+        .chain(is_enabled.then_some(("labels", QUEUE_LABEL)));
     let is_queued = |object: &str| {
-        let marks = [
-            has(object, "labels", QUEUE_LABEL),
-            has(object, "labels", MANAGED_POD),
-            has(object, "annotations", SUSPENDING_PARENT),
-        ];
-        format!("({object} != null && ({}))", marks.join(" || "))
+        let has = |(map, key): (&str, &str)| {
+            format!("(has({object}.metadata.{map}) && {} in {object}.metadata.{map})", json!(key))
+        };
+        format!("({object} != null && ({}))", marks.clone().map(has).collect::<Vec<_>>().join(" || "))
     };
     // The old object counts too, or dropping the label would be a way round the quota.
     let mut uses_a_queue = vec![is_queued("object"), is_queued("oldObject")];
     match setup.capturing_namespaces.len() {
-        0 => {}
-        1..=MOST_CAPTURING_NAMESPACES => {
+        count if count == 0 || !is_enabled => {}
+        ..=MOST_CAPTURING_NAMESPACES => {
             uses_a_queue.push(format!("request.namespace in {}", json!(setup.capturing_namespaces)));
         }
         _ => uses_a_queue = vec!["true".to_owned()],

@@ -8,7 +8,7 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::Value;
 
 use super::demand::Demand;
-use super::submission::Subject;
+use super::submission::{Subject, Submission};
 use crate::api::{Integration, Quantity};
 use crate::json::ValueExt;
 use crate::text;
@@ -17,7 +17,7 @@ pub fn resource() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(super::GROUP, "v1beta2", "Workload"))
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Workload {
     pub namespace: String,
     pub name: String,
@@ -59,6 +59,12 @@ pub struct Owner {
     pub integration: Integration,
     pub name: String,
     pub uid: String,
+}
+
+impl Owner {
+    pub fn of(submission: &Submission) -> Self {
+        Self { integration: submission.integration, name: submission.name.clone(), uid: submission.uid.clone() }
+    }
 }
 
 /// The quota that a workload holds.
@@ -129,6 +135,17 @@ impl Workload {
                     message => format!("{} ({})", text::name(check["name"].text()), text::plain(message, 200)),
                 })
                 .collect(),
+        })
+    }
+
+    /// Stands for the Workload that Kueue has yet to make.
+    pub fn expected_for(submission: &Submission) -> Option<Self> {
+        Some(Self {
+            namespace: submission.namespace.clone(),
+            created: submission.created,
+            local_queue: submission.queue.clone()?,
+            owner: Some(Owner::of(submission)),
+            ..Self::default()
         })
     }
 

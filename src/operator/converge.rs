@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use kube::api::{DynamicObject, PostParams};
 use serde_json::json;
+use tracing::warn;
 
 use super::readiness::{self, Progress};
 use super::writer::each;
@@ -25,6 +26,7 @@ pub struct Converger<'a> {
     webhook: Webhook,
     outage: Option<Result<(), String>>,
     is_sparing_work: bool,
+    lacks_automatic_queue: bool,
 }
 
 /// What is known of Kueue's webhook. A probe is a write in the audit log, so none is made at rest.
@@ -39,7 +41,13 @@ enum Webhook {
 
 impl<'a> Converger<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, webhook: Webhook::AsLastReported, outage: None, is_sparing_work: false }
+        Self {
+            context,
+            webhook: Webhook::AsLastReported,
+            outage: None,
+            is_sparing_work: false,
+            lacks_automatic_queue: false,
+        }
     }
 
     /// Whether Kueue was available at the last look, or why not; `None` before the first.
@@ -49,6 +57,10 @@ impl<'a> Converger<'a> {
 
     pub fn is_sparing_work(&self) -> bool {
         self.is_sparing_work
+    }
+
+    pub fn lacks_automatic_queue(&self) -> bool {
+        self.lacks_automatic_queue
     }
 
     pub async fn converge(&mut self, plan: &Plan, reported: &Status, facts: &Facts) -> Result<Progress, CallError> {
@@ -141,7 +153,7 @@ impl<'a> Converger<'a> {
         call("dry-run a flavor", self.context.writer().api(&resource, "").create(&dry_run, &flavor)).await.map(drop)
     }
 
-    async fn apply_queues(&self, desired: &Desired, facts: &Facts) -> Result<(), CallError> {
+    async fn apply_queues(&mut self, desired: &Desired, facts: &Facts) -> Result<(), CallError> {
         let deferred: BTreeSet<&Key> =
             desired.draining.iter().map(|manifest| &manifest.key).chain(&desired.obsolete).collect();
         let mut manifests: Vec<_> = desired
@@ -151,14 +163,19 @@ impl<'a> Converger<'a> {
             .chain(&desired.draining)
             .collect();
         manifests.sort_by_key(|manifest| manifest.key.kind);
-        let released = each(&manifests, |manifest| self.release_if_deleted(&manifest.key, facts)).await;
-        // One queue that is rejected does not hold up the others.
-        let mut outcome = released;
-        for stage in manifests.chunk_by(|a, b| a.key.kind == b.key.kind) {
+        let (automatic, declared): (Vec<&Arc<Manifest>>, Vec<_>) =
+            manifests.iter().partition(|manifest| desired.automatic.contains(&manifest.key));
+
+        // One queue that is rejected holds up neither the others nor the pruning.
+        let mut outcome = each(&manifests, |manifest| self.release_if_deleted(&manifest.key, facts)).await;
+        for stage in declared.chunk_by(|a, b| a.key.kind == b.key.kind) {
             outcome = outcome.and(self.apply_in_stages(stage.iter().copied(), facts).await);
         }
-        outcome?;
-        self.prune(&desired.obsolete).await
+        // A namespace's own policy may forbid one, which is no fault of the add-on.
+        let added = self.apply_in_stages(automatic.into_iter(), facts).await;
+        self.lacks_automatic_queue =
+            added.inspect_err(|error| warn!(error = text::causes(error), "work lacks its LocalQueue")).is_err();
+        outcome.and(self.prune(&desired.obsolete).await)
     }
 
     /// A queue that was deleted by hand admits nothing, and lingers for as long as it has running

@@ -88,7 +88,7 @@ impl<'a> Events<'a> {
             return true;
         };
         warn!(error = text::causes(&error), "an Event is not sent");
-        error.code().is_some_and(|code| code < 500)
+        error.code().is_some_and(|code| code < 500 && code != 429)
     }
 }
 
@@ -106,8 +106,7 @@ impl Warning {
     }
 
     pub fn on_submission(submission: &Submission, cause: Cause, message: String) -> Self {
-        let owner =
-            Owner { integration: submission.integration, name: submission.name.clone(), uid: submission.uid.clone() };
+        let owner = Owner::of(submission);
         Self { regarding: reference(&owner, &submission.namespace), reason: cause.to_string(), message }
     }
 

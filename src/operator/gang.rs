@@ -13,14 +13,20 @@ use crate::facts::Facts;
 use crate::kueue::configuration::Running;
 use crate::kueue::workload::{self, Workload};
 use crate::kueue::{Setup, Version};
+use crate::object::{Key, Ownership};
 
-/// True from the change until the last pod without gang scheduling has gone and its ConfigMap is pruned.
+/// True from the change until the last pod without gang scheduling has gone.
 pub fn is_turning_on(setup: &Setup, facts: &Facts) -> bool {
-    // Our own Configurations turn it on by stating a timeout, in every release.
-    let is_off = |(key, running): (_, &Running)| {
-        facts.objects.get(key).is_some_and(|live| live.stored.is_ours())
-            && running.gang_timeout(Version::DEFAULT).is_none()
+    let of_pods = facts.manager_pods.iter().flat_map(|pod| &pod.config_maps);
+    let mounted: Vec<_> =
+        facts.manager().into_iter().flat_map(|(_, manager)| &manager.config_maps).chain(of_pods).collect();
+    // One of ours stays until the rollout is through, even if the manager was deleted meanwhile.
+    let was_in_use = |key: &Key| {
+        mounted.contains(&&key.name)
+            || facts.objects.get(key).is_some_and(|live| live.stored.ownership == Ownership::Applied)
     };
+    // Ours turn it on by stating a timeout, in every release.
+    let is_off = |(key, running): (_, &Running)| was_in_use(key) && running.gang_timeout(Version::DEFAULT).is_none();
     setup.configuration.gang_timeout.is_some() && facts.configurations().any(is_off)
 }
 

@@ -105,10 +105,10 @@ pub fn of_queues(plan: &Plan, facts: &Facts) -> Progress {
         .filter(is_going)
         .map(|live| &live.key)
         .filter(|key| !busy.contains(key.name.as_str()));
-    if let Some(key) = desired.obsolete.iter().chain(going).next() {
+    if let Some(key) = desired.obsolete.iter().chain(going).find(|key| !desired.automatic.contains(key)) {
         return Progress::Waiting(format!("{key} is being removed"));
     }
-    let mut keys = desired.queues.iter().map(|manifest| &manifest.key);
+    let mut keys = desired.queues.iter().map(|manifest| &manifest.key).filter(|key| !desired.automatic.contains(key));
     if let Some(key) = keys.clone().find(|key| facts.objects.get(key).is_none_or(|live| live.stored.is_deleting)) {
         return Progress::Waiting(format!("{key} is being created"));
     }

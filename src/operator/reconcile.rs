@@ -122,14 +122,14 @@ impl<'a> Reconciler<'a> {
             Ok(outcome @ Outcome::Progress(Progress::Probing(_))) => {
                 (outcome, self.backoff.delay().min(Duration::from_secs(2)))
             }
+            Ok(outcome) if self.converger.lacks_automatic_queue() => (outcome, self.backoff.delay()),
             Ok(outcome) => (outcome, RESYNC),
             Err(error) if error.is_conflict() => return Err(error),
             Err(error) => (Outcome::of_error(&error), self.retry_after(&error)),
         };
         let report = Report { decision: Some((&decision, &snapshot.facts)), outcome, outage: self.converger.outage() };
         let next = self.report(addon, &report).await?;
-        let follows_workloads =
-            addon.is_deleting() || decision.in_force().is_some_and(|plan| plan.desired.follows_workloads);
+        let follows_workloads = addon.is_deleting() || decision.follows_workloads();
         Ok(Next {
             after: next.after.min(retry),
             follows_workloads: follows_workloads || self.converger.is_sparing_work(),

@@ -16,7 +16,8 @@ use crate::cluster::{CallError, Snapshot, call};
 use crate::facts::Facts;
 use crate::json::ValueExt;
 use crate::kueue::live::Live;
-use crate::kueue::{self, Mode, workload};
+use crate::kueue::{self, Mode, Placement, workload};
+use crate::lineage::Lineage;
 use crate::object::{Key, Kind, Ownership};
 use crate::plan::State;
 use crate::text;
@@ -34,7 +35,9 @@ fn owns_kueue(context: &Context, facts: &Facts) -> bool {
 
 /// What the deletion waits for, as a message.
 pub fn blockers(context: &Context, addon: &Addon, state: &State, facts: &Facts) -> Option<String> {
-    if !takes_down(addon) || state.is_uninstalling {
+    // Kueue takes new work for as long as its webhook is registered.
+    let takes_work = facts.of_kind(Kind::MutatingWebhookConfiguration).any(|live| live.stored.is_ours());
+    if !takes_down(addon) || state.is_uninstalling && !takes_work {
         return None;
     }
     let namespace = &context.config.installation.kueue.namespace;
@@ -53,11 +56,9 @@ pub fn blockers(context: &Context, addon: &Addon, state: &State, facts: &Facts) 
     let is_our_queue = |name: &str| {
         facts.objects.get(&Key::cluster(Kind::ClusterQueue, name)).is_some_and(|live| live.stored.is_ours())
     };
-    let work: Vec<_> = facts
-        .workloads
-        .iter()
-        .filter(|workload| owns_kueue || facts.queue_of(workload).is_some_and(is_our_queue))
-        .collect();
+    let work = Lineage::of(facts).queued_work(facts, &context.config.installation.unqueued_namespaces());
+    let work: Vec<_> =
+        work.iter().filter(|workload| owns_kueue || facts.queue_of(workload).is_some_and(is_our_queue)).collect();
     let foreign =
         facts.objects.values().filter(|live| live.key.kind.is_kueues() && live.stored.ownership != Ownership::Applied);
     let foreign: Vec<_> = foreign
@@ -98,7 +99,7 @@ pub async fn proceed(
             saved_state::save(context, snapshot, &State { is_uninstalling: true, ..state.clone() }).await?;
         }
         let progress = if owns_kueue(context, facts) {
-            remove_kueue(writer, facts).await?
+            remove_kueue(context, facts).await?
         } else {
             remove_queues(writer, addon, facts).await?
         };
@@ -120,7 +121,8 @@ async fn remove_queues(writer: Writer<'_>, addon: &Addon, facts: &Facts) -> Resu
     Ok(if addon.is_annotated(api::FORCE_UNINSTALL) { Progress::Done } else { progress })
 }
 
-async fn remove_kueue(writer: Writer<'_>, facts: &Facts) -> Result<Progress, CallError> {
+async fn remove_kueue(context: &Context, facts: &Facts) -> Result<Progress, CallError> {
+    let writer = context.writer();
     let callers = [Kind::ApiService, Kind::ValidatingWebhookConfiguration, Kind::MutatingWebhookConfiguration];
     for kinds in [&callers[..], &[Kind::PodDisruptionBudget, Kind::Deployment]] {
         let progress = remove(writer, kinds, facts).await?;
@@ -140,9 +142,24 @@ async fn remove_kueue(writer: Writer<'_>, facts: &Facts) -> Result<Progress, Cal
             .await?;
         }
     }
-    let mut rest = Kind::INSTALLED;
-    rest.reverse();
+    let placement = &context.config.installation.kueue;
+    let namespace = Key::cluster(Kind::Namespace, &placement.namespace);
+    let is_shared =
+        is_shared(placement, facts) && facts.objects.get(&namespace).is_some_and(|live| live.stored.is_ours());
+    if is_shared {
+        writer.disown(&namespace).await?;
+    }
+    let rest: Vec<_> =
+        Kind::INSTALLED.into_iter().rev().filter(|kind| !(is_shared && *kind == Kind::Namespace)).collect();
     remove(writer, &rest, facts).await
+}
+
+/// Whether someone else keeps things in Kueue's namespace, besides what every namespace gets.
+fn is_shared(placement: &Placement, facts: &Facts) -> bool {
+    let mut inside = facts.objects.values().filter(|live| live.key.namespace == placement.namespace);
+    !placement.image_pull_secrets.is_empty()
+        || inside
+            .any(|live| !live.stored.is_ours() && !["default", "kube-root-ca.crt"].contains(&live.key.name.as_str()))
 }
 
 /// Deletes what we applied of these kinds, and is done once none of it is left.
@@ -167,22 +184,19 @@ async fn remove(writer: Writer<'_>, kinds: &[Kind], facts: &Facts) -> Result<Pro
 }
 
 /// With Kueue gone, nothing else would lift its gates and its finalizer from the pods that it queued.
+/// Its label goes too, or a later Kueue would delete them for having no Workload.
 async fn release_pods(writer: Writer<'_>) -> Result<(), CallError> {
     let pods = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", "Pod"));
     let release = async |pod: DynamicObject| {
         let is_kueues = |name: &str| name.starts_with("kueue.x-k8s.io/");
-        let (lifted, gates): (Vec<_>, Vec<_>) =
-            pod.data["spec"]["schedulingGates"].items().partition(|gate| is_kueues(gate["name"].text()));
-        let (stripped, finalizers): (Vec<_>, Vec<_>) =
-            pod.metadata.finalizers.iter().flatten().partition(|name| is_kueues(name));
-        if lifted.is_empty() && stripped.is_empty() {
-            return Ok(());
-        }
+        let gates: Vec<_> =
+            pod.data["spec"]["schedulingGates"].items().filter(|gate| !is_kueues(gate["name"].text())).collect();
+        let finalizers: Vec<_> = pod.metadata.finalizers.iter().flatten().filter(|name| !is_kueues(name)).collect();
         writer
             .edit(
                 &pods,
                 &pod.metadata,
-                json!({"metadata": {"finalizers": finalizers}, "spec": {"schedulingGates": gates}}),
+                json!({"metadata": {"finalizers": finalizers, "labels": {kueue::MANAGED_POD: null}}, "spec": {"schedulingGates": gates}}),
             )
             .await
     };

@@ -1,7 +1,7 @@
 //! The operator's writes. Each answer goes into the store, so no write is made twice.
 
 use futures::{StreamExt, stream};
-use kube::api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, Preconditions};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, Preconditions};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 use tracing::info;
@@ -73,13 +73,8 @@ impl Writer<'_> {
     }
 
     /// Sends a merge patch that fails if the object has changed since it was read.
-    pub async fn edit(
-        self,
-        resource: &ApiResource,
-        object: &kube::api::ObjectMeta,
-        mut patch: Value,
-    ) -> Result<(), CallError> {
-        patch["metadata"]["resourceVersion"] = json!(object.resource_version);
+    pub async fn edit(self, resource: &ApiResource, object: &ObjectMeta, mut patch: Value) -> Result<(), CallError> {
+        patch.merge(json!({"metadata": {"resourceVersion": object.resource_version}}));
         let name = object.name.as_deref().unwrap_or_default();
         let api = self.api(resource, object.namespace.as_deref().unwrap_or_default());
         let params = PatchParams { field_manager: Some(api::NAME.to_owned()), ..PatchParams::default() };
@@ -88,12 +83,18 @@ impl Writer<'_> {
         ignore_missing(edited.map(|edited| self.store.record(&edited, false)))
     }
 
+    /// Takes our label off, so that the object stays.
+    pub async fn disown(self, key: &Key) -> Result<(), CallError> {
+        let object = ObjectMeta {
+            name: Some(key.name.clone()),
+            namespace: Some(key.namespace.clone()),
+            ..ObjectMeta::default()
+        };
+        self.edit(&key.kind.resource(), &object, json!({"metadata": {"labels": {api::MANAGED_BY: null}}})).await
+    }
+
     /// Lets go of an object that only Kueue's finalizers keep.
-    pub async fn strip_kueue_finalizers(
-        self,
-        resource: &ApiResource,
-        object: &kube::api::ObjectMeta,
-    ) -> Result<(), CallError> {
+    pub async fn strip_kueue_finalizers(self, resource: &ApiResource, object: &ObjectMeta) -> Result<(), CallError> {
         let (stripped, kept): (Vec<_>, Vec<_>) =
             object.finalizers.iter().flatten().partition(|name| name.starts_with("kueue.x-k8s.io/"));
         if stripped.is_empty() {

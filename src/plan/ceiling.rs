@@ -119,6 +119,15 @@ impl Ceilings {
                 // What the objects do not show of this flavor is missing from the total too.
                 let unseen = stated.saturating_sub(ceiling.capacity.at_most.finite().unwrap_or(stated));
                 *total = *total + unseen.into();
+                if unseen > 0 && resource == self.main.capacity.resource && self.main.is_checked {
+                    let source = declared(
+                        unseen,
+                        unseen,
+                        &format!("stated for flavor {}, beyond what the cluster shows", flavor.name),
+                    );
+                    self.main.capacity =
+                        Capacity::of(&resource, [self.main.capacity.sources.clone(), vec![source]].concat());
+                }
                 ceiling.state(stated);
             }
             (Some(stated), Some(_)) => ceiling.state(stated),
@@ -196,6 +205,13 @@ impl Ceiling {
             DECLARED => format!("{} stated by gpuCapacity", source.at_most),
             kind => format!("{} from {kind} {}", source.at_most, source.name),
         }))
+    }
+
+    /// Why the first pool that is meant for the resource gives none of it.
+    pub fn describe_empty_pool(&self) -> Option<String> {
+        let pool =
+            self.capacity.sources.iter().find(|source| source.kind == "NodePool" && source.detail.contains("limit"))?;
+        Some(format!("NodePool {}: {}", pool.name, pool.detail))
     }
 
     /// The sources whose two bounds differ, each with the cause.

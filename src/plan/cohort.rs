@@ -2,7 +2,7 @@
 //! GPUs that are not there.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Planner;
 use super::ceiling::Ceilings;
@@ -10,6 +10,7 @@ use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use crate::api::Quantity;
 use crate::kueue::queue::{ClusterQueue, GPU_FLAVOR};
+use crate::object::Kind;
 use crate::text;
 
 /// Accelerators that are counted together: a resource, in one flavor or in all.
@@ -31,6 +32,18 @@ pub(super) fn share_difference(
             cohorts.entry(cohort).or_default().insert(name, queue);
         }
     }
+    // A member that is being deleted lends nothing, and its running work still has its GPUs.
+    let staying: BTreeSet<&str> = cohorts.values().flat_map(|members| members.keys().copied()).collect();
+    let ours = planner
+        .facts
+        .of_kind(Kind::ClusterQueue)
+        .filter(|live| live.stored.is_ours() && !staying.contains(live.key.name.as_str()));
+    let leaving: BTreeMap<_, _> = ours
+        .filter_map(|live| Some((live.key.name.as_str(), live.as_cluster_queue()?.spec.cohort_name.as_ref()?)))
+        .collect();
+    let mut taken = if leaving.is_empty() { BTreeMap::new() } else { planner.facts.usage() };
+    taken.retain(|(queue, ..), _| leaving.contains_key(queue));
+
     // Flavors may overlap, so after each of them the resource as a whole must fit too.
     let flavors = ceilings
         .flavors
@@ -41,6 +54,12 @@ pub(super) fn share_difference(
     {
         let Some(available) = most.finite() else { continue };
         for (cohort, members) in &mut cohorts {
+            let is_of_supply = |(queue, own, name): &(&str, &str, &str)| {
+                leaving.get(queue) == Some(&cohort) && name == resource && flavor.is_none_or(|flavor| flavor == *own)
+            };
+            let available = available.saturating_sub(
+                taken.iter().filter(|(account, _)| is_of_supply(account)).map(|(_, amount)| amount.floor()).sum(),
+            );
             share(planner, &Supply { resource, flavor, available }, (cohort, members), findings);
         }
     }
@@ -80,7 +99,7 @@ fn share(
     let field = Field::queueing("clusterQueues");
     let message = format!(
         "{field} in cohort {} declare {total} GPUs{} together, more than the {available} that {} can provision, so their quotas are cut: {}. \
-         Each still reaches its declared quota by borrowing, but work above its share runs only on idle GPUs and never preempts; \
+         Each still reaches its declared quota by borrowing, as far as the others lend that flavor, but work above its share runs only on idle GPUs and never preempts; \
          lower the quotas to choose the shares yourself",
         text::name(cohort),
         flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),

@@ -3,6 +3,7 @@
 //! A queue or integration that leaves the spec stays until the work that it held at that moment
 //! has finished. Work that comes later does not hold it, or a busy queue would never go.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Field, Findings, Reason};
@@ -10,7 +11,6 @@ use super::render::Queues;
 use super::state::{Draining, Was};
 use super::{Planner, State, supports};
 use crate::api::Integration;
-use crate::kueue::Mode;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;
 use crate::kueue::workload::Workload;
@@ -23,7 +23,6 @@ pub struct Drain {
     pub queues: Queues,
     pub integrations: BTreeSet<Integration>,
     pub obsolete: Vec<Key>,
-    pub is_waiting: bool,
     pub latecomers: Vec<Latecomer>,
 }
 
@@ -34,7 +33,161 @@ pub struct Latecomer {
     pub message: String,
 }
 
+/// The work that a removal has to wait for.
+struct Work<'a> {
+    lineage: &'a Lineage<'a>,
+    all: &'a [Cow<'a, Workload>],
+}
+
+pub(super) fn find(planner: &Planner<'_>, wanted: &Queues, next: &mut State, findings: &mut Findings) -> Drain {
+    let facts = planner.facts;
+    let is_leaving = |live: &&Live| match wanted.local.get(&live.key) {
+        // `spec.clusterQueue` is immutable, so rebinding is a removal and a creation.
+        Some(cluster_queue) => live.bound_queue() != Some(cluster_queue),
+        None => live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key),
+    };
+    let queues: Vec<_> =
+        facts.of_kind(Kind::LocalQueue).chain(facts.of_kind(Kind::ClusterQueue)).filter(is_leaving).collect();
+    let mut integrations = planner.running_integrations();
+    integrations.extend(planner.state.draining_integrations.keys());
+    let integrations = &integrations - &planner.integrations();
+
+    let mut drain = Drain::default();
+    (next.draining_queues, next.draining_integrations) = Default::default();
+    if !queues.is_empty() || !integrations.is_empty() {
+        let lineage = Lineage::of(facts);
+        let work =
+            Work { lineage: &lineage, all: &lineage.queued_work(facts, &planner.installation.unqueued_namespaces()) };
+        next.draining_queues = drain.queues(planner, &queues, wanted, &work, findings);
+        let cutoff = |integration| Some((integration, drain.integration(planner, integration, &work, findings)?));
+        next.draining_integrations = integrations.into_iter().filter_map(cutoff).collect();
+    }
+    supports::retire(planner, wanted, &mut drain, findings);
+    drain
+}
+
 impl Drain {
+    fn queues(
+        &mut self,
+        planner: &Planner<'_>,
+        leaving: &[&Live],
+        wanted: &Queues,
+        work: &Work<'_>,
+        findings: &mut Findings,
+    ) -> Vec<Draining> {
+        let mut by_queue: BTreeMap<Key, Vec<&Workload>> = BTreeMap::new();
+        for workload in work.all {
+            let local = Key::namespaced(Kind::LocalQueue, &workload.namespace, &workload.local_queue);
+            for key in planner
+                .facts
+                .queue_of(workload)
+                .map(|name| Key::cluster(Kind::ClusterQueue, name))
+                .into_iter()
+                .chain([local])
+            {
+                by_queue.entry(key).or_default().push(workload);
+            }
+        }
+        let remembered: BTreeMap<_, _> =
+            planner.state.draining_queues.iter().map(|entry| (&entry.key, entry)).collect();
+
+        let mut entries = Vec::new();
+        for live in leaving {
+            let (key, own) = (&live.key, by_queue.remove(&live.key).unwrap_or_default());
+            let field = Field::queueing(if key.kind == Kind::LocalQueue { "localQueues" } else { "clusterQueues" });
+            if live.stored.is_deleting {
+                let running: Vec<_> = own.into_iter().filter(|workload| workload.reservation.is_some()).collect();
+                warn(&field, &format!("{key} is being deleted"), &running, findings);
+                continue;
+            }
+            let Some(entry) = remembered.get(key).map(|entry| (*entry).clone()).or_else(|| begin_draining(live, &own))
+            else {
+                self.obsolete.push(key.clone());
+                continue;
+            };
+            // A model's replicas come and go, and it needs its queue for as long as it exists.
+            let is_of_model = |workload| {
+                work.lineage
+                    .root(workload)
+                    .is_some_and(|root| root.integration.is_long_running() && root.created <= entry.cutoff)
+            };
+            let (held, later): (Vec<&Workload>, Vec<_>) =
+                own.into_iter().partition(|workload| workload.created <= entry.cutoff || is_of_model(workload));
+            let subject = match wanted.local.get(key) {
+                Some(queue) => format!("{key} moves to ClusterQueue {queue}"),
+                None => format!("{key} is no longer in the spec"),
+            };
+            if warn(&field, &subject, &held, findings) {
+                self.keep(live, &entry.was);
+            } else {
+                self.obsolete.push(key.clone());
+            }
+            if !wanted.contains(key) {
+                self.note_latecomers(&later, entry.cutoff, &subject);
+            }
+            // Kept until the queue is gone, so that later work cannot start a second wait.
+            entries.push(entry);
+        }
+        entries
+    }
+
+    fn keep(&mut self, live: &Live, was: &Was) {
+        match was {
+            // The add-on's hold is lifted, or the queue's work would never run.
+            Was::ClusterQueue(spec) => {
+                self.queues
+                    .cluster
+                    .insert(live.key.name.clone(), ClusterQueue { spec: (**spec).clone(), ..ClusterQueue::default() });
+            }
+            Was::BoundTo(cluster_queue) => {
+                self.queues.local.insert(live.key.clone(), cluster_queue.clone());
+                self.queues.automatic.extend(live.is_automatic().then(|| live.key.clone()));
+            }
+        }
+    }
+
+    /// Returns the cutoff, if the integration has to stay.
+    fn integration(
+        &mut self,
+        planner: &Planner<'_>,
+        integration: Integration,
+        work: &Work<'_>,
+        findings: &mut Findings,
+    ) -> Option<i64> {
+        let is_last_for_pods =
+            integration.queues_pods() && !planner.integrations().iter().any(|other| other.queues_pods());
+        let needs_it = |workload: &&Workload| match workload.owner.as_ref().map(|owner| owner.integration) {
+            Some(Integration::Pod) => {
+                is_last_for_pods
+                    || integration == work.lineage.root(workload).map_or(Integration::Pod, |root| root.integration)
+            }
+            owner => owner == Some(integration),
+        };
+        let own: Vec<&Workload> = work.all.iter().map(|workload| &**workload).filter(needs_it).collect();
+        let cutoff = planner
+            .state
+            .draining_integrations
+            .get(&integration)
+            .copied()
+            .or(own.iter().map(|workload| workload.created).max())?;
+        // Without the integration, nothing would release a later workload's quota or ungate its pod.
+        let holds = |workload: &&Workload| {
+            workload.created <= cutoff || workload.reservation.is_some() || integration.queues_pods()
+        };
+        let subject = format!("integration {integration} is no longer in the spec");
+        warn(
+            &Field::queueing("integrations"),
+            &subject,
+            &own.iter().copied().filter(holds).collect::<Vec<_>>(),
+            findings,
+        )
+        .then(|| {
+            self.note_latecomers(&own, cutoff, &subject);
+            self.integrations.insert(integration);
+            cutoff
+        })
+    }
+
     fn note_latecomers(&mut self, work: &[&Workload], cutoff: i64, subject: &str) {
         let late = work.iter().filter(|workload| workload.created > cutoff && workload.reservation.is_none());
         let message = format!(
@@ -45,85 +198,6 @@ impl Drain {
     }
 }
 
-pub(super) fn find(planner: &Planner<'_>, wanted: &Queues, next: &mut State, findings: &mut Findings) -> Drain {
-    let mut drain = Drain::default();
-    let warnings = findings.warnings.len();
-    next.draining_queues = drain_queues(planner, wanted, &mut drain, findings);
-    next.draining_integrations = drain_integrations(planner, &mut drain, findings);
-    supports::retire(planner, wanted, &mut drain, findings);
-    drain.is_waiting = findings.warnings.len() > warnings;
-    drain
-}
-
-fn drain_queues(planner: &Planner<'_>, wanted: &Queues, drain: &mut Drain, findings: &mut Findings) -> Vec<Draining> {
-    let facts = planner.facts;
-    let is_leaving = |live: &&Live| match wanted.local.get(&live.key) {
-        // `spec.clusterQueue` is immutable, so rebinding is a removal and a creation.
-        Some(cluster_queue) => live.bound_queue() != Some(cluster_queue),
-        None => live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key),
-    };
-    let leaving: Vec<&Live> =
-        facts.of_kind(Kind::LocalQueue).chain(facts.of_kind(Kind::ClusterQueue)).filter(is_leaving).collect();
-    let mut work: BTreeMap<Key, Vec<&Workload>> = BTreeMap::new();
-    for workload in facts.workloads.iter().filter(|_| !leaving.is_empty()) {
-        work.entry(Key::namespaced(Kind::LocalQueue, &workload.namespace, &workload.local_queue))
-            .or_default()
-            .push(workload);
-        if let Some(queue) = facts.queue_of(workload) {
-            work.entry(Key::cluster(Kind::ClusterQueue, queue)).or_default().push(workload);
-        }
-    }
-    let remembered: BTreeMap<&Key, &Draining> =
-        planner.state.draining_queues.iter().map(|entry| (&entry.key, entry)).collect();
-
-    // A model's replicas come and go, and it needs its queue for as long as it exists.
-    let lineage = (!leaving.is_empty()).then(|| Lineage::of(facts));
-    let is_lasting = |workload: &Workload| {
-        let root = lineage.as_ref().and_then(|lineage| lineage.root(workload));
-        root.is_some_and(|root| root.integration.is_long_running())
-    };
-
-    let mut entries = Vec::new();
-    for live in leaving {
-        let (key, work) = (&live.key, work.get(&live.key).map_or(&[][..], Vec::as_slice));
-        if live.stored.is_deleting {
-            warn_of_draining(
-                key,
-                "is being deleted",
-                work.iter().copied().filter(|workload| workload.reservation.is_some()),
-                findings,
-            );
-            continue;
-        }
-        let entry = remembered.get(key).map(|entry| (*entry).clone()).or_else(|| begin_draining(live, work));
-        let (held, later): (Vec<_>, Vec<_>) = work.iter().partition(|workload| {
-            entry.as_ref().is_some_and(|entry| workload.created <= entry.cutoff) || is_lasting(workload)
-        });
-        let fate = wanted
-            .local
-            .get(key)
-            .map_or_else(|| "is no longer in the spec".to_owned(), |queue| format!("moves to ClusterQueue {queue}"));
-        match (warn_of_draining(key, &fate, held.into_iter(), findings), entry.as_ref().map(|entry| &entry.was)) {
-            (true, Some(Was::ClusterQueue(spec))) => {
-                // The add-on's hold is lifted, or the queue's work would never run.
-                let queue = ClusterQueue { spec: (**spec).clone(), ..ClusterQueue::default() };
-                drain.queues.cluster.insert(key.name.clone(), queue);
-            }
-            (true, Some(Was::BoundTo(cluster_queue))) => {
-                drain.queues.local.insert(key.clone(), cluster_queue.clone());
-                drain.queues.automatic.extend(live.is_automatic().then(|| key.clone()));
-            }
-            _ => drain.obsolete.push(key.clone()),
-        }
-        if let Some(entry) = entry.as_ref().filter(|_| !wanted.contains(key)) {
-            drain.note_latecomers(&later, entry.cutoff, &format!("{key} {fate}"));
-        }
-        // Kept until the queue is gone, so that later work cannot start a second wait.
-        entries.extend(entry);
-    }
-    entries
-}
-
 fn begin_draining(live: &Live, work: &[&Workload]) -> Option<Draining> {
     let was = match live.as_cluster_queue() {
         Some(queue) => Was::ClusterQueue(Box::new(queue.declared_spec())),
@@ -132,17 +206,7 @@ fn begin_draining(live: &Live, work: &[&Workload]) -> Option<Draining> {
     Some(Draining { key: live.key.clone(), cutoff: work.iter().map(|workload| workload.created).max()?, was })
 }
 
-/// Returns whether any work holds the queue.
-fn warn_of_draining<'a>(
-    key: &Key,
-    fate: &str,
-    held: impl Iterator<Item = &'a Workload>,
-    findings: &mut Findings,
-) -> bool {
-    let field = Field::queueing(if key.kind == Kind::LocalQueue { "localQueues" } else { "clusterQueues" });
-    warn(&field, &format!("{key} {fate}"), &held.collect::<Vec<_>>(), findings)
-}
-
+/// Returns whether any work is held.
 fn warn(field: &Field, subject: &str, held: &[&Workload], findings: &mut Findings) -> bool {
     if !held.is_empty() {
         let (count, names) = (text::count(held.len(), "workload"), text::list(held));
@@ -150,42 +214,4 @@ fn warn(field: &Field, subject: &str, held: &[&Workload], findings: &mut Finding
         findings.warn(Reason::QueueDraining, field, message);
     }
     !held.is_empty()
-}
-
-fn drain_integrations(planner: &Planner<'_>, drain: &mut Drain, findings: &mut Findings) -> BTreeMap<Integration, i64> {
-    if planner.installation.kueue.mode == Mode::Existing {
-        return BTreeMap::new();
-    }
-    let running = planner.running_integrations();
-    let wanted = planner.settings.integrations();
-    let still_queues_pods = wanted.iter().any(|integration| integration.queues_pods());
-
-    let mut cutoffs = BTreeMap::new();
-    let leaving = running
-        .iter()
-        .chain(planner.state.draining_integrations.keys())
-        .filter(|integration| !wanted.contains(integration));
-    for &integration in leaving.collect::<BTreeSet<_>>() {
-        let owned_by = |workload: &Workload| workload.owner.as_ref().map(|owner| owner.integration);
-        let needs_it = |workload: &&Workload| match owned_by(workload) {
-            Some(Integration::Pod) => integration.queues_pods() && !still_queues_pods,
-            owner => owner == Some(integration),
-        };
-        let work: Vec<&Workload> =
-            planner.facts.workloads.iter().map(|workload| &**workload).filter(needs_it).collect();
-        let newest = work.iter().map(|workload| workload.created).max();
-        let Some(cutoff) = planner.state.draining_integrations.get(&integration).copied().or(newest) else { continue };
-        // Without the integration, nothing would release a later workload's quota or ungate its pod.
-        let holds = |workload: &&Workload| {
-            workload.created <= cutoff || workload.reservation.is_some() || integration.queues_pods()
-        };
-        let held: Vec<_> = work.iter().copied().filter(holds).collect();
-        let subject = format!("integration {integration} is no longer in the spec");
-        if warn(&Field::queueing("integrations"), &subject, &held, findings) {
-            drain.note_latecomers(&work, cutoff, &subject);
-            drain.integrations.insert(integration);
-            cutoffs.insert(integration, cutoff);
-        }
-    }
-    cutoffs
 }

@@ -30,6 +30,12 @@ pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mu
         );
         return findings.misfit(planner.accepted.is_none(), Reason::KueueNotFound, &Field::at("spec"), message);
     };
+    if let Some(version) = manager.version.filter(|version| !version.serves_v1beta2()) {
+        let message = format!(
+            "the existing Kueue is {version}, which does not serve kueue.x-k8s.io/v1beta2; have it upgraded to v0.15 or newer"
+        );
+        return findings.misfit(planner.accepted.is_none(), Reason::KueueNotFound, &Field::at("spec"), message);
+    }
     check_manager(planner, manager, findings);
     let absent =
         (&Key::namespaced(Kind::ConfigMap, namespace, &planner.installation.kueue.config_map), &Running::default());
@@ -107,7 +113,7 @@ fn check_configuration(
     };
 
     let enabled = running.integrations();
-    let missing: Vec<_> = settings.stated_integrations.iter().filter(|stated| !stated.is_among(&enabled)).collect();
+    let missing: Vec<_> = settings.stated_integrations.difference(&enabled).collect();
     if !missing.is_empty() {
         let is_new = planner
             .accepted

@@ -27,6 +27,7 @@ pub enum Reason {
     NamespaceNotQueued,
     NameTaken,
     QueueInUse,
+    UnqueuedWorkRunning,
 
     GpuOvercommitted,
     GpuCapacityUncertain,
@@ -42,9 +43,16 @@ pub enum Reason {
     NeedsServerSideApply,
     AdmissionCheckNotFound,
     QueueClosed,
+    NothingToBorrow,
+    WebhooksNotNarrowed,
 }
 
 impl Reason {
+    /// Whether it can clear as work ends.
+    pub fn follows_work(self) -> bool {
+        matches!(self, Self::QueueDraining | Self::UsageAboveQuota | Self::UnqueuedWorkRunning)
+    }
+
     /// Whether the spec alone is at fault, so that no change to the cluster can clear it.
     pub fn is_fault_of_spec(self) -> bool {
         matches!(self, Self::InvalidSpec | Self::ReservedQueueName | Self::UnknownQueue)

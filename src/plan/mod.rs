@@ -18,6 +18,7 @@ pub mod names;
 mod placement;
 mod quota;
 mod render;
+mod running_work;
 mod settings;
 mod setup;
 mod shape;
@@ -80,6 +81,8 @@ pub struct Desired {
     pub draining: Vec<Arc<Manifest>>,
     /// What is to be deleted, in order. A rebound LocalQueue is here and in `queues`.
     pub obsolete: Vec<Key>,
+    /// The LocalQueues that come and go with other people's work. The phase does not depend on them.
+    pub automatic: BTreeSet<Key>,
     pub latecomers: Vec<Latecomer>,
     pub gpu_quota: Bound,
     /// Whether the plan changes as workloads finish.
@@ -171,18 +174,30 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
     models::refuse_what_is_in_use(&planner, &queues, &mut findings);
     let mut drain = drain::find(&planner, &queues, &mut next, &mut findings);
     cohort::share_difference(&planner, &ceilings, [&mut queues, &mut drain.queues], &mut findings);
-    let is_above_quota = quota::warn_of_usage(&planner, &queues, &mut findings);
+    quota::warn_of_usage(&planner, &queues, &mut findings);
     let kueue = setup::plan(&planner, &ceilings, &queues, &drain.integrations, &mut next, &mut findings);
 
     findings.sort();
     let desired = Desired {
         kueue,
+        automatic: queues
+            .automatic
+            .iter()
+            .chain(
+                facts
+                    .of_kind(Kind::LocalQueue)
+                    .filter(|live| live.is_automatic() && !queues.contains(&live.key))
+                    .map(|live| &live.key),
+            )
+            .cloned()
+            .collect(),
         queues: queues.manifests(),
         draining: drain.queues.manifests(),
         obsolete: drain.obsolete,
         latecomers: drain.latecomers,
         gpu_quota,
-        follows_workloads: drain.is_waiting || is_above_quota || follows_automatic,
+        follows_workloads: follows_automatic
+            || findings.refusals.iter().chain(&findings.warnings).any(|finding| finding.reason.follows_work()),
     };
     Plan {
         findings,
@@ -239,6 +254,10 @@ impl Decision {
 
     pub fn in_force(&self) -> Option<&Plan> {
         if self.is_adopted { Some(&self.candidate) } else { self.fallback.as_ref() }
+    }
+
+    pub fn follows_workloads(&self) -> bool {
+        self.fallback.iter().chain([&self.candidate]).any(|plan| plan.desired.follows_workloads)
     }
 
     /// What to remember. The survey behind a refusal is kept too, so that a failed read cannot lift it.

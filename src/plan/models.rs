@@ -27,7 +27,7 @@ pub(super) fn add_local_queues(planner: &Planner<'_>, queues: &mut Queues) -> bo
 
     // For each queue that is named, whether that is enough to make it.
     let mut named: BTreeMap<(&str, &str), bool> = BTreeMap::new();
-    for submission in facts.submissions.iter().filter(|submission| submission.integration.is_among(&integrations)) {
+    for submission in facts.submissions.iter().filter(|submission| integrations.contains(&submission.integration)) {
         let Some(queue) = submission.queue.as_deref() else { continue };
         *named.entry((&submission.namespace, queue)).or_default() |=
             submission.model().is_some() || queue == DEFAULT_QUEUE;

@@ -56,13 +56,24 @@ pub(super) fn drop_misfits(planner: &Planner<'_>, queues: &mut Queues, findings:
 /// Adds a LocalQueue for each namespace that an entry selects. One that is already taken stays as it is.
 pub(super) fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findings) {
     let namespaces = Namespaces::new(planner);
+    let named: BTreeSet<_> = planner.settings.local_queues.iter().map(|queue| &queue.key).collect();
     for (entry, selector) in &planner.settings.selecting_local_queues {
         let matching =
             planner.facts.namespaces.iter().flatten().filter(|(_, namespace)| selector.matches(&namespace.labels));
         for (name, _) in matching.filter(|(name, _)| namespaces.problem(name, false).is_none()) {
             let key = Key { namespace: name.clone(), ..entry.key.clone() };
-            if !queues.local.contains_key(&key) && is_free(planner, &key, false, &entry.field, findings) {
-                queues.local.insert(key, entry.cluster_queue.clone());
+            match queues.local.get(&key) {
+                Some(other) if *other != entry.cluster_queue && !named.contains(&key) => {
+                    let message = format!(
+                        "{} also selects {name}, where an earlier entry makes {key} lead to {other}; give one of them another name",
+                        entry.field
+                    );
+                    findings.warn(Reason::SettingIgnored, &entry.field, message);
+                }
+                None if is_free(planner, &key, false, &entry.field, findings) => {
+                    drop(queues.local.insert(key, entry.cluster_queue.clone()));
+                }
+                _ => {}
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Checks quota against the ceilings, and against what is in use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Planner;
 use super::ceiling::{Ceiling, Ceilings};
@@ -34,6 +34,7 @@ pub(super) fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
             warn_of_total(planner, ceilings, &ceilings.main, &main, findings);
         }
     }
+    warn_of_futile_borrowing(planner.settings, findings);
     for caution in &ceilings.cautions {
         findings.warn(
             Reason::GpuCapacityUncertain,
@@ -98,8 +99,12 @@ fn above_ceiling(planner: &Planner<'_>, ceiling: &Ceiling) -> (Reason, String) {
             let check = if ceiling.flavor.is_some() { "check its nodeLabels, " } else { "" };
             let fix = if ceiling.is_stated() {
                 format!("{field} is 0, so raise it")
+            } else if let Some(pool) = ceiling.describe_empty_pool() {
+                format!("raise a limit ({pool})")
             } else {
-                format!("{check}add one, or set {field} if the cluster's objects do not show it")
+                format!(
+                    "{check}add one, set {field} if the cluster's objects do not show it, set gpuResource if its nodes have another resource"
+                )
             };
             let problem = format!(
                 "but {cluster} has no accelerator node group and no GPU node pool for {resource}{of_flavor}; {fix}, or remove the quota"
@@ -140,18 +145,47 @@ fn warn_of_total(
         );
         findings.warn(Reason::GpuOvercommitted, &list, message);
     } else if ceiling.is_checked && at_least != at_most && total <= at_most && (total > at_least || follows_capacity) {
-        let quota = total
-            .finite()
-            .map_or_else(|| "have no limit on GPUs".to_owned(), |gpus| format!("hold {}", text::count(gpus, "GPU")));
+        let quota = match total.finite() {
+            Some(gpus) if total > at_least => format!(
+                "hold {}{of_flavor}, but only {at_least} of what {cluster} can provision is certain",
+                text::count(gpus, "GPU")
+            ),
+            Some(_) => format!(
+                "hold the {at_least}{of_flavor} that {cluster} is certain to provision, though it may have more"
+            ),
+            None => format!("have no limit on GPUs{of_flavor}, since what {cluster} can provision is not known"),
+        };
         let doubts = Some(ceiling.describe_doubts()).filter(|doubts| !doubts.is_empty());
         let message = format!(
-            "{list} {quota}{of_flavor}, but only {at_least} of what {cluster} can provision is certain.{} \
-             Set {} to the real ceiling, or give the pool a limit on {}",
+            "{list} {quota}.{} \
+             Set {} to the real ceiling, or, for a NodePool, a limit on {}",
             doubts.map(|doubts| format!(" Not certain: {doubts}.")).unwrap_or_default(),
             ceiling.field,
             ceiling.capacity.resource,
         );
         findings.warn(Reason::GpuCapacityUncertain, &list, message);
+    }
+}
+
+/// Kueue lends within a flavor, and a plain `gpu` is a flavor of its own.
+fn warn_of_futile_borrowing(settings: &Settings, findings: &mut Findings) {
+    let mut lent: BTreeMap<&String, BTreeSet<&String>> = BTreeMap::new();
+    for (queue, share) in shares(settings).filter(|(_, share)| matches!(share.quota, GpuQuota::Exactly(1..))) {
+        if let Some(cohort) = &queue.cohort {
+            lent.entry(cohort).or_default().insert(&share.flavor);
+        }
+    }
+    for (queue, share) in shares(settings).filter(|(_, share)| share.quota == GpuQuota::Borrowed) {
+        if let Some(flavors) =
+            queue.cohort.as_ref().and_then(|cohort| lent.get(cohort)).filter(|flavors| !flavors.contains(&share.flavor))
+        {
+            let field = &share.field;
+            let message = format!(
+                "{field} is not set, so the queue only borrows, but its cohort has only {}; list one of those in quota.flavors, or set gpu to 0",
+                text::list(flavors)
+            );
+            findings.warn(Reason::NothingToBorrow, field, message);
+        }
     }
 }
 
@@ -163,11 +197,10 @@ fn spans_several_pools(shares: &[Share<'_>]) -> bool {
     cohorts.any(|cohort| cohort.is_none() || Some(cohort) != first)
 }
 
-/// Warns of queues whose admitted work holds more than they may now have. Returns whether there is one.
-pub(super) fn warn_of_usage(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> bool {
+/// Warns of queues whose admitted work holds more than they may now have.
+pub(super) fn warn_of_usage(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) {
     let fields: BTreeMap<_, _> =
         planner.settings.cluster_queues.iter().map(|queue| (queue.name.as_str(), &queue.field)).collect();
-    let before = findings.warnings.len();
     for ((name, flavor, resource), used) in planner.facts.usage() {
         let (Some(queue), Some(field)) = (queues.cluster.get(name), fields.get(name)) else { continue };
         let quota =
@@ -189,5 +222,4 @@ pub(super) fn warn_of_usage(planner: &Planner<'_>, queues: &Queues, findings: &m
         };
         findings.warn(Reason::UsageAboveQuota, &field, message);
     }
-    findings.warnings.len() > before
 }

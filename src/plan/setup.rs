@@ -6,12 +6,12 @@ use super::ceiling::Ceilings;
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::Installed;
-use super::{Planner, State, existing, placement};
+use super::{Planner, State, existing, placement, running_work};
 use crate::api::Integration;
 use crate::api::spec::Availability;
 use crate::kueue::configuration::{Configuration, IGNORED_PREFIXES};
 use crate::kueue::live::Detail;
-use crate::kueue::{self, Mode, ReleaseSummary, Setup, Version};
+use crate::kueue::{self, MOST_CAPTURING_NAMESPACES, Mode, ReleaseSummary, Setup, Version};
 use crate::object::Kind;
 use crate::{api, text};
 
@@ -34,6 +34,7 @@ pub(super) fn plan(
     }
     let is_highly_available = is_highly_available(planner, ceilings, next, findings);
     warn_of_visibility_outage(planner, findings);
+    running_work::refuse_to_stop(planner, findings);
     let is_ours = is_not_installed_elsewhere(planner, findings);
     let release =
         choose_release(planner, findings).filter(|release| is_ours && is_safe_move(planner, release, findings))?;
@@ -42,12 +43,21 @@ pub(super) fn plan(
     }
     next.kueue = Some(Installed { version: release.version, namespace: planner.installation.kueue.namespace.clone() });
 
+    let capturing_namespaces = planner.capturing_namespaces(queues);
+    if capturing_namespaces.len() > MOST_CAPTURING_NAMESPACES {
+        let field = Field::queueing("localQueues");
+        let message = format!(
+            "{field} and others make a LocalQueue named default in over {MOST_CAPTURING_NAMESPACES} namespaces, too many to list in Kueue's webhooks. \
+             While Kueue is down, unlabelled work in every queued namespace is held up; give some of them another name"
+        );
+        findings.warn(Reason::WebhooksNotNarrowed, &field, message);
+    }
     Some(Setup {
         version: release.version,
         configuration,
         resources: planner.settings.resources.clone(),
         is_highly_available,
-        capturing_namespaces: planner.capturing_namespaces(queues),
+        capturing_namespaces,
     })
 }
 
@@ -111,23 +121,21 @@ fn configuration(
 ) -> Configuration {
     let mut ignored_prefixes: BTreeSet<String> = IGNORED_PREFIXES.map(str::to_owned).into();
     for (field, prefix) in &planner.settings.ignored_resources {
-        match ["cpu", "memory", "pods"]
-            .into_iter()
-            .chain(ceilings.totals.keys().map(String::as_str))
-            .find(|resource| resource.starts_with(prefix))
-        {
-            Some(resource) => findings.invalid(
-                field,
-                format_args!("is {prefix}, which would turn off quota for {resource}; use a longer prefix"),
-            ),
-            None => drop(ignored_prefixes.insert(prefix.clone())),
+        let mut counted = ["cpu", "memory", "pods"].into_iter().chain(ceilings.totals.keys().map(String::as_str));
+        if let Some(resource) = counted.find(|resource| resource.starts_with(prefix)) {
+            // The accelerator may have come after the spec.
+            let message =
+                format!("{field} is {prefix}, which would turn off quota for {resource}; use a longer prefix");
+            findings.misfit(planner.is_change, Reason::InvalidSpec, field, message);
+        } else {
+            ignored_prefixes.insert(prefix.clone());
         }
     }
     Configuration {
         namespace: planner.installation.kueue.namespace.clone(),
         integrations: &planner.settings.integrations() | draining,
         gang_timeout: planner.settings.gang_timeout(),
-        unqueued_namespaces: planner.installation.unqueued_namespaces(),
+        unqueued_namespaces: running_work::unqueued_namespaces(planner, findings),
         ignored_prefixes,
         has_visibility: planner.installation.kueue.has_visibility,
         has_fair_sharing: planner.settings.has_fair_sharing == Some(true),

@@ -1,12 +1,14 @@
 //! A document that remembers the line of each field.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::Spanned;
+use serde_saphyr::{MergeKeyPolicy, Spanned};
 
 use super::Error;
+use crate::text;
 
 /// Room for an add-on at the stated limits, and for other documents around it.
 const MOST_NODES: usize = 250_000;
@@ -26,7 +28,7 @@ enum Content {
 
 impl Located {
     pub fn documents(text: &str) -> Result<Vec<Self>, Error> {
-        super::documents(text, MOST_NODES)
+        super::documents(text, MOST_NODES, MergeKeyPolicy::AsOrdinary)
     }
 
     pub fn field(&self, name: &str) -> Option<&Self> {
@@ -104,10 +106,38 @@ impl<'de> Visitor<'de> for ContentVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Content, A::Error> {
-        let mut fields = Vec::new();
+        let (mut fields, mut defaults) = (Vec::new(), Vec::new());
         while let Some((key, value)) = mapping.next_entry::<Spanned<String>, Content>()? {
-            fields.push((key.value, Located { line: key.referenced.line(), content: value }));
+            let field = Located { line: key.referenced.line(), content: value };
+            if key.value == "<<" {
+                defaults = merged_fields(field, &fields).map_err(de::Error::custom)?;
+            } else {
+                fields.push((key.value, field));
+            }
+        }
+        if !defaults.is_empty() {
+            let mut seen: BTreeSet<_> = fields.iter().map(|(key, _)| key.clone()).collect();
+            fields.extend(defaults.into_iter().filter(|(key, _)| seen.insert(key.clone())));
         }
         Ok(Content::Mapping(fields))
+    }
+}
+
+/// YAML lets a mapping's own keys win wherever they stand. kubectl lets `<<` overwrite those above it.
+fn merged_fields(merge: Located, above: &[(String, Located)]) -> Result<Vec<(String, Located)>, String> {
+    let above: BTreeSet<_> = above.iter().map(|(key, _)| key).collect();
+    let mut merged = Vec::new();
+    for source in if let Content::List(sources) = merge.content { sources } else { vec![merge] } {
+        let Content::Mapping(fields) = source.content else {
+            return Err("<< takes a mapping or a list of them".to_owned());
+        };
+        merged.extend(fields);
+    }
+    match merged.iter().find(|(key, _)| above.contains(key)) {
+        Some((key, _)) => Err(format!(
+            "the key {} stands above a << that has it too, which tools read differently; put << first",
+            text::quoted(key)
+        )),
+        None => Ok(merged),
     }
 }

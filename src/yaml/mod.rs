@@ -6,6 +6,7 @@ mod objects;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_saphyr::MergeKeyPolicy;
 
 pub use encoding::decode;
 pub use located::Located;
@@ -35,9 +36,10 @@ pub fn to_string(value: &impl Serialize) -> String {
 }
 
 /// The documents that are not empty. Nesting and alias expansion are bounded.
-fn documents<T: DeserializeOwned>(text: &str, most_nodes: usize) -> Result<Vec<T>, Error> {
+fn documents<T: DeserializeOwned>(text: &str, most_nodes: usize, merge_keys: MergeKeyPolicy) -> Result<Vec<T>, Error> {
     let options = serde_saphyr::options! {
         legacy_octal_numbers: true,
+        merge_keys: merge_keys,
         with_snippet: false,
         budget: serde_saphyr::budget! {
             max_depth: DEEPEST,
@@ -56,7 +58,7 @@ fn documents<T: DeserializeOwned>(text: &str, most_nodes: usize) -> Result<Vec<T
 }
 
 fn explain(error: &serde_saphyr::Error, text: &str) -> Error {
-    use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget, DuplicateMappingKey};
+    use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget, DuplicateMappingKey, Message};
 
     let line = error.location().map(|location| location.line()).filter(|line| *line > 0);
     let written = line.and_then(|line| text.lines().nth(usize::try_from(line).ok()? - 1)).unwrap_or_default();
@@ -76,6 +78,7 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> Error {
                 "it is nested deeper than {DEEPEST} levels or expands to more than can be read; use fewer aliases and less nesting"
             )
         }
+        Message { .. } => said.to_owned(),
         _ if written.contains("{{") => format!("{said}; this looks like a template, so render it first"),
         _ if written.trim_start_matches(' ').starts_with('\t') => {
             "it is indented with a tab; YAML takes only spaces".to_owned()

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
+use serde_saphyr::MergeKeyPolicy;
 
 use super::Error;
 use crate::json::ValueExt;
@@ -18,29 +19,31 @@ pub fn for_each_object<E: From<Error>>(text: &str, mut take: impl FnMut(Value) -
             take(head)?;
             continue;
         };
-        for mut item in items.iter().map(Compact::expand) {
-            // The API server leaves the type off the items of a NodeList.
-            if let Some(kind) = head["kind"]
-                .text()
-                .strip_suffix("List")
-                .filter(|kind| !kind.is_empty() && item.is_object() && item.get("kind").is_none())
-            {
-                item.merge(json!({"kind": kind, "apiVersion": head["apiVersion"]}));
-            }
-            take(item)?;
-        }
+        items.iter().try_for_each(|item| take_item(&head, item.expand(), &mut take))?;
     }
     Ok(())
 }
 
+fn take_item<E>(list: &Value, mut item: Value, take: &mut impl FnMut(Value) -> Result<(), E>) -> Result<(), E> {
+    if let Some(Value::Array(items)) = item.get_mut("items").map(Value::take) {
+        return items.into_iter().try_for_each(|inner| take_item(&item, inner, take));
+    }
+    // The API server leaves the type off the items of a NodeList.
+    let kind = list["kind"].text().strip_suffix("List").filter(|kind| !kind.is_empty());
+    if kind.is_some() && item.is_object() && item.get("kind").is_none() {
+        item.merge(json!({"kind": kind, "apiVersion": list["apiVersion"]}));
+    }
+    take(item)
+}
+
 fn documents(text: &str) -> Result<Vec<Document>, Error> {
     if !text.trim_start().starts_with('{') {
-        return super::documents(text, usize::MAX);
+        return super::documents(text, usize::MAX, MergeKeyPolicy::Merge);
     }
     // YAML may start with a brace too.
     serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>().or_else(
         |error: serde_json::Error| {
-            super::documents(text, usize::MAX)
+            super::documents(text, usize::MAX, MergeKeyPolicy::Merge)
                 .map_err(|_| Error { line: None, problem: format!("it is not valid JSON: {}", text::causes(&error)) })
         },
     )

@@ -48,8 +48,9 @@ pub fn allowance(pool: &NodePool, overlays: &[&Overlay], resource: &str, members
                 .and_then(Name::parse)
                 .is_some_and(|name| name.may_be_unlisted(vendor))
     });
+    let describes_unlisted_types = allowed().next().is_none() && asks_by_attributes(pool, vendor);
     let listed = listed_allowance(pool, resource, candidates);
-    if is_partition_unknown || runs_unlisted_types || allows_unlisted_types(pool, vendor) {
+    if is_partition_unknown || runs_unlisted_types || describes_unlisted_types || allows_unlisted_types(pool, vendor) {
         let open = pool.allowance_by_limits(resource);
         return Allowance { reached: open.reached.max(listed.reached), ..open };
     }
@@ -168,6 +169,33 @@ fn passes_by_name(requirement: &Requirement, name: &Name<'_>) -> bool {
         }
         _ => true,
     }
+}
+
+/// Whether it asks for an accelerator category, and names no type or model.
+fn asks_by_attributes(pool: &NodePool, vendor: &str) -> bool {
+    let is_category = |requirement: &Requirement| requirement.subject() == "category";
+    let is_attribute = |requirement: &Requirement| match requirement.subject() {
+        "family" | INSTANCE_TYPE | "gpu-name" | "accelerator-name" => {
+            matches!(requirement.test, Test::NotIn(_) | Test::Exists)
+        }
+        "gpu-manufacturer" | "accelerator-manufacturer" => requirement.admits(Some(vendor)),
+        "gpu-count" | "accelerator-count" => requirement.admits_a_positive_count(),
+        _ => true,
+    };
+    let is_own = |(name, row): (Name<'_>, &InstanceType)| {
+        row.vendor == vendor
+            && pool
+                .requirements
+                .iter()
+                .filter(|requirement| is_category(requirement))
+                .all(|requirement| requirement.admits(Some(name.category)))
+    };
+    pool.requirements.iter().all(is_attribute)
+        && pool
+            .requirements
+            .iter()
+            .any(|requirement| is_category(requirement) && selects_accelerators(requirement, vendor))
+        && instance_type::listed_names().any(is_own)
 }
 
 /// Whether the requirements ask for a type, a model or a generation that the table lacks.

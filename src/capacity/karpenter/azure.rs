@@ -4,12 +4,27 @@ use super::NodePool;
 use crate::capacity::accelerator;
 use crate::capacity::requirement::{INSTANCE_TYPE, Requirement, Test};
 
+/// The GPUs that a size has in its name, as in `Standard_NC24ads_A100_v4`.
+pub const MODELS: [&str; 5] = ["T4", "A10", "A100", "H100", "H200"];
+
 pub fn rules_out(pool: &NodePool, resource: &str) -> bool {
     let vendor = match accelerator::hardware_vendor(resource) {
         Some(vendor @ ("nvidia" | "amd")) => vendor,
         Some(_) => return true,
         None => return !pool.limits.contains_key(resource),
     };
+    let on = |subjects: &'static [&str]| {
+        pool.requirements.iter().filter(|requirement| subjects.contains(&requirement.subject()))
+    };
+    let is_allowed = |size: &String| {
+        let model = size.split('_').find(|word| MODELS.contains(word));
+        on(&["name", INSTANCE_TYPE]).all(|other| other.admits(Some(size)))
+            && on(&["gpu-name"]).all(|other| model.is_none() || other.admits(model))
+    };
+    let mut named = on(&["name", INSTANCE_TYPE]).flat_map(Requirement::named_values).peekable();
+    if named.peek().is_some() && !named.any(is_allowed) {
+        return true;
+    }
     pool.requirements.iter().any(|requirement| match (requirement.subject(), &requirement.test) {
         ("family", _) => !requirement.admits(Some("N")),
         ("gpu-manufacturer", _) => !requirement.admits(Some(vendor)),

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{NodePool, Overlay, POOL_LABEL, Provider};
-use crate::capacity::NodeLabels;
+use super::{NodePool, Overlay, POOL_LABEL, Provider, azure};
 use crate::capacity::group::{Member, Share, live_units};
 use crate::capacity::instance_type::InstanceType;
 use crate::capacity::requirement::{self, Requirement, Test};
+use crate::capacity::{NodeLabels, node};
 
 /// Karpenter gives these to every node, whatever its pool says.
 const WELL_KNOWN: [&str; 4] = ["karpenter.sh/", "kubernetes.io/", "node.kubernetes.io/", "topology."];
-/// An agent adds these once the node runs, so a pool does not show them.
-const DISCOVERED: [&str; 4] = ["nvidia.com/", "amd.com/", "beta.amd.com/", "feature.node.kubernetes.io/"];
+/// Its providers add labels under these domains, which a pool need not show.
+const PROVIDED: [&str; 5] = ["kubernetes.io", "k8s.io", "k8s.aws", "amazonaws.com", "azure.com"];
 
 enum Prospect {
     Never,
@@ -54,6 +54,8 @@ impl NodePool {
         let wanted = Requirement::new(key, Test::In(vec![value.to_owned()]));
         let own: Vec<_> = self.requirements.iter().filter(|own| own.key == wanted.key).collect();
         let is_under = |prefixes: &[&str]| prefixes.iter().any(|prefix| wanted.key.starts_with(prefix));
+        let is_provided =
+            key.split_once('/').is_some_and(|(domain, _)| PROVIDED.iter().any(|provided| domain.ends_with(provided)));
         let is_for_azure = key.starts_with(requirement::AZURE_PREFIX);
         let is_another_clouds =
             requirement::provider_key(key).is_some() && is_for_azure != (self.provider == Provider::Azure);
@@ -65,21 +67,27 @@ impl NodePool {
             Prospect::Never
         } else if !own.is_empty() || requirement::provider_key(key).is_some() || is_under(&WELL_KNOWN) {
             Prospect::If(wanted)
-        } else if let Some(model) =
-            model_in(value).filter(|_| key == "nvidia.com/gpu.product" && self.provider == Provider::Aws)
+        } else if let Some(requirement) = self.model_requirement(value).filter(|_| key == "nvidia.com/gpu.product") {
+            Prospect::If(requirement)
+        } else if is_provided
+            || node::is_discovered_label(key)
+            || members.iter().any(|member| member.node.labels.get(key) == Some(value))
         {
-            Prospect::If(Requirement::new("karpenter.k8s.aws/instance-gpu-name", Test::In(vec![model.to_owned()])))
-        } else if is_under(&DISCOVERED) || members.iter().any(|member| member.node.labels.get(key) == Some(value)) {
             Prospect::Unknown
         } else {
             Prospect::Never
         }
     }
-}
 
-/// `a100` for `NVIDIA-A100-SXM4-40GB`.
-fn model_in(product: &str) -> Option<&'static str> {
-    InstanceType::all()
-        .map(|row| row.model)
-        .find(|model| product.split('-').any(|word| word.eq_ignore_ascii_case(model)))
+    /// The provider's own name for the GPU in a product name such as `NVIDIA-A100-SXM4-40GB`.
+    fn model_requirement(&self, product: &str) -> Option<Requirement> {
+        let mut models = InstanceType::all().map(|row| row.model).chain(azure::MODELS);
+        let model = models.find(|model| product.split('-').any(|word| word.eq_ignore_ascii_case(model)))?;
+        let (key, model) = match self.provider {
+            Provider::Aws => ("karpenter.k8s.aws/instance-gpu-name", model.to_lowercase()),
+            Provider::Azure => ("karpenter.azure.com/sku-gpu-name", model.to_uppercase()),
+            Provider::Other => return None,
+        };
+        Some(Requirement::new(key, Test::In(vec![model])))
+    }
 }

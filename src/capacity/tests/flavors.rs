@@ -30,6 +30,7 @@ fn a_pool_at_zero_counts_for_the_labels_that_its_nodes_would_get() {
         ("topology.kubernetes.io/zone", "a", "4"),
         ("tier", "reserved", "4"),
         ("tier", "spot", "0"),
+        ("karpenter.k8s.aws/capacity-reservation-id", "cr-1", "0..4"),
         ("team", "vision", "0"),
     ] {
         assert_eq!(flavor(key, value, &pool, &mut Default::default()), expected, "{key}={value}");
@@ -59,5 +60,28 @@ fn a_machine_group_at_zero_goes_by_the_labels_that_it_announces() {
     )];
     for (key, value, expected) in [("model", "a", "6"), ("model", "b", "0"), ("other", "x", "0..6")] {
         assert_eq!(flavor(key, value, &group, &mut Default::default()), expected);
+    }
+}
+
+#[test]
+fn one_node_does_not_rule_out_its_groups_other_zones_or_labels_that_come_later() {
+    let node = merged(eks_node("n", 4), json!({"metadata": {"labels": {"topology.kubernetes.io/zone": "a"}}}));
+    let objects = [autoscaler(&[(EKS_GROUP, 4)]), node];
+    for (key, value) in [("topology.kubernetes.io/zone", "b"), ("nvidia.com/gpu.product", "NVIDIA-A10G")] {
+        assert_eq!(flavor(key, value, &objects, &mut Default::default()), "0..16");
+    }
+}
+
+#[test]
+fn an_azure_pool_goes_by_the_sizes_that_it_names() {
+    let pool = [pool("karpenter.azure.com", &["name In Standard_NC4as_T4_v3"], json!({GPU: 16}))];
+    for (key, value, expected) in [
+        ("karpenter.azure.com/sku-gpu-name", "T4", "16"),
+        ("karpenter.azure.com/sku-gpu-name", "A100", "0"),
+        ("nvidia.com/gpu.product", "NVIDIA-H100-NVL", "0"),
+        ("node.kubernetes.io/instance-type", "Standard_NC24ads_A100_v4", "0"),
+        ("kubernetes.azure.com/scalesetpriority", "spot", "0..16"),
+    ] {
+        assert_eq!(flavor(key, value, &pool, &mut Default::default()), expected, "{key}={value}");
     }
 }

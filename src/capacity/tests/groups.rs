@@ -147,3 +147,12 @@ fn an_openshift_machine_set_has_its_own_annotations() {
     assert_eq!(ceiling(std::slice::from_ref(&set)), "6");
     assert_eq!(ceiling(&[set, member]), "6");
 }
+
+#[test]
+fn two_groups_of_one_gke_zone_are_two_pools_with_a_shortened_name() {
+    let groups = ["1a2b", "3c4d"].map(|hash| format!("{GKE}/a/instanceGroups/gke-c-training-{hash}-grp"));
+    assert_eq!(
+        ceiling(&[autoscaler(&[(&groups[0], 2), (&groups[1], 3)]), node("gke-c-training-1a2b-x7z9", 0, json!({}))]),
+        "0..unbounded"
+    );
+}

@@ -15,6 +15,7 @@ fn labels_stand_in_until_the_device_plugin_reports() {
         (json!({"karpenter.azure.com/sku-gpu-count": "0"}), "0"),
         (json!({"node.kubernetes.io/instance-type": "p4d.24xlarge"}), "8"),
         (json!({"cloud.google.com/gke-accelerator": "nvidia-l4"}), "0..unbounded"),
+        (json!({"node.kubernetes.io/instance-type": "Standard_NC24ads_A100_v4"}), "0..unbounded"),
         (json!({}), "0"),
     ] {
         assert_eq!(ceiling(&[node("n", 0, labels.clone())]), expected, "{labels}");

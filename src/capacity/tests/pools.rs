@@ -145,3 +145,11 @@ fn a_v1beta1_pool_is_read_without_a_group() {
     let old = json!({"apiVersion": "karpenter.sh/v1beta1", "spec": {"template": {"spec": {"nodeClassRef": {"group": null, "name": "a"}}}}});
     assert_eq!(ceiling(&[merged(pool(AWS, &["family In g5"], json!({"cpu": 8})), old)]), "2");
 }
+
+#[test]
+fn a_type_that_the_table_lacks_may_be_asked_for_by_its_attributes() {
+    assert_eq!(
+        ceiling(&[pool(AWS, &["category In p", "generation In 6", "kubernetes.io/arch In arm64"], json!({GPU: 72}))]),
+        "72"
+    );
+}

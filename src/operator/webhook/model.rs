@@ -4,9 +4,11 @@ use kube::api::DynamicObject;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 
 use crate::api::Integration;
-use crate::explain::{Explainer, Explanation, Sight};
+use crate::cluster::Snapshot;
+use crate::explain::{Cause, Explainer, Explanation, Sight};
 use crate::kueue::QUEUE_LABEL;
 use crate::kueue::submission::Submission;
+use crate::object::{Key, Kind};
 use crate::operator::Context;
 use crate::{plan, text};
 
@@ -37,11 +39,33 @@ pub fn judge(context: &Context, request: AdmissionRequest<DynamicObject>) -> Adm
         |queue: &str| snapshot.state().is_ok_and(|state| plan::makes_local_queue(state, installation, queue));
     let explainer = Explainer::new(&snapshot.facts, Sight::Cluster, installation.unqueued_namespaces());
     let describe = |why: Explanation| format!("{}: {}", why.reason, why.message);
+    // One commit may add a queue and a model together, and the queue may be on its way. But a model
+    // that Kueue has not taken up would stay outside the quota for good.
+    let is_final = |why: &Explanation| addon.is_settled() || why.reason == Cause::IntegrationDisabled;
     match explainer.review_model(&new, gets_local_queue) {
-        // One commit may add a queue and a model together, and the queue may be on its way.
-        Err(why) if old_queue.is_none() && addon.is_settled() => return response.deny(describe(why)),
+        Err(why) if old_queue.is_none() && is_final(&why) => return response.deny(describe(why)),
+        _ if old_queue.is_none()
+            && addon.is_settled()
+            && let Some(key) = draining_queue(&snapshot, &new) =>
+        {
+            return response
+                .deny(format!("{}: {key} is being removed or rebound. Use another queue.", Cause::QueueInactive));
+        }
         Err(why) | Ok(Some(why)) => response.warnings = Some(vec![describe(why)]),
         Ok(None) => {}
     }
     response
+}
+
+/// A new model would keep such a queue in place for ever.
+fn draining_queue(snapshot: &Snapshot, model: &Submission) -> Option<Key> {
+    let (name, draining) = (model.queue.as_ref()?, &snapshot.state().ok()?.draining_queues);
+    let local = Key::namespaced(Kind::LocalQueue, &model.namespace, name);
+    let cluster = Key::cluster(Kind::ClusterQueue, snapshot.facts.bound_queue(&model.namespace, name)?);
+    // An automatic LocalQueue is wanted again as soon as the model exists.
+    let is_automatic = snapshot.facts.objects.get(&local).is_some_and(|live| live.is_automatic());
+    [cluster]
+        .into_iter()
+        .chain((!is_automatic).then_some(local))
+        .find(|key| draining.iter().any(|entry| entry.key == *key))
 }

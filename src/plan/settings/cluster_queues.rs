@@ -8,6 +8,7 @@ use super::quotas::{Allotment, GpuQuota, GpuShare, Quotas};
 use super::{Flavor, selectors, values};
 use crate::api::Quantity;
 use crate::api::spec::{self, Preemption, Queueing, Reclaim};
+use crate::capacity::accelerator::NVIDIA;
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::demand::PODS;
 use crate::plan::finding::{Field, Findings, Reason};
@@ -115,7 +116,8 @@ fn check_topology(queue: &ClusterQueue, flavors: &[Flavor], findings: &mut Findi
     let own: Vec<_> =
         queue.gpus.iter().filter_map(|share| flavors.iter().find(|flavor| flavor.name == share.flavor)).collect();
     let Some(first) = own.iter().find(|flavor| !flavor.topology.is_empty()) else { return false };
-    if let Some(other) = own.iter().find(|flavor| flavor.topology.is_empty() || flavor.resource != first.resource) {
+    let resource = |flavor: &Flavor| flavor.resource.clone().unwrap_or_else(|| NVIDIA.to_owned());
+    if let Some(other) = own.iter().find(|flavor| flavor.topology.is_empty() || resource(flavor) != resource(first)) {
         let problem = format!(
             "has {}, which has a topology, beside {}; give both a topology and the same resource, or use two queues",
             first.name, other.name

@@ -1,5 +1,7 @@
 //! The declared flavors.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{selectors, values};
@@ -8,6 +10,8 @@ use crate::capacity::NodeLabels;
 use crate::plan::finding::{Field, Findings};
 
 const MOST_NODE_LABELS: usize = 8;
+/// A ClusterQueue has at most 16 resource groups, and two are built in.
+const MOST_RESOURCES: usize = 14;
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
 #[derive(Clone, Debug)]
@@ -24,7 +28,15 @@ pub struct Flavor {
 
 pub fn read(written: &[spec::Flavor], findings: &mut Findings) -> Vec<Flavor> {
     let named = values::named_entries(written, |entry| entry.name.as_deref(), &Field::queueing("flavors"), findings);
-    named.into_iter().map(|(name, field, entry)| flavor(name, field, entry, findings)).collect()
+    let flavors: Vec<_> = named.into_iter().map(|(name, field, entry)| flavor(name, field, entry, findings)).collect();
+    let resources = flavors.iter().filter_map(|flavor| flavor.resource.as_ref()).collect::<BTreeSet<_>>().len();
+    if resources > MOST_RESOURCES {
+        findings.invalid(
+            &Field::queueing("flavors"),
+            format_args!("count {resources} resources, and the limit is {MOST_RESOURCES}; remove some"),
+        );
+    }
+    flavors
 }
 
 fn flavor(name: &str, field: Field, entry: &spec::Flavor, findings: &mut Findings) -> Flavor {

@@ -96,3 +96,19 @@ fn a_setting_that_can_have_no_effect_is_named() {
         );
     }
 }
+
+#[test]
+fn a_queue_that_can_borrow_nothing_is_named() {
+    let lender = json!({"name": "x", "cohort": "c", "quota": {"flavors": [{"name": "a", "gpu": 4}]}});
+    assert_eq!(
+        reasons(&first_plan(&with_flavors(json!([lender, {"name": "y", "cohort": "c"}])), &two_types())),
+        ["NothingToBorrow"]
+    );
+}
+
+#[test]
+fn what_a_flavor_states_counts_for_a_plain_gpu_too() {
+    let stated = document(json!({"flavors": [{"name": "a", "nodeLabels": {"model": "a"}, "gpuCapacity": 20}]}));
+    let plan = first_plan(&merged(queues(json!([{"name": "x", "quota": {"gpu": 28}}])), stated), &two_types());
+    assert_eq!((reasons(&plan), plan.capacity.at_most), (Vec::new(), 28.into()));
+}

@@ -52,6 +52,14 @@ fn the_accelerator_first_seen_is_remembered() {
     assert_eq!(plan_after(&state, &json!({}), &gpus(8)).capacity.resource, "google.com/tpu");
 }
 
+#[test]
+fn an_accelerator_that_comes_later_does_not_put_the_accepted_spec_out_of_force() {
+    let document = document(json!({"ignoredResources": ["google.com/"]}));
+    let state = first_plan(&document, &[]).state;
+    let tpu = object("v1/Node", "t", json!({"status": {"capacity": {"google.com/tpu": 4}}}));
+    assert_eq!(reasons(&plan_after(&state, &document, &[tpu])), ["InvalidSpec"]);
+}
+
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(text.as_bytes()).unwrap();
