@@ -1,6 +1,5 @@
 //! Who and what may use a queue: namespaces, admission checks and further kinds.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 const CHECK: &str = "kueue.x-k8s.io/v1beta2/AdmissionCheck";

@@ -26,7 +26,7 @@ fn quantities_are_read_and_written_as_the_api_server_does() {
     // The server parses any quantity here, stores it in canonical form, and does not round it.
     let by_server = |text: &str| {
         let spec = json!({"spec": {"volumes": [{"name": "v", "emptyDir": {"sizeLimit": text}}]}});
-        let stored = sandbox::Sandbox::create(&cluster, &merged(pod("default/p", "", &json!({})), &spec), true).ok()?;
+        let stored = cluster.sandbox.create(&merged(pod("default/p", "", &json!({})), &spec), true).ok()?;
         Some(stored["spec"]["volumes"][0]["emptyDir"]["sizeLimit"].text().to_owned())
     };
 
@@ -114,7 +114,7 @@ fn a_file_that_the_api_server_would_reject_is_never_accepted() {
             continue;
         }
         accepted += 1;
-        assert!(sandbox::Sandbox::create(&cluster, &mutant, true).is_ok(), "{mutant}");
+        assert!(cluster.sandbox.create(&mutant, true).is_ok(), "{mutant}");
     }
     assert!(rejected > 100 && accepted > 50, "{rejected} and {accepted}");
 }

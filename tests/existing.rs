@@ -1,6 +1,5 @@
 //! `kueue.mode: existing`, on a Kueue that was installed from upstream's manifest.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 #[test]

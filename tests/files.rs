@@ -115,6 +115,8 @@ fn what_cannot_be_read_exits_with_2_and_says_why() {
         (offline, format!("{HEAD}---\n{HEAD}"), "a cluster has one"),
         (offline, HEAD.replace("Addon", "AddOn"), "the kind is misspelt"),
         (offline, format!("{HEAD}\0spec: 1"), "control character"),
+        (offline, HEAD.replace(": ", ":\u{a0}").replace("kind:\u{a0}", "kind: "), "no-break spaces"),
+        (offline, format!("```yaml\n{HEAD}```"), "line 1: it is a Markdown fence"),
         (offline, String::new(), "it holds no K8sClusterAddon"),
         ("plan -f nowhere.yaml --offline", String::new(), "nowhere.yaml: No such file"),
         ("plan -f -", HEAD.to_owned(), "cannot set up a connection"),

@@ -1,6 +1,5 @@
 //! GPU types, TPUs and topology.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 const GPU_NAME: &str = "karpenter.k8s.aws/instance-gpu-name";

@@ -40,7 +40,7 @@ fn queues_wait_for_a_webhook_that_really_answers_and_other_jobs_do_not() {
     let cluster = Cluster::installed("");
     cluster.set_cut_off("kueue-webhook-service", true);
     let spec = |timeout: &str| merged(one_queue(4, &json!({})), &json!({"options": {"timeout": timeout}}));
-    let can_create_a_job = || sandbox::Sandbox::create(&cluster, &job("default/hook", "", &json!({})), true).is_ok();
+    let can_create_a_job = || cluster.sandbox.create(&job("default/hook", "", &json!({})), true).is_ok();
     cluster.set_spec(&spec("10m"));
     eventually("Kueue is Available", || {
         assert!(can_create_a_job());
@@ -119,7 +119,7 @@ fn a_kueue_that_cannot_start_leaves_the_old_one_serving_with_its_own_configurati
     eventually("the old pod is back", || cluster.logs(Program::Kueue).matches("\"Starting manager\"").count() == 2);
     assert!(!cluster.logs(Program::Kueue).contains("- pod\\n"), "the old pod read the new Configuration");
     eventually("a Job can be submitted", || {
-        sandbox::Sandbox::create(&cluster, &job("ml/during", "a", &json!({GPU: 1})), false).is_ok()
+        cluster.sandbox.create(&job("ml/during", "a", &json!({GPU: 1})), false).is_ok()
     });
     cluster.await_running("during");
 

@@ -1,6 +1,5 @@
 //! Deployments that name a queue: their LocalQueues, the webhook, and what they keep in place.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 fn for_models(cluster_queues: &Value) -> Value {
@@ -124,9 +123,8 @@ fn the_default_queue_works_in_any_namespace_and_leaves_unlabelled_work_alone() {
     // One that is made by hand comes first, is left alone, and takes unlabelled work as Kueue has it.
     cluster.create(&object(LOCAL_QUEUE, "ml/default", &json!({"spec": {"clusterQueue": "default"}})));
     cluster.submit_running("second", "default", &json!({GPU: 1}));
-    let is_captured = || {
-        sandbox::Sandbox::create(&cluster, &job("ml/probe", "", &json!({})), true).unwrap()["spec"]["suspend"] == true
-    };
+    let is_captured =
+        || cluster.sandbox.create(&job("ml/probe", "", &json!({})), true).unwrap()["spec"]["suspend"] == true;
     eventually("unlabelled work is queued", is_captured);
     assert!(cluster.get(LOCAL_QUEUE, "ml/default")["metadata"]["labels"].is_null());
 }

@@ -23,7 +23,7 @@ fn with_kueue_down_the_rest_of_the_cluster_goes_on() {
     let can_write = |namespace: &str, queue: &str| {
         let (path, none) = (format!("{namespace}/probe"), json!({}));
         let work = [job(&path, queue, &none), pod(&path, queue, &none), replicated(DEPLOYMENT, &path, queue, 1, &none)];
-        work.map(|object| sandbox::Sandbox::create(&cluster, &object, true).is_ok())
+        work.map(|object| cluster.sandbox.create(&object, true).is_ok())
     };
     for namespace in ["kube-system", "kueue-system", NAME, "cni"] {
         assert_eq!([can_write(namespace, ""), can_write(namespace, "a")], [[true; 3]; 2], "{namespace}");
@@ -48,8 +48,7 @@ fn the_narrowed_webhooks_leave_no_way_round_the_quota() {
     let cluster =
         Cluster::deployed(&one_queue(2, &json!({"integrations": ["batch/job", "deployment", "statefulset"]})));
     cluster.submit_running("holder", "a", &json!({GPU: 2}));
-    let is_denied =
-        |kind: &str, path: &str, patch: Value| sandbox::Sandbox::patch(&cluster, kind, path, &patch).is_err();
+    let is_denied = |kind: &str, path: &str, patch: Value| cluster.sandbox.patch(kind, path, &patch).is_err();
     let unlabel = json!({"metadata": {"labels": {QUEUE_LABEL: null}}});
     assert!(is_denied(JOB, "ml/holder", unlabel.clone()));
 

@@ -4,32 +4,6 @@ use crate::support::*;
 
 const OWN_WEBHOOK: &str = "workload-queueing-webhook";
 
-/// Applies a spec that the cluster does not fit, and returns the message.
-#[track_caller]
-pub fn refuse(cluster: &Cluster, spec: &Value, reason: &str) -> String {
-    let plan = cluster.plan(spec);
-    assert_eq!(
-        (plan["verdict"].text(), plan["refusals"].each("reason"), plan["objects"].items().len()),
-        ("Refused", vec![reason], 0)
-    );
-    let message = plan["refusals"][0]["message"].text().to_owned();
-    eventually("the dry run warns of it", || {
-        let dry_run = cluster.dry_run(spec);
-        dry_run.code == 0 && dry_run.stderr.contains(&format!("the add-on will be Refused: {reason}: {message}"))
-    });
-
-    let writes = cluster.operator_writes().len();
-    cluster.set_spec(spec);
-    let status = cluster.await_phase("Refused");
-    assert_eq!(status["refusals"], plan["refusals"]);
-    assert_eq!(
-        (status.condition("Stalled")["status"].text(), status.condition("Ready")["reason"].text()),
-        ("True", reason)
-    );
-    assert_eq!(cluster.changes_since(writes), [""; 0]);
-    message
-}
-
 #[test]
 fn what_the_cluster_does_not_fit_is_refused_until_it_does() {
     let cluster = Cluster::installed("--set clusterName=prod,excludedNamespaces={cni}");

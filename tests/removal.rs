@@ -97,7 +97,7 @@ fn a_job_holds_its_queue_before_kueue_has_made_its_workload_and_a_later_model_is
     cluster.await_rest();
     cluster.set_spec(&spec(json!([{"name": "a"}])));
     assert_has(&cluster.await_warning("QueueDraining"), "Job ml/early");
-    let model = sandbox::Sandbox::create(&cluster, &replicated(DEPLOYMENT, "ml/llm", "old", 1, &json!({})), true);
+    let model = cluster.sandbox.create(&replicated(DEPLOYMENT, "ml/llm", "old", 1, &json!({})), true);
     assert_has(&model.unwrap_err().to_string(), "ClusterQueue old is being removed");
 
     cluster.create(&object("kueue.x-k8s.io/v1beta2/WorkloadPriorityClass", "later", &json!({"value": 1})));
@@ -117,7 +117,9 @@ fn a_namespace_that_is_excluded_stays_queued_until_its_work_has_run() {
     cluster.await_running("waiting");
     cluster.finish("waiting");
     let is_queued = || {
-        sandbox::Sandbox::create(&cluster, &job("ml/probe", "a", &json!({})), true)
+        cluster
+            .sandbox
+            .create(&job("ml/probe", "a", &json!({})), true)
             .map_or(true, |job| job["spec"]["suspend"] == true)
     };
     eventually("it is no longer queued", || !is_queued());

@@ -1,6 +1,5 @@
 //! Deleting the add-on: waiting, forcing and keeping.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 #[test]

@@ -1,6 +1,5 @@
 //! Moving between Kueue releases.
 
-use crate::refusals::refuse;
 use crate::support::*;
 
 const COHORTS: &str = "cohorts.kueue.x-k8s.io";
@@ -33,7 +32,7 @@ fn an_upgrade_spares_running_work_prunes_what_was_dropped_and_cannot_be_undone()
 
     cluster.set_spec(&at("v0.19.2"));
     eventually("the upgrade is through", || {
-        sandbox::Sandbox::create(&cluster, &job("default/hook", "", &json!({})), true).unwrap();
+        cluster.sandbox.create(&job("default/hook", "", &json!({})), true).unwrap();
         cluster.status()["phase"] == "Deployed"
     });
     assert_eq!(cluster.status()["kueueVersion"], "v0.19.2");

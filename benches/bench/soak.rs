@@ -25,7 +25,7 @@ pub fn run(table: &mut Table) {
         let replace = |kind: &str, path: &str, object: &Value| {
             cluster.delete(kind, path);
             if bits % 4 > 0 {
-                let _ = sandbox::Sandbox::create(&cluster, object, false);
+                let _ = cluster.sandbox.create(object, false);
             }
         };
         let short =

@@ -6,11 +6,12 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 
 use super::own::{CertificateSecret, Publication, Registration, SavedState};
-use super::source::{Source, Topic};
+use super::{Source, Topic};
 use crate::api::{self, Addon};
 use crate::capacity::{autoscaler, devices, karpenter, machines, node};
 use crate::facts::Namespace;
-use crate::kueue::live::{Live, ManagerPod};
+use crate::kueue::live::Live;
+use crate::kueue::manager::ManagerPod;
 use crate::kueue::notice::Notice;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Snapshot;
 use super::fact::{self, Fact};
-use super::source::{Source, Topic};
+use super::{Source, Topic};
 use crate::json::ValueExt;
 use crate::text;
 

@@ -4,8 +4,8 @@ use kube::api::{ApiResource, DynamicObject, ListParams, PartialObjectMeta};
 use kube::{Api, Client};
 
 use super::fact::Fact;
-use super::source::{Source, Topic};
 use super::{CallError, Snapshot, call};
+use super::{Source, Topic};
 use crate::plan::Installation;
 use crate::text;
 

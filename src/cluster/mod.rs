@@ -10,12 +10,15 @@ mod list;
 pub mod own;
 mod snapshot;
 mod source;
+mod sources;
 mod store;
+mod topic;
 mod watch;
 
 pub use call::{CallError, call};
 pub use list::{find_installation, list};
 pub use snapshot::Snapshot;
-pub use source::{Source, Topic};
+pub use source::Source;
 pub use store::{Store, Unready};
+pub use topic::Topic;
 pub use watch::watch;

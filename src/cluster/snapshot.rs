@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::fact::Fact;
 use super::own::{CertificateSecret, Publication, Registration, SavedState};
-use super::source::{Source, Topic};
+use super::{Source, Topic};
 use crate::api::Addon;
 use crate::capacity::Fleet;
 use crate::facts::Facts;

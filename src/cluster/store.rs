@@ -9,7 +9,7 @@ use tokio::sync::{Notify, watch};
 
 use super::Snapshot;
 use super::fact::{self, Fact};
-use super::source::{Source, Topic};
+use super::{Source, Topic};
 
 pub struct Store {
     pub(super) sources: Vec<Source>,

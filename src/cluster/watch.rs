@@ -12,8 +12,8 @@ use tokio::time::{Instant, sleep};
 use tracing::{debug, warn};
 
 use super::list::{kubernetes_minor, without_body};
-use super::source::{Source, Topic};
 use super::store::{Health, Store};
+use super::{Source, Topic};
 use crate::backoff::Backoff;
 use crate::text;
 

@@ -4,6 +4,7 @@ pub mod configuration;
 pub mod demand;
 mod install;
 pub mod live;
+pub mod manager;
 pub mod notice;
 pub mod queue;
 mod release;

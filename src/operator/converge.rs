@@ -16,7 +16,7 @@ use crate::api::{self, status::Status};
 use crate::cluster::{CallError, call};
 use crate::facts::Facts;
 use crate::kueue::Setup;
-use crate::kueue::live::Manager;
+use crate::kueue::manager::Manager;
 use crate::object::{Key, Kind, Manifest, Ownership};
 use crate::plan::{Desired, Plan};
 use crate::text;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::facts::Facts;
 use crate::kueue::Setup;
-use crate::kueue::live::{Activity, Detail, Live, Manager};
+use crate::kueue::live::{Activity, Detail, Live};
+use crate::kueue::manager::Manager;
 use crate::object::{Key, Kind, Manifest, Ownership};
 use crate::plan::Plan;
 use crate::text;

@@ -10,7 +10,7 @@ use crate::api::spec::Availability;
 use crate::json::ValueExt;
 use crate::kueue::Version;
 use crate::kueue::configuration::{Configuration, Running, fair_sharing_keys};
-use crate::kueue::live::Manager;
+use crate::kueue::manager::Manager;
 use crate::object::{Key, Kind, covers};
 use crate::text;
 

@@ -48,11 +48,6 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// Whether it can clear as work ends.
-    pub fn follows_work(self) -> bool {
-        matches!(self, Self::QueueDraining | Self::UsageAboveQuota | Self::UnqueuedWorkRunning)
-    }
-
     /// Whether the spec alone is at fault, so that no change to the cluster can clear it.
     pub fn is_fault_of_spec(self) -> bool {
         matches!(self, Self::InvalidSpec | Self::ReservedQueueName | Self::UnknownQueue)
@@ -179,6 +174,14 @@ impl Findings {
     pub fn blank(&mut self, field: &Field, problem: impl fmt::Display) {
         self.invalid(field, problem);
         self.blanked.insert(field.clone());
+    }
+
+    /// Whether one of them can clear as work ends.
+    pub(super) fn follow_work(&self) -> bool {
+        let mut reasons = self.refusals.iter().chain(&self.warnings).map(|finding| finding.reason);
+        reasons.any(|reason| {
+            matches!(reason, Reason::QueueDraining | Reason::UsageAboveQuota | Reason::UnqueuedWorkRunning)
+        })
     }
 
     /// Puts the gravest reasons first, and keeps the spec's order within each.

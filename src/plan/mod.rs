@@ -9,6 +9,7 @@
 mod ceiling;
 pub mod changes;
 mod cohort;
+mod decision;
 mod drain;
 mod existing;
 mod finding;
@@ -16,7 +17,9 @@ pub mod installation;
 mod models;
 pub mod names;
 mod placement;
+mod planner;
 mod quota;
+mod release;
 mod render;
 mod running_work;
 mod settings;
@@ -33,21 +36,22 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use decision::Decision;
 pub use drain::Latecomer;
 pub use finding::{Field, Finding, Findings, Reason, Step};
 pub use installation::Installation;
+pub use models::makes_local_queue;
 pub use settings::Options;
 pub use state::State;
 
 use self::ceiling::Ceilings;
-use self::render::Queues;
+use self::planner::Planner;
 use self::settings::Settings;
+use crate::api::Bound;
 use crate::api::status::Capacity;
-use crate::api::{Bound, Integration};
 use crate::facts::Facts;
-use crate::kueue::{DEFAULT_QUEUE, Mode, Setup};
-use crate::object::{Key, Kind, Manifest};
-use crate::text;
+use crate::kueue::Setup;
+use crate::object::{Key, Manifest};
 
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
@@ -101,55 +105,6 @@ pub enum Unchecked {
     State,
 }
 
-/// What each step of a plan works from.
-struct Planner<'a> {
-    installation: &'a Installation,
-    state: &'a State,
-    facts: &'a Facts,
-    settings: &'a Settings,
-    /// The settings in force, which tell what this spec adds or raises.
-    accepted: Option<&'a Settings>,
-    /// Whether this spec is another than the one in force.
-    is_change: bool,
-}
-
-impl Planner<'_> {
-    /// "cluster prod", for messages.
-    fn cluster(&self) -> String {
-        let name = self.installation.cluster_name.as_ref().or(self.settings.cluster_name.as_ref());
-        name.map_or_else(|| "this cluster".to_owned(), |name| format!("cluster {}", text::name(name)))
-    }
-
-    /// The kinds that Kueue queues now.
-    fn running_integrations(&self) -> BTreeSet<Integration> {
-        let running = self.facts.configuration().map(|(_, running)| running.integrations());
-        running.or_else(|| self.accepted.map(Settings::integrations)).unwrap_or_default()
-    }
-
-    /// The kinds that Kueue queues once this spec is in force.
-    fn integrations(&self) -> BTreeSet<Integration> {
-        match self.installation.kueue.mode {
-            Mode::Install => self.settings.integrations(),
-            Mode::Existing => self.running_integrations(),
-        }
-    }
-
-    /// The namespaces whose `default` LocalQueue takes unlabelled work. An automatic one does not.
-    fn capturing_namespaces(&self, queues: &Queues) -> BTreeSet<String> {
-        let live = self.facts.of_kind(Kind::LocalQueue).filter(|live| !live.is_automatic()).map(|live| &live.key);
-        let declared = queues.local.keys().filter(|key| !queues.automatic.contains(key));
-        declared.chain(live).filter(|key| key.name == DEFAULT_QUEUE).map(|key| key.namespace.clone()).collect()
-    }
-}
-
-/// Whether, with the spec in force, a model that names this ClusterQueue gets a LocalQueue for it.
-pub fn makes_local_queue(state: &State, installation: &Installation, queue: &str) -> bool {
-    state.accepted.as_ref().map(|accepted| Settings::read(accepted, &mut Findings::default())).is_some_and(|settings| {
-        settings.cluster_queues.iter().any(|declared| declared.name == queue)
-            && models::gets_local_queue(&settings, installation.kueue.mode, queue)
-    })
-}
-
 pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
     let Inputs { installation, state, facts } = inputs;
     let mut findings = Findings::default();
@@ -180,24 +135,13 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Plan {
     findings.sort();
     let desired = Desired {
         kueue,
-        automatic: queues
-            .automatic
-            .iter()
-            .chain(
-                facts
-                    .of_kind(Kind::LocalQueue)
-                    .filter(|live| live.is_automatic() && !queues.contains(&live.key))
-                    .map(|live| &live.key),
-            )
-            .cloned()
-            .collect(),
+        automatic: models::automatic_keys(&planner, &queues),
         queues: queues.manifests(),
         draining: drain.queues.manifests(),
         obsolete: drain.obsolete,
         latecomers: drain.latecomers,
         gpu_quota,
-        follows_workloads: follows_automatic
-            || findings.refusals.iter().chain(&findings.warnings).any(|finding| finding.reason.follows_work()),
+        follows_workloads: follows_automatic || findings.follow_work(),
     };
     Plan {
         findings,
@@ -223,47 +167,5 @@ fn unchecked(facts: &Facts) -> Vec<Unchecked> {
 impl Plan {
     pub fn is_accepted(&self) -> bool {
         self.findings.refusals.is_empty()
-    }
-}
-
-/// The verdict on the stored add-on, and the plan that the operator acts on.
-pub struct Decision {
-    pub candidate: Plan,
-    /// The spec last accepted, planned again, if the candidate does not take its place.
-    fallback: Option<Plan>,
-    is_adopted: bool,
-}
-
-impl Decision {
-    /// With `may_adopt` false the candidate is only judged.
-    pub fn make(document: &Value, inputs: Inputs<'_>, may_adopt: bool) -> Self {
-        let candidate = plan(document, inputs);
-        let is_adopted = may_adopt && candidate.is_accepted() && !candidate.options.is_dry_run;
-        // After a rollback of the operator, the accepted spec may use fields that this release lacks.
-        let is_understood =
-            |plan: &Plan| !plan.findings.refusals.iter().any(|finding| finding.reason.is_fault_of_spec());
-        let fallback = inputs
-            .state
-            .accepted
-            .as_ref()
-            .filter(|_| !is_adopted)
-            .map(|accepted| plan(accepted, inputs))
-            .filter(is_understood);
-        Self { candidate, fallback, is_adopted }
-    }
-
-    pub fn in_force(&self) -> Option<&Plan> {
-        if self.is_adopted { Some(&self.candidate) } else { self.fallback.as_ref() }
-    }
-
-    pub fn follows_workloads(&self) -> bool {
-        self.fallback.iter().chain([&self.candidate]).any(|plan| plan.desired.follows_workloads)
-    }
-
-    /// What to remember. The survey behind a refusal is kept too, so that a failed read cannot lift it.
-    pub fn next_state(&self, current: &State) -> State {
-        let mut next = self.in_force().map_or(current, |plan| &plan.state).clone();
-        next.capacity.extend(self.candidate.state.capacity.clone());
-        next
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::finding::{Field, Findings, Reason};
 use super::placement::Namespaces;
 use super::render::Queues;
-use super::{Planner, Settings};
+use super::{Installation, Planner, Settings, State};
 use crate::api::Integration;
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode};
@@ -13,9 +13,17 @@ use crate::object::{Key, Kind, Ownership};
 use crate::text;
 
 /// Whether work that names one of our ClusterQueues may get a LocalQueue of that name.
-pub(super) fn gets_local_queue(settings: &Settings, mode: Mode, queue: &str) -> bool {
+fn gets_local_queue(settings: &Settings, mode: Mode, queue: &str) -> bool {
     // Someone else's Kueue would send a namespace's unlabelled work to a LocalQueue named default.
     settings.has_automatic_local_queues && (queue != DEFAULT_QUEUE || mode == Mode::Install)
+}
+
+/// Whether, with the spec in force, a model that names this ClusterQueue gets a LocalQueue for it.
+pub fn makes_local_queue(state: &State, installation: &Installation, queue: &str) -> bool {
+    state.accepted.as_ref().map(|accepted| Settings::read(accepted, &mut Findings::default())).is_some_and(|settings| {
+        settings.cluster_queues.iter().any(|declared| declared.name == queue)
+            && gets_local_queue(&settings, installation.kueue.mode, queue)
+    })
 }
 
 /// Returns whether one of them is kept only by work that will end.
@@ -62,6 +70,13 @@ pub(super) fn add_local_queues(planner: &Planner<'_>, queues: &mut Queues) -> bo
         }
     }
     follows_work
+}
+
+/// The automatic LocalQueues that are wanted, and those that are on their way out.
+pub(super) fn automatic_keys(planner: &Planner<'_>, queues: &Queues) -> BTreeSet<Key> {
+    let leaving =
+        planner.facts.of_kind(Kind::LocalQueue).filter(|live| live.is_automatic() && !queues.contains(&live.key));
+    leaving.map(|live| &live.key).chain(&queues.automatic).cloned().collect()
 }
 
 /// Long-running work never ends, so what it needs cannot drain and must stay.

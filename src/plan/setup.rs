@@ -1,4 +1,4 @@
-//! Which Kueue should run, and whether the operator may install it.
+//! How Kueue should be set up.
 
 use std::collections::BTreeSet;
 
@@ -6,14 +6,14 @@ use super::ceiling::Ceilings;
 use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::Installed;
-use super::{Planner, State, existing, placement, running_work};
+use super::{Planner, State, existing, release, running_work};
 use crate::api::Integration;
 use crate::api::spec::Availability;
 use crate::kueue::configuration::{Configuration, IGNORED_PREFIXES};
 use crate::kueue::live::Detail;
-use crate::kueue::{self, MOST_CAPTURING_NAMESPACES, Mode, ReleaseSummary, Setup, Version};
+use crate::kueue::{MOST_CAPTURING_NAMESPACES, Mode, Setup};
 use crate::object::Kind;
-use crate::{api, text};
+use crate::text;
 
 const OLDEST_KUBERNETES_MINOR: u32 = 30;
 
@@ -35,12 +35,7 @@ pub(super) fn plan(
     let is_highly_available = is_highly_available(planner, ceilings, next, findings);
     warn_of_visibility_outage(planner, findings);
     running_work::refuse_to_stop(planner, findings);
-    let is_ours = is_not_installed_elsewhere(planner, findings);
-    let release =
-        choose_release(planner, findings).filter(|release| is_ours && is_safe_move(planner, release, findings))?;
-    for key in release.objects.iter().filter(|key| key.kind != Kind::Namespace) {
-        placement::is_free(planner, key, planner.state.kueue.is_none(), &Field::at("spec"), findings);
-    }
+    let release = release::to_install(planner, findings)?;
     next.kueue = Some(Installed { version: release.version, namespace: planner.installation.kueue.namespace.clone() });
 
     let capturing_namespaces = planner.capturing_namespaces(queues);
@@ -172,105 +167,4 @@ fn warn_of_visibility_outage(planner: &Planner<'_>, findings: &mut Findings) {
             findings.warn(Reason::VisibilityUnavailable, &Field::at("spec"), message);
         }
     }
-}
-
-fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) -> bool {
-    let (facts, namespace) = (planner.facts, &planner.installation.kueue.namespace);
-    let crds = facts
-        .crds
-        .iter()
-        .flatten()
-        .filter(|(name, is_ours)| !**is_ours && name.ends_with(&format!(".{}", kueue::GROUP)));
-    let mut foreign: Vec<String> = crds.map(|(name, _)| format!("CRD {}", text::name(name))).collect();
-    foreign.extend(facts.manager().filter(|(live, _)| !live.stored.is_ours()).map(|(live, _)| live.key.to_string()));
-    let moved_from =
-        planner.state.kueue.as_ref().map(|installed| &installed.namespace).filter(|installed| *installed != namespace);
-
-    let message = if let Some(installed) = moved_from {
-        format!(
-            "the operator runs Kueue in namespace {installed}, but the chart's kueue.namespace is now {namespace}; set it back, or delete the add-on before moving"
-        )
-    } else if !foreign.is_empty() {
-        format!(
-            "{} has a Kueue that is not the operator's ({}); set the chart's kueue.mode to existing, remove that Kueue, \
-             or hand it over by labelling its objects {}={}",
-            planner.cluster(),
-            text::list(foreign),
-            api::MANAGED_BY,
-            api::NAME,
-        )
-    } else {
-        return true;
-    };
-    findings.misfit(planner.state.kueue.is_none(), Reason::KueueInstalledElsewhere, &Field::at("spec"), message);
-    false
-}
-
-fn installed_version(planner: &Planner<'_>) -> Option<Version> {
-    let running = || planner.facts.manager().filter(|(live, _)| live.stored.is_ours())?.1.version;
-    planner.state.kueue.as_ref().map(|installed| installed.version).or_else(running)
-}
-
-fn choose_release<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
-    let field = Field::at("spec.version");
-    let installed = installed_version(planner);
-    let wanted = planner
-        .settings
-        .version
-        .as_ref()
-        .map_or(Some(installed.unwrap_or(Version::DEFAULT)), |stated| stated.parse().ok());
-    let release = wanted.and_then(|version| planner.installation.release(version));
-    if release.is_none() {
-        let carried = text::list(planner.installation.releases.iter().map(|release| release.version));
-        let carried = if carried.is_empty() { "none".to_owned() } else { carried };
-        let is_new = wanted.is_none() || wanted != installed;
-        let subject = match (&planner.settings.version, wanted) {
-            (None, Some(version)) => format!("{field} is not set, which means Kueue {version}"),
-            (stated, _) => format!("{field} is {}", text::quoted(stated.as_deref().unwrap_or_default())),
-        };
-        let effect = if is_new { "" } else { ", so only the queues are kept" };
-        let message = format!(
-            "{subject}, a release that the operator lacks{effect} (it has {carried}); choose one of those, or add its manifests.yaml with the chart's kueue.releases"
-        );
-        findings.misfit(is_new, Reason::UnknownVersion, &field, message);
-    }
-    release
-}
-
-fn is_safe_move(planner: &Planner<'_>, release: &ReleaseSummary, findings: &mut Findings) -> bool {
-    let field = Field::at("spec.version");
-    let (target, installed) = (release.version, installed_version(planner));
-    let mut problems = Vec::new();
-    if let Some(installed) = installed.filter(|installed| target.is_older_minor_than(*installed)) {
-        problems.push(format!("{field} is {target}, an older minor release than the installed {installed}, and Kueue cannot be downgraded; use {installed} or newer"));
-    }
-    let crds = planner
-        .facts
-        .of_kind(Kind::CustomResourceDefinition)
-        .filter(|live| live.key.name.ends_with(kueue::GROUP) && !release.crds.is_empty());
-    for live in crds {
-        let Detail::Crd { stored_versions, .. } = &live.detail else { continue };
-        let name = text::name(&live.key.name);
-        let Some(kept) = release.crds.get(&live.key.name) else {
-            problems.push(format!("{field} means Kueue {target}, which drops the CRD {name}; delete that CRD first if its objects are not needed"));
-            continue;
-        };
-        if let Some(dropped) = stored_versions.iter().find(|version| !kept.contains(*version)) {
-            problems.push(format!(
-                "{field} means Kueue {target}, which drops {0} of the CRD {name} while objects may still be stored in it; \
-                 rewrite those objects, then remove {0} from the CRD's status.storedVersions",
-                text::name(dropped),
-            ));
-        }
-    }
-    let is_safe = problems.is_empty();
-    for message in problems {
-        findings.misfit(
-            planner.state.kueue.as_ref().is_none_or(|installed| installed.version != target),
-            Reason::UnsafeUpgrade,
-            &field,
-            message,
-        );
-    }
-    is_safe
 }

@@ -78,6 +78,10 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> Error {
                 "it is nested deeper than {DEEPEST} levels or expands to more than can be read; use fewer aliases and less nesting"
             )
         }
+        _ if text.contains('\u{a0}') => {
+            format!("{said}; the file has no-break spaces, as text from a web page does, so make them plain ones")
+        }
+        _ if written.starts_with("```") => "it is a Markdown fence; remove that line".to_owned(),
         Message { .. } => said.to_owned(),
         _ if written.contains("{{") => format!("{said}; this looks like a template, so render it first"),
         _ if written.trim_start_matches(' ').starts_with('\t') => {

@@ -1,5 +1,7 @@
 //! What the tests share: a cluster to work on, objects to put into it, and ways to wait.
 
+mod addon;
+mod api;
 mod cluster;
 mod inventory;
 mod objects;
@@ -8,6 +10,7 @@ mod work;
 
 use std::time::{Duration, Instant};
 
+pub use addon::refuse;
 pub use cluster::*;
 pub use objects::*;
 pub use output::*;

@@ -106,7 +106,7 @@ impl Cluster {
     /// Creation times have whole seconds, so this makes the next Job count as later than this one.
     pub fn await_next_second(&self, name: &str) {
         let created = self.workload(name)["metadata"]["creationTimestamp"].clone();
-        let now = || sandbox::Sandbox::create(self, &object(CONFIG_MAP, "ml/clock", &json!({})), true).unwrap();
+        let now = || self.sandbox.create(&object(CONFIG_MAP, "ml/clock", &json!({})), true).unwrap();
         eventually("the clock has moved on", || now()["metadata"]["creationTimestamp"].text() > created.text());
     }
 

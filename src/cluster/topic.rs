@@ -1,0 +1,52 @@
+//! What a source's objects are read as.
+
+use crate::api::Integration;
+use crate::capacity;
+use crate::object::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Addon,
+    State,
+    Publication,
+    Certificate,
+    Registration,
+    Namespace,
+    CrdName,
+    Object(Kind),
+    ManagerPod,
+    Workload,
+    Submission(Integration),
+    Notice,
+    Node,
+    NodePool,
+    Overlay,
+    MachineGroup,
+    MachineTemplate,
+    Autoscaler,
+    Slice,
+    DeviceClass,
+}
+
+impl Topic {
+    /// Work comes and goes all the time, and a plan seldom depends on it.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Workload | Self::Submission(_) | Self::Notice)
+    }
+
+    /// Another project's broken CRD must not stop the operator. What was last read of it stands.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Notice) || matches!(self, Self::Submission(integration) if integration.crd().is_some())
+    }
+
+    /// The part of the ceiling that can do without this topic. Nothing is planned without the others.
+    pub fn capacity_source(self) -> Option<capacity::Kind> {
+        match self {
+            Self::NodePool | Self::Overlay => Some(capacity::Kind::NodePool),
+            Self::MachineGroup | Self::MachineTemplate => Some(capacity::Kind::MachineGroup),
+            Self::Autoscaler => Some(capacity::Kind::NodeGroup),
+            Self::Slice | Self::DeviceClass => Some(capacity::Kind::Devices),
+            _ => None,
+        }
+    }
+}

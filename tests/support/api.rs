@@ -1,0 +1,73 @@
+//! Reading and writing objects. Whatever fails here fails the test.
+
+use super::*;
+
+impl Cluster {
+    #[track_caller]
+    pub fn get(&self, kind: &str, path: &str) -> Value {
+        self.sandbox.get(kind, path).unwrap()
+    }
+
+    pub fn has(&self, kind: &str, path: &str) -> bool {
+        !self.get(kind, path).is_null()
+    }
+
+    #[track_caller]
+    pub fn list(&self, kind: &str) -> Vec<Value> {
+        self.sandbox.list(kind).unwrap()
+    }
+
+    pub fn names(&self, kind: &str) -> Vec<String> {
+        self.list(kind).iter().map(|object| object["metadata"]["name"].text().to_owned()).collect()
+    }
+
+    /// Tries again while the kind or the namespace's ServiceAccount is not there yet.
+    #[track_caller]
+    pub fn create(&self, object: &Value) -> Value {
+        let mut created = Value::Null;
+        eventually("the object can be created", || match self.sandbox.create(object, false) {
+            Ok(answer) => !std::mem::replace(&mut created, answer).is_object(),
+            Err(error) if ["404", "serviceaccount"].iter().any(|passing| error.to_string().contains(passing)) => false,
+            Err(error) => panic!("{error}"),
+        });
+        created
+    }
+
+    #[track_caller]
+    pub fn patch(&self, kind: &str, path: &str, change: &Value) {
+        self.sandbox.patch(kind, path, change).unwrap();
+    }
+
+    #[track_caller]
+    pub fn delete(&self, kind: &str, path: &str) {
+        self.sandbox.delete(kind, path).unwrap();
+    }
+
+    #[track_caller]
+    pub fn await_gone(&self, kind: &str, path: &str) {
+        eventually(&format!("{kind} {path} is gone"), || !self.has(kind, path));
+    }
+
+    /// A ClusterQueue's nominal quota of a resource.
+    pub fn quota(&self, queue: &str, resource: &str) -> String {
+        let queue = self.get(CLUSTER_QUEUE, queue);
+        let quotas =
+            queue["spec"]["resourceGroups"].items().iter().flat_map(|group| group["flavors"][0]["resources"].items());
+        quotas.filter(|quota| quota["name"] == resource).map(|quota| quota["nominalQuota"].text()).collect()
+    }
+
+    /// The names of the pods with this `app.kubernetes.io/name`.
+    pub fn pods_of(&self, app: &str) -> Vec<String> {
+        let pods = self.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == app);
+        pods.map(|pod| pod["metadata"]["name"].text().to_owned()).collect()
+    }
+
+    /// The reasons of the Events about an object.
+    pub fn events(&self, name: &str) -> Vec<String> {
+        let events = self
+            .list("v1/Event")
+            .into_iter()
+            .filter(|event| event["involvedObject"]["name"] == name && event["reportingComponent"] == NAME);
+        events.map(|event| event["reason"].text().to_owned()).collect()
+    }
+}
