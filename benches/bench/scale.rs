@@ -61,7 +61,7 @@ pub fn run(table: &mut Table) {
         (seconds_so_far() - before, cluster.memory_of_operator("VmHWM"))
     };
     // The small one first, since a peak never falls.
-    let mut reviews = [SIZES[1], SIZES[0]].map(|size| (0..RUNS).map(|_| review(size)).collect());
+    let mut reviews = [SIZES[1], SIZES[0]].map(|size| (0..3 * RUNS).map(|_| review(size)).collect());
     reviews.reverse();
     let seconds = compare(table, "The webhook", &reviews);
     table.limit("The webhook, against half its timeout", seconds, Some(2.5));

@@ -54,7 +54,7 @@ image:
 imagePullSecrets: []
 replicas: 2
 resources:
-  requests: {cpu: 50m, memory: 128Mi}
+  requests: {cpu: 50m, memory: 64Mi}
   limits: {memory: 512Mi}
 nodeSelector: {}
 tolerations: []

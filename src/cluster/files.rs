@@ -6,9 +6,8 @@ use kube::api::{DynamicObject, ObjectMeta, TypeMeta};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Snapshot;
 use super::fact::{self, Fact};
-use super::{Source, Topic};
+use super::{Snapshot, Source, Topic};
 use crate::json::ValueExt;
 use crate::text;
 

@@ -4,8 +4,7 @@ use kube::api::{ApiResource, DynamicObject, ListParams, PartialObjectMeta};
 use kube::{Api, Client};
 
 use super::fact::Fact;
-use super::{CallError, Snapshot, call};
-use super::{Source, Topic};
+use super::{CallError, Snapshot, Source, Topic, call};
 use crate::plan::Installation;
 use crate::text;
 

@@ -7,9 +7,8 @@ use kube::api::DynamicObject;
 use kube::runtime::watcher::Event;
 use tokio::sync::{Notify, watch};
 
-use super::Snapshot;
 use super::fact::{self, Fact};
-use super::{Source, Topic};
+use super::{Snapshot, Source, Topic};
 
 pub struct Store {
     pub(super) sources: Vec<Source>,

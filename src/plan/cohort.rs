@@ -4,10 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Planner;
 use super::ceiling::Ceilings;
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
+use super::{Field, Findings, Planner, Reason};
 use crate::api::Quantity;
 use crate::kueue::queue::{ClusterQueue, GPU_FLAVOR};
 use crate::object::Kind;

@@ -6,10 +6,9 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::{Draining, Was};
-use super::{Planner, State, supports};
+use super::{Field, Findings, Planner, Reason, State, supports};
 use crate::api::Integration;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;

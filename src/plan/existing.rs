@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Planner;
-use super::finding::{Field, Findings, Reason};
 use super::settings::{Gang, Settings};
+use super::{Field, Findings, Planner, Reason};
 use crate::api::Duration;
 use crate::api::spec::Availability;
 use crate::json::ValueExt;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Field;
 use crate::api::status;
-use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Reason {
@@ -57,69 +57,6 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-/// A path into the add-on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Field(Vec<Step>);
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Step {
-    Key(String),
-    /// An entry is shown by its name, if it has a usable one.
-    Entry {
-        index: usize,
-        name: Option<String>,
-    },
-}
-
-const QUEUEING: &str = "spec.configuration.workloadQueueing";
-
-impl Field {
-    pub fn at(path: &str) -> Self {
-        Self(path.split('.').map(|key| Step::Key(key.to_owned())).collect())
-    }
-
-    /// A field under `workloadQueueing`.
-    pub fn queueing(path: &str) -> Self {
-        Self::at(&format!("{QUEUEING}.{path}"))
-    }
-
-    pub fn key(&self, key: &str) -> Self {
-        self.then(Step::Key(key.to_owned()))
-    }
-
-    pub fn entry(&self, index: usize, name: Option<&str>) -> Self {
-        let is_named_list = matches!(self.0.last(), Some(Step::Key(list)) if list != "localQueues");
-        let name = name.filter(|name| is_named_list && super::names::is_dns_label(name));
-        self.then(Step::Entry { index, name: name.map(str::to_owned) })
-    }
-
-    pub fn steps(&self) -> &[Step] {
-        &self.0
-    }
-
-    /// The path from the root of the resource.
-    pub fn full(&self) -> String {
-        let step = |(position, step): (usize, &Step)| match step {
-            Step::Key(key) => format!("{}{}", if position == 0 { "" } else { "." }, text::plain(key, 80)),
-            Step::Entry { name: Some(name), .. } => format!("[{name}]"),
-            Step::Entry { index, .. } => format!("[{index}]"),
-        };
-        self.0.iter().enumerate().map(step).collect()
-    }
-
-    fn then(&self, step: Step) -> Self {
-        Self(self.0.iter().cloned().chain([step]).collect())
-    }
-}
-
-/// The path as messages give it, without the long prefix that most fields share.
-impl fmt::Display for Field {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let full = self.full();
-        f.write_str(full.strip_prefix(QUEUEING).and_then(|rest| rest.strip_prefix('.')).unwrap_or(&full))
     }
 }
 
@@ -191,8 +128,6 @@ impl Findings {
     }
 
     fn is_blanked(&self, field: &Field) -> bool {
-        !self.blanked.is_empty()
-            && (1..=field.0.len())
-                .any(|length| self.blanked.contains(&Field(field.0.iter().take(length).cloned().collect())))
+        !self.blanked.is_empty() && field.ancestors().any(|above| self.blanked.contains(&above))
     }
 }

@@ -12,6 +12,7 @@ mod cohort;
 mod decision;
 mod drain;
 mod existing;
+mod field;
 mod finding;
 pub mod installation;
 mod models;
@@ -38,7 +39,8 @@ use serde_json::Value;
 
 pub use decision::Decision;
 pub use drain::Latecomer;
-pub use finding::{Field, Finding, Findings, Reason, Step};
+pub use field::{Field, Step};
+pub use finding::{Finding, Findings, Reason};
 pub use installation::Installation;
 pub use models::makes_local_queue;
 pub use settings::Options;

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{Field, Findings, Reason};
 use super::placement::Namespaces;
 use super::render::Queues;
-use super::{Installation, Planner, Settings, State};
+use super::{Field, Findings, Installation, Planner, Reason, Settings, State};
 use crate::api::Integration;
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode};

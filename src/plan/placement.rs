@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use kube::core::SelectorExt;
 
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
-use super::{Planner, Settings};
+use super::{Field, Findings, Planner, Reason, Settings};
 use crate::kueue::Mode;
 use crate::object::{Key, Kind};
 use crate::text;

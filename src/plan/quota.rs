@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Planner;
 use super::ceiling::{Ceiling, Ceilings};
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::settings::{ClusterQueue, GpuQuota, GpuShare, Settings};
+use super::{Field, Findings, Planner, Reason};
 use crate::api::{Bound, Quantity};
 use crate::text;
 

@@ -1,7 +1,6 @@
 //! Which release of Kueue to install, and whether the operator may install it.
 
-use super::finding::{Field, Findings, Reason};
-use super::{Planner, placement};
+use super::{Field, Findings, Planner, Reason, placement};
 use crate::kueue::live::Detail;
 use crate::kueue::{self, ReleaseSummary, Version};
 use crate::object::Kind;

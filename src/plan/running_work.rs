@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Planner;
-use super::finding::{Field, Findings, Reason};
+use super::{Field, Findings, Planner, Reason};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::kueue::{Mode, QUEUE_LABEL};

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::ceiling::Ceilings;
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
 use super::state::Installed;
-use super::{Planner, State, existing, release, running_work};
+use super::{Field, Findings, Planner, Reason, State, existing, release, running_work};
 use crate::api::Integration;
 use crate::api::spec::Availability;
 use crate::kueue::configuration::{Configuration, IGNORED_PREFIXES};

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::finding::{Field, Findings};
+use super::{Field, Findings};
 use crate::api::crd;
 use crate::json::ValueExt;
 use crate::text;

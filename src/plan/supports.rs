@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::Planner;
 use super::drain::Drain;
-use super::finding::{Field, Findings, Reason};
 use super::render::Queues;
+use super::{Field, Findings, Planner, Reason};
 use crate::kueue::live::Live;
 use crate::kueue::queue::Flavor;
 use crate::lineage::Lineage;

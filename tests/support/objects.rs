@@ -100,6 +100,6 @@ pub fn blow_ups() -> [(String, &'static str); 6] {
         (long, "fewer aliases"),
         (format!("spec: {}", "[".repeat(100_000)), "less nesting"),
         (format!("spec:\n{}x", "- ".repeat(100_000)), "less nesting"),
-        ("#".repeat(3 << 20), "limit of 3 MiB"),
+        ("#".repeat(4 << 20), "limit of 3 MiB"),
     ]
 }

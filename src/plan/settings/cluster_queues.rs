@@ -11,8 +11,7 @@ use crate::api::spec::{self, Preemption, Queueing, Reclaim};
 use crate::capacity::accelerator::NVIDIA;
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::demand::PODS;
-use crate::plan::finding::{Field, Findings, Reason};
-use crate::plan::names;
+use crate::plan::{Field, Findings, Reason, names};
 use crate::text;
 
 #[derive(Clone, Debug)]

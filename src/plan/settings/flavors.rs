@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{selectors, values};
 use crate::api::spec::{self, TaintEffect, TolerationOperator};
 use crate::capacity::NodeLabels;
-use crate::plan::finding::{Field, Findings};
+use crate::plan::{Field, Findings};
 
 const MOST_NODE_LABELS: usize = 8;
 /// A ClusterQueue has at most 16 resource groups, and two are built in.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::values;
 use crate::api::spec::Mapping;
-use crate::plan::finding::{Field, Findings};
+use crate::plan::{Field, Findings};
 
 const BY_THE_RELEASE: &str = "Kueue's manifests depend on it";
 

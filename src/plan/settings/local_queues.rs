@@ -8,7 +8,7 @@ use super::{ClusterQueue, selectors, values};
 use crate::api::spec;
 use crate::kueue::DEFAULT_QUEUE;
 use crate::object::{Key, Kind};
-use crate::plan::finding::{Field, Findings, Reason};
+use crate::plan::{Field, Findings, Reason};
 use crate::text;
 
 #[derive(Clone, Debug)]

@@ -18,8 +18,7 @@ pub use flavors::Flavor;
 pub use local_queues::LocalQueue;
 pub use quotas::{Allotment, GpuQuota, GpuShare};
 
-use super::finding::{Field, Findings};
-use super::shape;
+use super::{Field, Findings, shape};
 use crate::api::spec::{self, Availability, MAX_SPEC_BYTES, Spec};
 use crate::api::{Duration, Integration, Quantity};
 use crate::kueue::Resources;

@@ -5,7 +5,7 @@ use crate::api::spec::{self, Count, Quota};
 use crate::api::{Bound, Quantity};
 use crate::kueue::demand::PODS;
 use crate::kueue::queue::GPU_FLAVOR;
-use crate::plan::finding::{Field, Findings};
+use crate::plan::{Field, Findings};
 use crate::text;
 
 const BORROWING: &str = "borrowingLimit";

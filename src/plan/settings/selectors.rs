@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use super::values;
 use crate::api::spec::{Selector, SelectorOperator};
-use crate::plan::finding::{Field, Findings};
-use crate::plan::names;
+use crate::plan::{Field, Findings, names};
 use crate::text;
 
 pub fn is_sound_label(key: &str, value: &str, field: &Field, findings: &mut Findings) -> bool {

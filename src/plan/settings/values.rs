@@ -9,9 +9,8 @@ use crate::api::{Duration, Quantity};
 use crate::kueue::configuration::IGNORED_PREFIXES;
 use crate::kueue::demand::PODS;
 use crate::kueue::queue;
-use crate::plan::finding::{Field, Findings, Reason, Step};
-use crate::plan::names;
 use crate::plan::shape::show;
+use crate::plan::{Field, Findings, Reason, Step, names};
 use crate::text;
 
 const LONGEST_TIMEOUT: std::time::Duration = std::time::Duration::from_hours(24);
@@ -54,7 +53,7 @@ pub fn count(written: Option<&Count>, field: &Field, findings: &mut Findings) ->
     if count.is_none() {
         let is_fraction =
             Quantity::from_json(value).is_ok_and(|quantity| Quantity::whole(quantity.floor()) != quantity);
-        let why = if is_fraction && field.steps().last() != Some(&Step::Key(PODS.to_owned())) {
+        let why = if is_fraction && field.steps().last() != Some(&Step::Key(PODS.into())) {
             ", since pods ask for whole devices (a time-sliced or MIG GPU counts as several)"
         } else {
             ""
