@@ -20,6 +20,8 @@ const UPSTREAM_NAMESPACE: &str = "kueue-system";
 pub enum LoadError {
     #[error("cannot read the Kueue release at {}", path.display())]
     Read { path: PathBuf, source: io::Error },
+    #[error("cannot list {}; give --kueue-releases a folder with the manifests.yaml of a Kueue release", folder.display())]
+    List { folder: PathBuf, source: io::Error },
     #[error("{} is not YAML", path.display())]
     Parse { path: PathBuf, source: serde_yaml::Error },
     #[error("{} is not a Kueue release that can be installed: {problem}; use the manifests.yaml of an upstream release", path.display())]
@@ -55,7 +57,9 @@ impl Catalog {
     pub fn load(folders: &[PathBuf], placement: &Placement) -> Result<Self, LoadError> {
         let mut catalog = Self::default();
         for folder in folders {
-            for path in manifest_files(folder, 1).map_err(|source| LoadError::Read { path: folder.clone(), source })? {
+            for path in
+                manifest_files(folder, 1).map_err(|source| LoadError::List { folder: folder.clone(), source })?
+            {
                 let release = Release::load(&path, placement)?;
                 catalog.releases.insert(release.summary.version, release);
             }

@@ -25,6 +25,14 @@ pub(super) fn share_difference(
     sets: [&mut Queues; 2],
     findings: &mut Findings,
 ) {
+    // Nothing is cut of a quota that is refused.
+    if findings
+        .refusals
+        .iter()
+        .any(|finding| matches!(finding.reason, Reason::NoGpuCapacity | Reason::GpuQuotaAboveCapacity))
+    {
+        return;
+    }
     let mut cohorts: BTreeMap<String, BTreeMap<&str, &mut ClusterQueue>> = BTreeMap::new();
     for (name, queue) in sets.into_iter().flat_map(|queues| &mut queues.cluster) {
         if let Some(cohort) = queue.spec.cohort_name.clone() {
@@ -82,8 +90,7 @@ fn share(
         .collect();
     let declared: Vec<u64> = claims.iter().map(|(.., declared)| *declared).collect();
     let total: u64 = declared.iter().sum();
-    // A queue that is refused for its own quota needs no second finding.
-    if total <= available || claims.len() == 1 && !findings.refusals.is_empty() {
+    if total <= available {
         return;
     }
     let mut cuts = Vec::new();
