@@ -108,3 +108,26 @@ fn a_pause_or_a_lost_state_stops_the_operator_from_changing_anything() {
     cluster.deploy(&one_queue(4, &json!({})));
     assert_eq!(cluster.names(CLUSTER_QUEUE), ["a"]);
 }
+
+#[test]
+fn a_queue_that_the_api_server_rejects_fails_at_once_and_holds_up_nothing_else() {
+    let cluster = Cluster::deployed(&queues(&json!([{"name": "old"}])));
+    let group = "admissionregistration.k8s.io/v1";
+    let rule = json!({"apiGroups": ["kueue.x-k8s.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["localqueues"]});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "object.metadata.name != 'banned'", "message": "against policy"}]});
+    cluster.create(&object(&format!("{group}/ValidatingAdmissionPolicy"), "names", &json!({"spec": policy})));
+    cluster.create(&object(
+        &format!("{group}/ValidatingAdmissionPolicyBinding"),
+        "names",
+        &json!({"spec": {"policyName": "names", "validationActions": ["Deny"]}}),
+    ));
+    eventually("the policy applies", || {
+        cluster.sandbox.create(&object(LOCAL_QUEUE, "ml/banned", &json!({})), true).is_err()
+    });
+
+    cluster.set_spec(&queues(&json!([{"name": "banned"}, {"name": "fine"}])));
+    assert_has(cluster.await_phase("Failed")["message"].text(), "cannot apply LocalQueue ml/banned");
+    eventually("the rest is done", || cluster.names(LOCAL_QUEUE) == ["fine"] && !cluster.has(CLUSTER_QUEUE, "old"));
+    cluster.await_rest();
+    cluster.deploy(&queues(&json!([{"name": "fine"}])));
+}

@@ -21,7 +21,7 @@ fn a_priority_class_preempts_and_lent_quota_is_limited_and_comes_back() {
 
     // 6 and 6 on 8 GPUs are cut to 4 and 4. Each still reaches what it declared, and keeps what it kept.
     let cut = queues(&json!([
-        {"name": "production", "cohort": "gpus", "quota": {"gpu": 6}, "lendingLimit": {"gpu": 5}, "borrowingLimit": {"gpu": 0}},
+        {"name": "production", "cohort": "gpus", "quota": {"gpu": 6}, "lendingLimit": {"gpu": 5}, "borrowingLimit": {"gpu": 0}, "reclaim": "Any"},
         {"name": "research", "cohort": "gpus", "quota": {"gpu": 6}},
     ]));
     cluster.set_spec(&merged(merged(spec, &cut), &queueing(&json!({"priorityClasses": null}))));
@@ -40,6 +40,9 @@ fn a_priority_class_preempts_and_lent_quota_is_limited_and_comes_back() {
         cluster.submit_running(queue, queue, &json!({GPU: most}));
         cluster.finish(queue);
     }
+    cluster.submit_running("second-borrower", "research", &json!({GPU: 7}));
+    cluster.submit_running("within-its-share", "production", &json!({GPU: 4}));
+    assert_eq!(cluster.job("second-borrower")["spec"]["suspend"], true);
 }
 
 #[test]

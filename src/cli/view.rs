@@ -1,5 +1,6 @@
 //! The queues and their work, as far as the user may see them. `wq status` and `wq why` read this.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use kube::Client;
@@ -87,7 +88,13 @@ impl View {
         let lacks =
             |forbidden: &[Source], topics: &[Topic]| forbidden.iter().any(|source| topics.contains(&source.topic));
         let own = [Topic::Workload, Topic::Object(Kind::LocalQueue)];
-        let mut sight = Sight::Cluster;
+        // In install mode nobody is given that ConfigMap, and the manager has the same keys.
+        let unseen: BTreeSet<_> = forbidden
+            .iter()
+            .filter(|source| source.topic != Topic::Object(Kind::ConfigMap))
+            .map(ToString::to_string)
+            .collect();
+        let mut sight = if unseen.is_empty() { Sight::Cluster } else { Sight::Queues };
         if lacks(&forbidden, &own) || lacks(&forbidden, &[Topic::Object(Kind::ClusterQueue)]) {
             sources = Source::for_namespace(&namespace);
             sources.extend(target.map(|target| Source::for_work(&namespace, target.integration)).unwrap_or_default());
@@ -107,6 +114,10 @@ impl View {
 
         let missing = match sight {
             Sight::Cluster => None,
+            Sight::Queues => Some(format!(
+                "You may not list {}, so some causes and names may be left out. The ClusterRole workload-queueing-reader has them.",
+                text::list(unseen)
+            )),
             Sight::Namespace => Some(format!(
                 "Only namespace {namespace} is shown. Quotas and other teams' work need the ClusterRole workload-queueing-reader."
             )),

@@ -100,6 +100,8 @@ pub enum Sight {
     /// Not even the LocalQueues and Workloads of the work's namespace.
     Submissions,
     Namespace,
+    /// All queues and Workloads, and not all that they refer to.
+    Queues,
     Cluster,
 }
 
@@ -190,7 +192,7 @@ impl<'a> Explainer<'a> {
             Cause::RolloutBlocked => submission.model().is_some_and(|model| !model.has_old_pods),
             _ => lacks_only_room,
         };
-        self.facts.notices.iter().filter(|notice| notice.uid == submission.uid && self.sight < Sight::Cluster).find_map(
+        self.facts.notices.iter().filter(|notice| notice.uid == submission.uid && self.sight < Sight::Queues).find_map(
             |notice| {
                 let cause =
                     serde_json::from_value(notice.reason.as_str().into()).ok().filter(|cause| !is_outdated(cause))?;

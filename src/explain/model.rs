@@ -22,7 +22,7 @@ impl Explainer<'_> {
         let namespace = &submission.namespace;
         self.ignored(submission).map_or(Ok(()), Err)?;
 
-        let behind = self.facts.bound_queue(namespace, name).or(gets_local_queue(name).then_some(name));
+        let behind = self.facts.bound_queue(namespace, name).or_else(|| gets_local_queue(name).then_some(name));
         let live = behind.and_then(|behind| self.facts.objects.get(&Key::cluster(Kind::ClusterQueue, behind)));
         let Some(queue) = live.and_then(|live| Some((live.key.name.as_str(), live.as_cluster_queue()?))) else {
             return self.route(namespace, name).map(|_| None);

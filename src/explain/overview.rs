@@ -91,7 +91,7 @@ impl AdmissionTimes {
 impl Explainer<'_> {
     /// Sorted by cohort, with the queues outside any last.
     pub fn overview(&self, now: i64) -> Vec<QueueUse> {
-        let kind = if self.sight == Sight::Cluster { Kind::ClusterQueue } else { Kind::LocalQueue };
+        let kind = if self.sight >= Sight::Queues { Kind::ClusterQueue } else { Kind::LocalQueue };
         let mut work: BTreeMap<(&str, &str), Vec<&Workload>> = BTreeMap::new();
         for workload in &self.facts.workloads {
             let queue = match kind {

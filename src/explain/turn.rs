@@ -21,7 +21,7 @@ impl Explainer<'_> {
             .route(&workload.namespace, &workload.local_queue)
             .ok()
             .flatten()
-            .filter(|_| self.sight == Sight::Cluster);
+            .filter(|_| self.sight >= Sight::Queues);
         let wait = queue.and_then(|queue| self.wait_for_quota(queue, workload)).unwrap_or_else(|| {
             Cause::Pending.waiting(match workload.kueue_says.as_deref() {
                 Some(words) => format!("Kueue says: {}.", words.trim_end_matches('.')),
