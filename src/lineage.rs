@@ -41,7 +41,7 @@ impl<'a> Lineage<'a> {
 
     /// The submissions that name a queue and have no Workload.
     pub fn without_workload(&self, facts: &'a Facts) -> impl Iterator<Item = &'a Submission> {
-        let served: BTreeSet<_> = facts.workloads.iter().map(|workload| self.name(workload)).collect();
+        let served = self.names(facts.workloads.iter().map(|workload| &**workload));
         self.roots().filter(move |submission| submission.queue.is_some() && !served.contains(&submission.subject()))
     }
 
@@ -61,6 +61,11 @@ impl<'a> Lineage<'a> {
                 && !unqueued.contains(&submission.namespace)
         });
         dated.chain(expected.filter_map(Workload::expected_for).map(Cow::Owned)).collect()
+    }
+
+    /// Each once, however many replicas it has.
+    pub fn names(&self, workloads: impl Iterator<Item = &'a Workload>) -> BTreeSet<Subject<'a>> {
+        workloads.map(|workload| self.name(workload)).collect()
     }
 
     /// What to call a workload in a message.

@@ -94,7 +94,7 @@ fn a_job_set_a_stateful_set_and_a_pod_are_each_admitted_as_one_unit() {
     ));
     assert_has(
         &cluster.await_why("statefulset/shards", "Waiting", "QuotaInUse"),
-        "It needs 4 nvidia.com/gpu, and ClusterQueue shared has 1 free with a quota of 4: JobSet ml/set holds 3",
+        "It needs 4 nvidia.com/gpu, and ClusterQueue shared uses 3 with a quota of 4: JobSet ml/set holds 3",
     );
     eventually("all its pods are held", || cluster.running_and_gated("shards") == (0, 4));
     cluster.delete(JOB_SET, "ml/set");

@@ -91,7 +91,7 @@ fn a_live_plan_needs_only_the_reader_role_and_agrees_with_one_from_files() {
     );
     assert!(!cluster.audit_log().unwrap().contains("serviceaccount:ml:ci"));
 
-    let live = cluster.run("wq", "plan -f - -o json", &change).json();
+    let live = cluster.run("wq", "plan -f - -o json -n ml", &change).json();
     for format in ["yaml", "json"] {
         let saved = cluster.folder().join("cluster");
         std::fs::write(&saved, cluster.kubectl(&format!("get nodes,namespaces -o {format}")).ok()).unwrap();

@@ -20,7 +20,7 @@ fn a_model_needs_no_local_queue_and_keeps_its_queue_in_place() {
     let why = cluster.await_why("deployment/llm", "Waiting", "QuotaInUse");
     assert_has(
         &why,
-        "It needs 1 nvidia.com/gpu, and ClusterQueue serving has 0 free with a quota of 2: Deployment ml/llm holds 2.",
+        "It needs 1 nvidia.com/gpu, and ClusterQueue serving uses 2 with a quota of 2: Deployment ml/llm holds 2.",
     );
     let status = cluster.run("wq", "status deploy/llm -n ml", "").ok();
     assert_has(&status, "Replicas   3 wanted, 2 admitted, 1 waiting (longest ");

@@ -65,6 +65,8 @@ fn a_forced_deletion_spares_running_work_even_with_kueue_down() {
         assert!(pod["metadata"]["finalizers"].is_null() && pod["spec"]["schedulingGates"].is_null(), "{pod}");
     }
 
+    assert_has(&cluster.await_why("job/suspended", "NotWaiting", "NotQueued"), "set spec.suspend to false");
+
     // A new Kueue would stop the Job that runs with a queue's label.
     cluster.set_down(Program::Kueue, false);
     assert_has(&refuse(&cluster, &spec, "UnqueuedWorkRunning"), "Kueue would stop it: Job ml/running;");

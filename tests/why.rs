@@ -83,7 +83,7 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
     cluster.submit_waiting("second", "b", &json!({GPU: 3}));
     assert_has(
         &cluster.await_why("job/second", "Waiting", "QuotaInUse"),
-        "It needs 3 nvidia.com/gpu, and ClusterQueue b has 1 free with a quota of 4: Job ml/borrower holds 7. It is number 2 in line, after Job ml/first.",
+        "It needs 3 nvidia.com/gpu, and ClusterQueue b uses 7 with a quota of 4, and its cohort has 1 more for it: Job ml/borrower holds 7. It is number 2 in line, after Job ml/first.",
     );
 
     let table = cluster.run("wq", "status", "").ok();
@@ -172,6 +172,7 @@ fn a_user_of_one_namespace_gets_what_can_be_known_there() {
         [&queue["name"], &queue["admitted"], &queue["waiting"], &queue["resources"][0]["used"]],
         [&json!("ml/a"), &json!(1), &json!(2), &json!("2")]
     );
+    assert_eq!(wq("status -n ml -o json").json()["stuck"].each("name"), ["large"]);
     assert_has(&wq("status").ok(), "You may not list localqueues and workloads in namespace default");
 
     cluster.kubectl("create clusterrolebinding researcher --clusterrole=workload-queueing-reader --serviceaccount=ml:researcher").ok();

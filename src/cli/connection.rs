@@ -65,6 +65,10 @@ impl Connection {
             Err(error) if error.code() == Some(403) => (Vec::new(), false),
             found => (found?, true),
         };
+        // `-n ml`, out of habit, must not pass for the operator's namespace.
+        if found.is_empty() && self.namespace.is_some() {
+            found = cluster::find_installation(&client, None).await.unwrap_or_default();
+        }
         if found.len() > 1 {
             let namespaces = text::list(found.iter().filter_map(|installation| installation.namespace.as_ref()));
             return Err(Error::Cluster(format!(

@@ -129,7 +129,7 @@ impl<'a> Explainer<'a> {
 
     /// All the work that is stuck.
     pub fn stuck(&self) -> impl Iterator<Item = (&'a Submission, Explanation)> {
-        self.lineage.roots().filter_map(|submission| Some((submission, self.obstacle(submission)?)))
+        self.lineage.roots().filter_map(|submission| Some((submission, self.known_obstacle(submission)?)))
     }
 
     /// A pod or Job that Kueue queues as part of something larger stands for that.
@@ -152,13 +152,11 @@ impl<'a> Explainer<'a> {
         let workloads = self.workloads_of(submission);
         let next =
             workloads.iter().filter(|workload| !workload.is_admitted()).min_by_key(|workload| workload.queued_at);
-        let reported = || self.reported(submission).filter(|_| next.is_some() || workloads.is_empty());
-        let explanation =
-            self.obstacle(submission).or_else(reported).unwrap_or_else(|| match (next, workloads.first()) {
-                (Some(waiting), _) => self.turn(waiting),
-                (None, Some(admitted)) => self.start(admitted, submission.subject()),
-                (None, None) => self.without_workload(submission),
-            });
+        let explanation = self.known_obstacle(submission).unwrap_or_else(|| match (next, workloads.first()) {
+            (Some(waiting), _) => self.turn(waiting),
+            (None, Some(admitted)) => self.start(admitted, submission.subject()),
+            (None, None) => self.without_workload(submission),
+        });
         let admitted = workloads.iter().filter(|workload| workload.is_admitted()).count();
         match submission.model() {
             Some(model) if admitted > 0 && explanation.outlook == Outlook::Waiting && next.is_some() => explanation
@@ -175,6 +173,18 @@ impl<'a> Explainer<'a> {
             return self.start(workload, workload.subject());
         }
         self.obstacle_of_workload(workload).unwrap_or_else(|| self.turn(workload))
+    }
+
+    fn known_obstacle(&self, submission: &Submission) -> Option<Explanation> {
+        let workloads = self.workloads_of(submission);
+        let is_waiting = workloads.is_empty() || workloads.iter().any(|workload| !workload.is_admitted());
+        self.obstacle(submission)
+            .or_else(|| self.reported(submission).filter(|_| is_waiting))
+            .filter(|_| !self.lacks_kueue())
+    }
+
+    pub fn lacks_kueue(&self) -> bool {
+        self.sight == Sight::Cluster && self.facts.manager().is_none() && self.facts.cluster_queues().next().is_none()
     }
 
     /// An obstacle that is out of the user's sight, but that the operator has put into an Event.
@@ -205,6 +215,12 @@ impl<'a> Explainer<'a> {
         if submission.queue.is_none() {
             return Cause::NotQueued
                 .not_waiting(format!("It has no label {QUEUE_LABEL}, so it goes through no queue."));
+        }
+        if self.lacks_kueue() {
+            let suspended =
+                if submission.is_suspended { " It is suspended; set spec.suspend to false to start it." } else { "" };
+            return Cause::NotQueued
+                .not_waiting(format!("Kueue is not installed, so it goes through no queue.{suspended}"));
         }
         if submission.model().is_some_and(|model| model.replicas == 0) {
             return Cause::NotQueued.not_waiting("It is scaled to zero, so nothing waits.");

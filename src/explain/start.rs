@@ -20,9 +20,13 @@ impl Explainer<'_> {
         if let Some((pod, why)) = unplaced.next() {
             return Cause::Unschedulable.waiting(format!(
                 "ClusterQueue {queue} has admitted it, but no node takes pod {}. The scheduler says: {}. \
-                 A node may be on its way; if not, check that one pod fits on one node.",
+                 A node may be on its way; if not, check its node selector and that one pod fits on one node.",
                 text::name(&pod.name),
-                why.split(" preemption: ").next().unwrap_or_default().trim_end_matches('.')
+                why.split(" preemption: ")
+                    .flat_map(|part| part.split(" no new claims"))
+                    .next()
+                    .unwrap_or_default()
+                    .trim_end_matches('.')
             ));
         }
         let deadline = self.gang_timeout().filter(|_| !workload.has_ready_pods);

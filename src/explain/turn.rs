@@ -24,6 +24,9 @@ impl Explainer<'_> {
             .filter(|_| self.sight >= Sight::Queues);
         let wait = queue.and_then(|queue| self.wait_for_quota(queue, workload)).unwrap_or_else(|| {
             Cause::Pending.waiting(match workload.kueue_says.as_deref() {
+                Some(words) if words.contains("topology") => format!(
+                    "The free nodes do not lie together as it needs. It starts when they do, which is never if no one node or rack is large enough. Kueue says: {words}."
+                ),
                 Some(words) => format!("Kueue says: {}.", words.trim_end_matches('.')),
                 None => "Kueue has not considered it yet.".to_owned(),
             })
@@ -88,9 +91,18 @@ impl Explainer<'_> {
                 "It starts when that work ends; with reclaim set, the queue would take its quota back.",
             )
         } else {
+            let limit =
+                quota.borrowing_limit.map(|limit| format!(" and a borrowingLimit of {limit}")).unwrap_or_default();
+            let cohort = queue
+                .1
+                .spec
+                .cohort_name
+                .as_ref()
+                .map(|_| format!("{limit}, and its cohort has {} more for it", shortage.balance.free));
             let problem = format!(
-                "and ClusterQueue {name} has {} free with a quota of {}",
-                shortage.balance.free, quota.nominal_quota
+                "and ClusterQueue {name} uses {used} with a quota of {}{}",
+                quota.nominal_quota,
+                cohort.unwrap_or_default()
             );
             (Cause::QuotaInUse, problem, "It starts when enough of that work ends, or the quota is raised.")
         };

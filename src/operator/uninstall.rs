@@ -56,9 +56,13 @@ pub fn blockers(context: &Context, addon: &Addon, state: &State, facts: &Facts) 
     let is_our_queue = |name: &str| {
         facts.objects.get(&Key::cluster(Kind::ClusterQueue, name)).is_some_and(|live| live.stored.is_ours())
     };
-    let work = Lineage::of(facts).queued_work(facts, &context.config.installation.unqueued_namespaces());
-    let work: Vec<_> =
-        work.iter().filter(|workload| owns_kueue || facts.queue_of(workload).is_some_and(is_our_queue)).collect();
+    let lineage = Lineage::of(facts);
+    let work = lineage.queued_work(facts, &context.config.installation.unqueued_namespaces());
+    let work: Vec<_> = work
+        .iter()
+        .map(|workload| &**workload)
+        .filter(|workload| owns_kueue || facts.queue_of(workload).is_some_and(is_our_queue))
+        .collect();
     let foreign =
         facts.objects.values().filter(|live| live.key.kind.is_kueues() && live.stored.ownership != Ownership::Applied);
     let foreign: Vec<_> = foreign
@@ -68,7 +72,11 @@ pub fn blockers(context: &Context, addon: &Addon, state: &State, facts: &Facts) 
 
     let mut reasons = Vec::new();
     if !work.is_empty() {
-        reasons.push(format!("{} ({})", text::count(work.len(), "unfinished workload"), text::list(&work)));
+        reasons.push(format!(
+            "{} ({})",
+            text::count(work.len(), "unfinished workload"),
+            text::list(lineage.names(work.iter().copied()))
+        ));
     }
     if !foreign.is_empty() {
         reasons.push(format!(

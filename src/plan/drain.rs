@@ -96,7 +96,7 @@ impl Drain {
             let field = Field::queueing(if key.kind == Kind::LocalQueue { "localQueues" } else { "clusterQueues" });
             if live.stored.is_deleting {
                 let running: Vec<_> = own.into_iter().filter(|workload| workload.reservation.is_some()).collect();
-                warn(&field, &format!("{key} is being deleted"), &running, findings);
+                work.warn(&field, &format!("{key} is being deleted"), &running, findings);
                 continue;
             }
             let Some(entry) = remembered.get(key).map(|entry| (*entry).clone()).or_else(|| begin_draining(live, &own))
@@ -116,7 +116,7 @@ impl Drain {
                 Some(queue) => format!("{key} moves to ClusterQueue {queue}"),
                 None => format!("{key} is no longer in the spec"),
             };
-            if warn(&field, &subject, &held, findings) {
+            if work.warn(&field, &subject, &held, findings) {
                 self.keep(live, &entry.was);
             } else {
                 self.obsolete.push(key.clone());
@@ -174,7 +174,7 @@ impl Drain {
             workload.created <= cutoff || workload.reservation.is_some() || integration.queues_pods()
         };
         let subject = format!("integration {integration} is no longer in the spec");
-        warn(
+        work.warn(
             &Field::queueing("integrations"),
             &subject,
             &own.iter().copied().filter(holds).collect::<Vec<_>>(),
@@ -205,12 +205,17 @@ fn begin_draining(live: &Live, work: &[&Workload]) -> Option<Draining> {
     Some(Draining { key: live.key.clone(), cutoff: work.iter().map(|workload| workload.created).max()?, was })
 }
 
-/// Returns whether any work is held.
-fn warn(field: &Field, subject: &str, held: &[&Workload], findings: &mut Findings) -> bool {
-    if !held.is_empty() {
-        let (count, names) = (text::count(held.len(), "workload"), text::list(held));
-        let message = format!("{subject}, but stays as it is for {count}: {names}. Let that work finish, or delete it");
-        findings.warn(Reason::QueueDraining, field, message);
+impl Work<'_> {
+    /// Returns whether any work is held.
+    fn warn(&self, field: &Field, subject: &str, held: &[&Workload], findings: &mut Findings) -> bool {
+        // A refusal has named that work already, and nothing will drain.
+        if !held.is_empty() && !findings.refusals.iter().any(|finding| finding.reason == Reason::QueueInUse) {
+            let (count, names) =
+                (text::count(held.len(), "workload"), text::list(self.lineage.names(held.iter().copied())));
+            let message =
+                format!("{subject}, but stays as it is for {count}: {names}. Let that work finish, or delete it");
+            findings.warn(Reason::QueueDraining, field, message);
+        }
+        !held.is_empty()
     }
-    !held.is_empty()
 }

@@ -84,6 +84,7 @@ fn render(view: &View, snapshot: &Snapshot, args: &Args, now: i64) -> Result<Str
             (explainer.overview(now), explainer.stuck().map(|(work, _)| work.subject()).collect::<Vec<_>>());
         let mut lines = status.map(table::headline).unwrap_or_default();
         lines.extend(table::lines(&queues));
+        lines.extend(explainer.lacks_kueue().then(|| "Kueue is not installed.".to_owned()));
         if !stuck.is_empty() {
             lines.push(String::new());
             lines.extend(output::wrap(&format!("Stuck: {}. wq why KIND/NAME says why.", text::list(&stuck))));

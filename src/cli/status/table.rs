@@ -7,6 +7,7 @@ use crate::explain::overview::{QueueState, QueueUse, ResourceUse};
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
 use crate::text;
 
+const MOST_WARNINGS: usize = 3;
 const BAR: u128 = 10;
 const NAME: usize = 14;
 const RESOURCE: usize = 8;
@@ -18,9 +19,15 @@ pub fn headline(status: &Status) -> Vec<String> {
         Phase::Refused | Phase::Failed => BAD,
         _ => DOUBTFUL,
     };
-    let mut lines = output::wrap(&format!("{phase}: {}", text::plain(&status.message, 1000)));
+    let is_paused = status.condition("Ready").is_some_and(|ready| ready.reason == "Paused");
+    let (word, style) = if is_paused { ("Paused".to_owned(), DOUBTFUL) } else { (phase.to_string(), style) };
+    let mut lines =
+        output::wrap(&format!("{word}: {}", text::plain(status.message.trim_start_matches("paused: "), 1000)));
     if let Some(first) = lines.first_mut() {
-        *first = first.replacen(&phase.to_string(), &paint(style, phase), 1);
+        *first = first.replacen(&word, &paint(style, &word), 1);
+    }
+    for warning in status.warnings.iter().take(MOST_WARNINGS) {
+        lines.extend(output::wrap(&text::plain(&format!("{}: {}", warning.reason, warning.message), 1000)));
     }
     lines.push(String::new());
     lines
@@ -77,7 +84,11 @@ fn usage(account: &ResourceUse) -> String {
     let figures = account
         .quota
         .map_or_else(|| account.used.rounded(), |quota| format!("{}/{}", account.used.rounded(), quota.rounded()));
-    let borrowed = if account.borrowed > Quantity::ZERO { account.borrowed.rounded() } else { "-".to_owned() };
+    let borrowed = match account.quota {
+        Some(_) if account.borrowed > Quantity::ZERO => account.borrowed.rounded(),
+        Some(_) => "-".to_owned(),
+        None => String::new(),
+    };
     format!("{:RESOURCE$} {} {figures:>11} {borrowed:>8}", text::plain(label, RESOURCE), bar(account))
 }
 
