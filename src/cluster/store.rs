@@ -9,6 +9,8 @@ use tokio::sync::{Notify, watch};
 
 use super::fact::{self, Fact};
 use super::{Snapshot, Source, Topic};
+use crate::facts::Facts;
+use crate::object::{Key, Kind};
 
 pub struct Store {
     pub(super) sources: Vec<Source>,
@@ -93,7 +95,17 @@ impl Store {
                 _ => snapshot.add_source(source, table.entries.values().map(|entry| entry.fact.clone())),
             }
         }
+        let listing = listing.or_else(|| self.lagging_crds(&snapshot.facts));
         listing.map_or(Ok(snapshot), |source| Err(Unready::Listing(source.to_string())))
+    }
+
+    /// A CRD's name and its body come by two watches. One that has just been handed over must not
+    /// count as ours before its stored versions are known.
+    fn lagging_crds(&self, facts: &Facts) -> Option<&Source> {
+        let kind = Kind::CustomResourceDefinition;
+        let mut ours = facts.crds.iter().flatten().filter(|(_, is_ours)| **is_ours);
+        let bodies = self.sources.iter().find(|source| source.topic == Topic::Object(kind))?;
+        ours.any(|(name, _)| !facts.objects.contains_key(&Key::cluster(kind, name))).then_some(bodies)
     }
 
     /// The facts of some topics alone, whatever the state of the others.
@@ -246,4 +258,30 @@ impl Table {
 /// Within one kind, the API server hands out resource versions as growing numbers.
 fn version_of(object: &DynamicObject) -> u64 {
     object.metadata.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::plan::Installation;
+
+    #[test]
+    fn a_crd_that_is_known_only_by_name_holds_back_the_snapshot() {
+        let topics = [Topic::CrdName, Topic::Object(Kind::CustomResourceDefinition)];
+        let mut sources = Source::for_planning(&Installation::default());
+        sources.retain(|source| topics.contains(&source.topic));
+        let store = Store::new(sources);
+        store.set_kubernetes_minor(34);
+        let metadata = json!({"name": "cohorts.kueue.x-k8s.io", "labels": {crate::api::MANAGED_BY: crate::api::NAME}});
+        let crd: DynamicObject = serde_json::from_value(json!({"metadata": metadata})).unwrap();
+        for index in 0..2 {
+            store.set_health(index, Health::Current);
+        }
+        store.observe(0, Event::Apply(crd.clone()));
+        assert!(store.snapshot().is_err());
+        store.observe(1, Event::Apply(crd));
+        assert!(store.snapshot().is_ok());
+    }
 }
