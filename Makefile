@@ -8,14 +8,20 @@ CRD := k8sclusteraddons.platform.astropulse.io.yaml
 # Each test runs a control plane of its own, which keeps about one core busy.
 THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
 
-.PHONY: demo test bench fuzz up down lint crd binaries
+.PHONY: demo test test-wide bench fuzz up down lint crd binaries
 
 demo: binaries
 	@$(BIN)/sandbox run scripts/demo.sh
 
 test:
 	@scripts/setup.sh sandbox test
-	cargo test --locked --workspace -- --test-threads=$(THREADS) $(ONLY)
+	cargo test --locked --workspace -- --test-threads=$(THREADS) --skip wide:: $(ONLY)
+
+test-wide:
+	@scripts/setup.sh sandbox test wide
+	cargo rustc --locked --bin wq -- -C target-feature=+crt-static
+	install -D $(BIN)/wq $(BIN)/static/wq
+	cargo test --locked --workspace -- --test-threads=$(THREADS) wide::$(ONLY)
 
 bench:
 	@scripts/setup.sh sandbox

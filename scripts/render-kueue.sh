@@ -1,20 +1,22 @@
 #!/usr/bin/env bash
-# Prints the release manifest of a Kueue version that tools/kueue pins.
-# Usage: render-kueue.sh VERSION    Needs go and kubectl on PATH.
+# Writes FOLDER/VERSION.yaml, the release manifest, for each Kueue version that tools/kueue pins.
+# Usage: render-kueue.sh FOLDER    Needs go and kubectl on PATH.
 set -euo pipefail
 
-version=${1:?usage: render-kueue.sh VERSION}
-cd "$(dirname "$0")/../tools/kueue/$version"
+folder=${1:?usage: render-kueue.sh FOLDER}
+mkdir -p "$folder"
 
-go mod download sigs.k8s.io/kueue
-module=$(go list -m -f '{{.Dir}}' sigs.k8s.io/kueue)
+for pin in "$(dirname "$0")"/../tools/kueue/*; do
+  version=${pin##*/}
+  go -C "$pin" mod download sigs.k8s.io/kueue
+  module=$(go -C "$pin" list -m -f '{{.Dir}}' sigs.k8s.io/kueue)
 
-# A published release differs from this build only in the manager's image.
-manifest=$(KUBECONFIG=/dev/null kubectl kustomize "$module/config/default" |
-  sed -E "s#(image: )[^ ]+/kueue/kueue:[^ ]+#\1registry.k8s.io/kueue/kueue:$version#")
+  # A published release differs from this build only in the manager's image.
+  KUBECONFIG=/dev/null kubectl kustomize "$module/config/default" |
+    sed -E "s#(image: )[^ ]+/kueue/kueue:[^ ]+#\1registry.k8s.io/kueue/kueue:$version#" >"$folder/$version.yaml"
 
-if ! grep -q "/kueue/kueue:$version\$" <<<"$manifest"; then
-  echo "Kueue $version names no manager image that this script knows" >&2
-  exit 1
-fi
-printf '%s\n' "$manifest"
+  if ! grep -q "/kueue/kueue:$version\$" "$folder/$version.yaml"; then
+    echo "Kueue $version names no manager image that this script knows" >&2
+    exit 1
+  fi
+done

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Installs what is missing into the tool cache and links it as .tools/NAME.
-# Usage: setup.sh GROUP...    Groups: sandbox, test, lint.
+# Usage: setup.sh GROUP...    Groups: sandbox, test, wide, lint, or a Kueue release such as v0.17.8.
 set -euo pipefail
+shopt -s inherit_errexit
 unset "${!KUBERNETES_SERVICE_@}"
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 cache=${WQ_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/workload-queueing}
 links=$root/.tools
+default_kueue=v0.19.2
 mkdir -p "$cache" "$links"
 
 say() { printf '[setup %3ds] %s\n' "$SECONDS" "$*" >&2; }
@@ -31,12 +33,16 @@ conda_create() {
 provide() {
   local name=$1 folder=$cache/$1-$2 command=$3
   shift 3
-  if [[ ! -e $folder/.complete ]]; then
-    say "installing $name"
-    rm -rf "$folder"
-    "$command" "$folder" "$@"
-    touch "$folder/.complete"
-  fi
+  {
+    # Both copies of a highly available Kueue ask for the same release at once.
+    flock 9
+    if [[ ! -e $folder/.complete ]]; then
+      say "installing $name"
+      rm -rf "$folder"
+      "$command" "$folder" "$@"
+      touch "$folder/.complete"
+    fi
+  } 9>"$folder.lock"
   ln -sfn "$folder" "$links/$name"
 }
 
@@ -60,25 +66,70 @@ count_packages() {
     if [[ $line == *' '* ]]; then
       [[ $line == 'go: downloading '* ]] || echo "$line" >&2
     elif ((++count % 100 == 0)); then
-      say "  $count Go packages compiled, of about 1,450"
+      say "  $count Go packages compiled$1"
     fi
   done
 }
 
-build_kueue() {
-  local folder=$1 version=$2
+# Usage: compile FOLDER PIN [NOTE]    Builds the one tool that tools/PIN/go.mod declares.
+compile() {
   use_go
-  mkdir -p "$folder/release"
-  PATH=$links/kubernetes/bin:$PATH "$root/scripts/render-kueue.sh" "$version" >"$folder/release/$version.yaml"
-  say "compiling Kueue $version, which takes about five minutes on two cores"
-  CGO_ENABLED=0 go -C "$root/tools/kueue/$version" build -v -ldflags='-s -w' -o "$folder/manager" \
-    sigs.k8s.io/kueue/cmd/kueue 2>&1 | count_packages
+  CGO_ENABLED=0 go -C "$root/tools/$2" build -v -ldflags='-s -w' -o "$1/manager" tool 2>&1 | count_packages "${3:-}"
 }
 
-kueue() {
-  local pins
-  pins=$(cat "$root/tools/kueue/$1"/go.* "$root/scripts/render-kueue.sh" | cksum | cut -d' ' -f1)
-  provide "kueue-$1" "$pins" build_kueue "$1"
+# Usage: module_folder PIN MODULE[@VERSION]
+module_folder() {
+  go -C "$root/tools/$1" mod download "$2"
+  go -C "$root/tools/$1" list -m -f '{{.Dir}}' "$2"
+}
+
+checksum() { cat "$@" | cksum | cut -d' ' -f1; }
+
+render_releases() {
+  use_go
+  PATH=$links/kubernetes/bin:$PATH "$root/scripts/render-kueue.sh" "$1"
+}
+
+build_kueue() {
+  say "compiling Kueue $2, which takes about five minutes on two cores"
+  compile "$1" "kueue/$2" ", of about 1,500"
+}
+
+kueue() { provide "kueue-$1" "$(checksum "$root/tools/kueue/$1"/go.*)" build_kueue "$1"; }
+
+neighbour() { provide "$1" "$(checksum "$root/tools/neighbours/$1"/go.*)" compile "neighbours/$1"; }
+
+# Usage: crds PIN MODULE GLOB...    Prints files of a module as one YAML stream.
+crds() {
+  local folder glob file
+  folder=$(module_folder "$1" "$2")
+  for glob in "${@:3}"; do
+    for file in "$folder"/$glob; do printf -- '---\n' && cat "$file"; done
+  done
+}
+
+# Usage: kustomized PIN MODULE
+kustomized() {
+  KUBECONFIG=/dev/null "$links/kubernetes/bin/kubectl" kustomize "$(module_folder "$1" "$2")/config/default" 2> >(grep -v '^# Warning' >&2)
+}
+
+neighbour_manifests() {
+  local kueue=kueue/$default_kueue source=github.com/fluxcd/source-controller
+  use_go
+  mkdir -p "$1"
+  kustomized neighbours/jobset sigs.k8s.io/jobset >"$1/jobset.yaml"
+  kustomized neighbours/lws sigs.k8s.io/lws >"$1/lws.yaml"
+  crds neighbours/kuberay github.com/ray-project/kuberay/ray-operator 'config/crd/bases/*' >"$1/kuberay.yaml"
+  crds neighbours/karpenter sigs.k8s.io/karpenter 'pkg/apis/crds/*' 'kwok/apis/crds/*' >"$1/karpenter.yaml"
+  {
+    crds neighbours/flux github.com/fluxcd/kustomize-controller 'config/crd/bases/*'
+    crds neighbours/flux "$source@$(go -C "$root/tools/neighbours/flux" list -m -f '{{.Version}}' "$source/api")" 'config/crd/bases/*'
+  } >"$1/flux.yaml"
+  {
+    crds "$kueue" github.com/kubeflow/mpi-operator manifests/base/kubeflow.org_mpijobs.yaml
+    crds "$kueue" github.com/kubeflow/trainer/v2 'manifests/base/crds/trainer.*'
+    crds "$kueue" github.com/project-codeflare/appwrapper 'config/crd/bases/*'
+  } >"$1/other-kinds.yaml"
 }
 
 # conda-forge's build has no promtool. Debian's is unpacked into the cache, which needs no root.
@@ -101,13 +152,6 @@ fetch_prometheus() {
   ln -s ../root/usr/bin/prometheus ../root/usr/bin/promtool "$folder/bin"
 }
 
-fetch_jobset_crd() {
-  local module=(go -C "$root/tools/kueue/v0.17.0")
-  use_go
-  "${module[@]}" mod download sigs.k8s.io/jobset
-  install -D -m 644 "$("${module[@]}" list -m -f '{{.Dir}}' sigs.k8s.io/jobset)"/config/components/crd/bases/*_jobsets.yaml "$1/crd.yaml"
-}
-
 kubernetes() { packages "$1" etcd=3.4.16 "kubernetes-server=$2" "kubernetes-client=$2"; }
 helm() { packages helm kubernetes-helm=4.2.0; }
 
@@ -116,23 +160,29 @@ for group in "$@"; do
   sandbox)
     kubernetes kubernetes 1.34.3
     helm
-    kueue v0.17.0
+    provide kueue-releases "$(checksum "$root"/tools/kueue/*/go.* "$root/scripts/render-kueue.sh")" render_releases
+    kueue "$default_kueue"
     ;;
   test)
-    kubernetes kubernetes-oldest 1.30.3
-    kubernetes kubernetes-too-old 1.29.4
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
     provide prometheus debian fetch_prometheus
-    provide jobset v0.17.0 fetch_jobset_crd
-    kueue v0.19.2
+    provide manifests "$(checksum "$root"/tools/*/*/go.* "$0")" neighbour_manifests
     ;;
+  wide)
+    kubernetes kubernetes-oldest 1.30.3
+    kubernetes kubernetes-too-old 1.29.4
+    packages buildah buildah=1.43 netavark=1.17
+    for pin in "$root"/tools/kueue/*; do kueue "${pin##*/}"; done
+    for pin in "$root"/tools/neighbours/*; do neighbour "${pin##*/}"; done
+    ;;
+  v*) kueue "$group" ;;
   lint)
     helm
     packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26 actionlint=1.7 cargo-deny=0.19
     ;;
   *)
-    echo "setup.sh: unknown group '$group'; use sandbox, test or lint" >&2
+    echo "setup.sh: unknown group '$group'; use sandbox, test, wide, lint or a folder of tools/kueue" >&2
     exit 2
     ;;
   esac

@@ -36,7 +36,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with: {path: dist, merge-multiple: true}
-      - uses: docker/setup-qemu-action@v3
       - uses: docker/setup-buildx-action@v3
       - name: Log in
         env:
@@ -46,7 +45,13 @@ jobs:
           docker login "${REGISTRY%%/*}" --username "$NAME" --password-stdin <<<"$PASSWORD"
           helm registry login "${REGISTRY%%/*}" --username "$NAME" --password-stdin <<<"$PASSWORD"
       - name: Image
-        run: docker buildx build --platform linux/amd64,linux/arm64 --tag "$REGISTRY/workload-queueing:${GITHUB_REF_NAME#v}" --push .
+        run: |
+          for platform in linux-amd64 linux-arm64; do
+            mkdir -p "binaries/$platform"
+            tar -xzf "dist/wq-$platform.tar.gz" -C "binaries/$platform" wq
+          done
+          docker buildx build --platform linux/amd64,linux/arm64 --build-context binaries=binaries \
+            --tag "$REGISTRY/workload-queueing:${GITHUB_REF_NAME#v}" --push .
       - name: Chart
         run: |
           sed -i "s#^  repository: .*#  repository: $REGISTRY/workload-queueing#" charts/workload-queueing/values.yaml

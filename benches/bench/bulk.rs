@@ -25,7 +25,7 @@ fn raw_chart(cluster: &Cluster, first_cpu: usize) -> (String, String) {
 
 fn as_shipped() -> Cluster {
     let cluster = fleet::cluster();
-    cluster.install_upstream_kueue("v0.17.0");
+    cluster.install_upstream_kueue("v0.19.2");
     cluster
 }
 

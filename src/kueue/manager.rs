@@ -31,6 +31,10 @@ pub struct Manager {
 }
 
 impl Manager {
+    pub fn assumed_version(&self) -> Version {
+        self.version.unwrap_or(Version::OLDEST)
+    }
+
     pub(super) fn read(object: &DynamicObject) -> Self {
         let (spec, status) = (&object.data["spec"], &object.data["status"]);
         let pod = &spec["template"]["spec"];

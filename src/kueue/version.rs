@@ -10,14 +10,18 @@ use serde::{Deserialize, Serialize};
 pub struct Version([u32; 3]);
 
 #[derive(Debug, thiserror::Error)]
-#[error("is not a release number such as v0.17.0")]
+#[error("is not a release number such as v0.19.2")]
 pub struct NotAVersion;
 
 impl Version {
-    /// What the image carries and installs by default.
-    pub const DEFAULT: Self = Self([0, 17, 0]);
+    /// What the image carries, oldest first. Never take one off: a cluster that runs it needs it to be repaired.
+    pub const SHIPPED: [Self; 3] = [Self::OLDEST, Self([0, 17, 8]), Self::DEFAULT];
 
-    const NEWEST_TESTED: Self = Self([0, 19, 2]);
+    /// For a new install.
+    pub const DEFAULT: Self = Self([0, 19, 2]);
+
+    /// Also what a Kueue is taken for whose image shows no release.
+    pub const OLDEST: Self = Self([0, 17, 0]);
 
     /// The version in an image's tag.
     pub fn of_image(image: &str) -> Option<Self> {
@@ -35,7 +39,17 @@ impl Version {
 
     /// The newest release that the tests run, if this one is of a later minor release.
     pub fn beyond_tested(self) -> Option<Self> {
-        Self::NEWEST_TESTED.is_older_minor_than(self).then_some(Self::NEWEST_TESTED)
+        Self::DEFAULT.is_older_minor_than(self).then_some(Self::DEFAULT)
+    }
+
+    /// The patch release to move to, if any user can crash this one. Earlier patches fixed only some of the ways.
+    pub fn crash_fixed_in(self) -> Option<Self> {
+        Some(Self([0, 17, 8])).filter(|fixed| (Self::OLDEST..*fixed).contains(&self))
+    }
+
+    /// Earlier releases admit work with resource claims as if it had none, unless a feature gate is on.
+    pub fn counts_claims_by_default(self) -> bool {
+        self >= Self([0, 18, 0])
     }
 
     /// Earlier releases exit when they see the key `quotaCheckStrategy`, or pass it over.
@@ -78,5 +92,19 @@ impl TryFrom<String> for Version {
 impl From<Version> for String {
     fn from(version: Version) -> Self {
         version.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Version;
+
+    #[test]
+    fn the_shipped_releases_are_those_that_the_image_is_built_from() {
+        let pins = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/kueue")).unwrap();
+        let mut pinned: Vec<Version> =
+            pins.map(|pin| pin.unwrap().file_name().to_str().unwrap().parse().unwrap()).collect();
+        pinned.sort();
+        assert_eq!(pinned, Version::SHIPPED);
     }
 }

@@ -5,7 +5,7 @@ use super::planner::Planner;
 use crate::api;
 use crate::base::text;
 use crate::kueue::live::Detail;
-use crate::kueue::{self, ReleaseSummary, Version};
+use crate::kueue::{self, Mode, ReleaseSummary, Version};
 use crate::object::Kind;
 use crate::settings::{Field, Findings, Reason, Settings};
 
@@ -18,6 +18,7 @@ pub(super) fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> 
     }
     check_image(planner, release.version, findings);
     check_configuration(planner, release.version, findings);
+    warn_of_faults(planner, release.version, findings);
     Some(release)
 }
 
@@ -113,6 +114,27 @@ fn installed_version(planner: &Planner<'_>) -> Option<Version> {
     planner.decisions.kueue.as_ref().map(|installed| installed.version).or_else(running)
 }
 
+/// A pinned image decides. The operator may be older than this `wq`, and lack the default.
+fn for_new_install(planner: &Planner<'_>) -> Version {
+    let pinned = planner.installation.kueue.pinned_image().and_then(Version::of_image);
+    let mut choices = pinned.into_iter().chain(Version::SHIPPED.into_iter().rev());
+    choices.find(|version| planner.installation.release(*version).is_some()).unwrap_or(Version::DEFAULT)
+}
+
+pub(super) fn warn_of_faults(planner: &Planner<'_>, version: Version, findings: &mut Findings) {
+    let Some(fixed) = version.crash_fixed_in() else { return };
+    let fix = match planner.installation.kueue.mode {
+        Mode::Install => "set spec.version to",
+        Mode::Existing => "have it upgraded to",
+    };
+    let message = format!(
+        "Kueue is {version}, which any user can crash, for instance by adding a worker group to a running RayCluster; \
+         {fix} {fixed}, which has only fixes, or {}",
+        Version::DEFAULT
+    );
+    findings.warn(Reason::KueueHasKnownFaults, &Field::at("spec.version"), message);
+}
+
 fn choose_release<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
     let field = Field::at("spec.version");
     let installed = installed_version(planner);
@@ -120,7 +142,7 @@ fn choose_release<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<
         .settings
         .version
         .as_ref()
-        .map_or(Some(installed.unwrap_or(Version::DEFAULT)), |stated| stated.parse().ok());
+        .map_or(Some(installed.unwrap_or_else(|| for_new_install(planner))), |stated| stated.parse().ok());
     let release = wanted.and_then(|version| planner.installation.release(version));
     if release.is_none() {
         let carried = text::list(planner.installation.releases.iter().map(|release| release.version));

@@ -51,6 +51,8 @@ pub enum Reason {
     SourceUnreadable,
     KueueNotTested,
     DefaultPriorityClass,
+    KueueHasKnownFaults,
+    ClaimsNotCounted,
 }
 
 impl Reason {

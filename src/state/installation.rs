@@ -36,7 +36,7 @@ impl Default for Installation {
             kueue: InstallOptions::default(),
             releases: Vec::new(),
         };
-        installation.with_release(Version::DEFAULT)
+        Version::SHIPPED.into_iter().fold(installation, Self::with_release)
     }
 }
 

@@ -627,7 +627,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               version:
-                description: The Kueue release, such as v0.17.0. Unset keeps the installed one, or installs the default.
+                description: The Kueue release, such as v0.19.2. Unset keeps the installed one, or installs the default.
                 maxLength: 63
                 nullable: true
                 type: string

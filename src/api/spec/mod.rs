@@ -48,7 +48,7 @@ pub struct Spec {
     /// another cluster name refuses the spec.
     #[schemars(length(max = 253))]
     pub cluster_name: Option<String>,
-    /// The Kueue release, such as v0.17.0. Unset keeps the installed one, or installs the default.
+    /// The Kueue release, such as v0.19.2. Unset keeps the installed one, or installs the default.
     #[schemars(length(max = 63))]
     pub version: Option<String>,
     /// How a change is carried out.
