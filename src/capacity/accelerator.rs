@@ -14,6 +14,24 @@ const KNOWN: [(&str, &str); 7] = [
     ("gpu.intel.com/xe", "intel"),
 ];
 
+/// The drivers of dynamic resource allocation whose devices are those of a resource.
+const DRIVERS: [(&str, &str); 4] = [
+    ("gpu.nvidia.com", NVIDIA),
+    ("gpu.amd.com", "amd.com/gpu"),
+    ("tpu.google.com", "google.com/tpu"),
+    ("neuron.aws.com", "aws.amazon.com/neuron"),
+];
+
+pub fn of_driver(driver: &str) -> Option<&'static str> {
+    DRIVERS.iter().find_map(|(name, resource)| (*name == driver).then_some(*resource))
+}
+
+/// The taints that nodes with `resource` usually have. One that counts parts lies on nodes tainted for the whole.
+pub fn taints(resource: &str) -> impl Iterator<Item = &str> {
+    let whole = known().find(|whole| vendor(resource).is_none() && vendor(whole) == hardware_vendor(resource));
+    std::iter::once(resource).chain(whole)
+}
+
 /// The vendor whose whole devices `resource` counts.
 pub fn vendor(resource: &str) -> Option<&'static str> {
     KNOWN.iter().find_map(|(name, vendor)| (*name == resource).then_some(*vendor))

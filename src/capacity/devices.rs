@@ -7,6 +7,7 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::Value;
 
+use super::accelerator;
 use crate::base::json::ValueExt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,30 +37,34 @@ impl Slice {
     }
 }
 
-/// A DeviceClass that serves an extended resource.
+/// A DeviceClass whose devices are those of a resource: the one that it names, or else that of its driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Class {
-    name: String,
-    resource: String,
-    selectors: String,
+    pub name: String,
+    pub resource: String,
+    /// Its name and each text in its selectors. The driver is among them.
+    words: Vec<String>,
 }
 
 impl Class {
     pub fn read(object: &DynamicObject) -> Option<Self> {
         let spec = &object.data["spec"];
-        Some(Self {
-            name: object.name_any(),
-            resource: spec["extendedResourceName"].as_str()?.to_owned(),
-            selectors: spec["selectors"].items().map(|selector| selector["cel"]["expression"].text()).collect(),
-        })
+        let expressions = || spec["selectors"].items().map(|selector| selector["cel"]["expression"].text());
+        let literals = expressions().flat_map(|expression| expression.split(['\'', '"']).skip(1).step_by(2));
+        let words: Vec<_> = literals.map(str::to_owned).chain([object.name_any()]).collect();
+        let is_of_parts =
+            expressions().any(|expression| expression.replace('"', "'").replace(' ', "").contains("=='mig'"));
+        let of_driver = words.iter().find_map(|word| accelerator::of_driver(word)).filter(|_| !is_of_parts);
+        let resource = spec["extendedResourceName"].as_str().or(of_driver)?.to_owned();
+        Some(Self { name: object.name_any(), resource, words })
     }
 
     fn selects(&self, driver: &str) -> bool {
-        self.name == driver || self.selectors.split(['\'', '"']).any(|literal| literal == driver)
+        self.words.iter().any(|word| word == driver)
     }
 }
 
-/// Whether pods that ask for `resource` get this driver's devices.
+/// Whether this driver's devices count as `resource`.
 pub(super) fn serves(classes: &[Arc<Class>], driver: &str, resource: &str) -> bool {
     classes.iter().any(|class| class.resource == resource && class.selects(driver))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 
-use super::accelerator::NVIDIA;
+use super::accelerator::{self, NVIDIA};
 use super::devices::{self, Class};
 use super::group::{Evidence, Member, Shape, Share, live_units};
 use super::instance_type;
@@ -117,8 +117,8 @@ impl MachineGroup {
         let annotated = self.annotated.as_ref().and_then(|(what, count)| match what {
             Annotated::Resource(name) => Some(if name == resource { *count } else { 0 }),
             Annotated::Driver(driver) => {
-                let is_nvidia = driver == "gpu.nvidia.com" && resource == NVIDIA;
-                (is_nvidia || devices::serves(classes, driver, resource)).then_some(*count)
+                let is_known = accelerator::of_driver(driver) == Some(resource);
+                (is_known || devices::serves(classes, driver, resource)).then_some(*count)
             }
         });
         let template = templates.iter().find(|template| template.name == self.template);

@@ -34,6 +34,7 @@ pub fn lines(why: &WhyReport<'_>) -> Vec<String> {
     let verdict = match (why.outlook, why.reason) {
         (_, Cause::NamespaceNotQueued | Cause::IntegrationDisabled) => paint(BAD, "will never be admitted"),
         (_, Cause::RolloutBlocked) => paint(BAD, "will never finish its rollout"),
+        (_, Cause::CannotGrow) => paint(BAD, "will never grow as it is"),
         (Outlook::Stuck, _) => paint(BAD, "will never start as it is"),
         (Outlook::Waiting, _) => paint(DOUBTFUL, "is waiting"),
         (Outlook::NotWaiting, _) => paint(GOOD, "is not waiting"),

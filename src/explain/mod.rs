@@ -18,9 +18,10 @@ pub use model::review_model;
 pub use queues::{Access, Queues};
 pub use scene::Scene;
 pub use why::{Cause, Outlook, Why};
+pub use wording::UNCOUNTED_CLAIMS;
 
 use crate::kueue::submission::Submission;
-use crate::kueue::workload::Workload;
+use crate::kueue::workload::{Claims, Workload};
 
 /// All the work that is stuck.
 pub fn stuck<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
@@ -28,6 +29,13 @@ pub fn stuck<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
         return Vec::new();
     }
     scene.lineage.roots().filter_map(|work| Some((work, obstacle::of_submission(scene, work)?))).collect()
+}
+
+/// The admitted work that holds devices which no quota counts.
+pub fn with_uncounted_claims<'s>(scene: &'s Scene<'_>) -> impl Iterator<Item = &'s Submission> {
+    let has_some = |workload: &&Workload| workload.is_admitted() && workload.claims != Claims::None;
+    let roots = scene.queues.ignores_claims.then(|| scene.lineage.roots()).into_iter().flatten();
+    roots.filter(move |work| scene.workloads_of(work).iter().any(has_some))
 }
 
 pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
@@ -55,7 +63,7 @@ pub fn workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     if workload.is_admitted() {
         return start::of(scene, workload, workload.subject());
     }
-    obstacle::of_workload(&scene.queues, workload).unwrap_or_else(|| turn::of(scene, workload))
+    obstacle::of_workload(scene, workload).unwrap_or_else(|| turn::of(scene, workload))
 }
 
 fn without_workload(queues: &Queues<'_>, work: &Submission) -> Why<'static> {

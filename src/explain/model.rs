@@ -24,9 +24,8 @@ pub fn review_model<'s>(
     let Some(live) = behind.and_then(|behind| queues.facts.cluster_queue(behind)) else { return route.map(|_| None) };
     let Some(queue) = queues.open_queue(Some(live), &work.namespace)? else { return Ok(None) };
 
-    // With transformations, only Kueue knows what a pod is charged.
-    let is_charged_as_asked = queues.configuration.is_some_and(|configuration| !configuration.transforms_resources());
-    if is_charged_as_asked && let Some(why) = queues.never_fits(queue, &model.replica, Asker::Replica) {
+    let charge = queues.configuration.and_then(|configuration| configuration.charge(&model.replica));
+    if let Some(why) = charge.and_then(|charge| queues.never_fits(queue, &charge, Asker::Replica)) {
         return Err(why);
     }
     match route {
@@ -48,7 +47,8 @@ pub(super) fn obstacle<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option
 }
 
 fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> Option<Why<'s>> {
-    let copies = queues.tree.most_copies(queue.id, &model.replica, |flavor| queues.allows(&model.replica, flavor))?;
+    let replica = queues.charge(&model.replica)?;
+    let copies = queues.tree.most_copies(queue.id, &replica, |flavor| queues.allows(&replica, flavor))?;
     let fitting = u64::try_from(copies).ok().filter(|fitting| *fitting > 0)?;
     let enough_unavailable = model.replicas.checked_sub(fitting)? + 1;
     (model.max_unavailable? < enough_unavailable).then_some(Why::RolloutBlocked {
@@ -73,7 +73,7 @@ fn evicted_for_ever(scene: &Scene<'_>, work: &Submission) -> Option<Why<'static>
         next.is_some_and(|(namespace, name)| *namespace == work.namespace && name.starts_with(&prefix))
     };
     if has_ready_pod.into_iter().any(|(stem, is_ready)| !is_ready && was_evicted(stem)) {
-        return scene.queues.gang_timeout().map(Why::EvictedForEver);
+        return scene.queues.gang_timeout.clone().map(Why::EvictedForEver);
     }
     None
 }

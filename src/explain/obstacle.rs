@@ -5,7 +5,7 @@ use super::queues::{Access, Queues};
 use super::scene::Scene;
 use super::why::{Asker, Cause, Why};
 use crate::kueue::submission::Submission;
-use crate::kueue::workload::Workload;
+use crate::kueue::workload::{Claims, Workload};
 use crate::object::{Key, Kind};
 
 pub fn of_submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<Why<'s>> {
@@ -14,18 +14,28 @@ pub fn of_submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<W
         before_workload(&scene.queues, work).err()
     } else {
         let mut waiting = workloads.iter().filter(|workload| workload.reservation.is_none());
-        waiting.find_map(|workload| of_workload(&scene.queues, workload)).or_else(|| model::obstacle(scene, work))
+        waiting.find_map(|workload| of_workload(scene, workload)).or_else(|| model::obstacle(scene, work))
     };
     let is_waiting = workloads.is_empty() || workloads.iter().any(|workload| !workload.is_admitted());
     if seen.is_none() && is_waiting { reported(scene, work) } else { seen }
 }
 
-pub fn of_workload<'s>(queues: &'s Queues<'s>, workload: &'s Workload) -> Option<Why<'s>> {
+pub fn of_workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
+    match scene.smaller_self(workload) {
+        Some(_) => in_queue(&scene.queues, workload, Asker::Grown).map(|why| Why::Growing(why.into())),
+        None => in_queue(&scene.queues, workload, Asker::Work),
+    }
+}
+
+fn in_queue<'s>(queues: &'s Queues<'s>, workload: &'s Workload, asker: Asker) -> Option<Why<'s>> {
     if !workload.is_active {
         return Some(Why::Deactivated { workload: &workload.name });
     }
+    if workload.claims == Claims::Rejected {
+        return workload.pending_message.as_deref().map(Why::ClaimRejected);
+    }
     match queues.route(&workload.namespace, &workload.local_queue) {
-        Ok(queue) => queues.never_fits(queue?, &workload.demand, Asker::Work),
+        Ok(queue) => queues.never_fits(queue?, &*queues.charge_of(workload)?, asker),
         Err(obstacle) => Some(obstacle),
     }
 }
@@ -47,7 +57,9 @@ fn reported<'s>(scene: &'s Scene<'_>, work: &Submission) -> Option<Why<'s>> {
         |workload: &&Workload| workload.pending_message.as_ref().is_some_and(|words| words.contains("unused quota"));
     // An Event outlasts its cause.
     let is_outdated = |cause: Cause| match cause {
-        Cause::QueueNotFound | Cause::QueueInactive | Cause::Deactivated => scene.queues.access == Access::Namespace,
+        Cause::QueueNotFound | Cause::QueueInactive | Cause::Deactivated | Cause::ClaimRejected => {
+            scene.queues.access == Access::Namespace
+        }
         Cause::NamespaceNotQueued | Cause::IntegrationDisabled | Cause::PriorityClassNotFound => !workloads.is_empty(),
         Cause::RolloutBlocked => work.model().is_some_and(|model| !model.has_old_pods),
         _ => workloads.iter().any(lacks_only_room),

@@ -2,17 +2,18 @@
 //!
 //! Nothing here looks at other work, so it costs the same however much of that there is.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::why::{Asker, Stop, Why};
 use crate::api::Integration;
 use crate::base::Duration;
 use crate::facts::Facts;
-use crate::kueue::Version;
 use crate::kueue::live::{Activity, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::ClusterQueue;
 use crate::kueue::submission::Submission;
+use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
 use crate::quota::{Demand, Misfit, NodeId, PODS, Tree, Usage};
 
@@ -32,6 +33,9 @@ pub struct Queues<'a> {
     pub access: Access,
     pub tree: Tree,
     pub configuration: Option<&'a LiveConfiguration>,
+    /// Whether Kueue is known to admit work as if it had no resource claims.
+    pub(super) ignores_claims: bool,
+    pub(super) gang_timeout: Option<Duration>,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,
 }
@@ -47,16 +51,23 @@ impl<'a> Queues<'a> {
     pub fn new(facts: &'a Facts, access: Access, unqueued_namespaces: BTreeSet<String>) -> Self {
         let configuration = facts.configuration().map(|(_, configuration)| configuration);
         let integrations = configuration.map(LiveConfiguration::integrations);
-        Self { facts, access, tree: facts.tree([]), configuration, integrations, unqueued_namespaces }
+        let running = configuration.zip(facts.manager()).map(|(configuration, (_, manager))| {
+            (configuration.with_gates(&manager.flagged_gates), manager.assumed_version())
+        });
+        Self {
+            facts,
+            access,
+            tree: facts.tree([]),
+            configuration,
+            ignores_claims: running.as_ref().is_some_and(|(running, version)| !running.looks_at_claims(*version)),
+            gang_timeout: running.and_then(|(running, version)| running.gang_timeout(version)),
+            integrations,
+            unqueued_namespaces,
+        }
     }
 
     pub fn lacks_kueue(&self) -> bool {
         self.access == Access::Cluster && self.facts.manager().is_none() && self.tree.queues().next().is_none()
-    }
-
-    pub(super) fn gang_timeout(&self) -> Option<Duration> {
-        let (_, manager) = self.facts.manager()?;
-        self.configuration?.with_gates(&manager.flagged_gates).gang_timeout(manager.version.unwrap_or(Version::DEFAULT))
     }
 
     /// Whether Kueue looks at a submission that names a queue.
@@ -99,15 +110,24 @@ impl<'a> Queues<'a> {
         }
     }
 
-    /// Why the queue could not admit the demand even with its whole cohort idle.
-    pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &'s Demand, asker: Asker) -> Option<Why<'s>> {
+    /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
+    pub(super) fn charge<'d>(&self, asked: &'d Demand) -> Option<Cow<'d, Demand>> {
+        self.configuration.map_or(Some(Cow::Borrowed(asked)), |configuration| configuration.charge(asked))
+    }
+
+    pub(super) fn charge_of<'w>(&self, workload: &'w Workload) -> Option<Cow<'w, Demand>> {
+        if workload.is_charged { Some(Cow::Borrowed(&workload.demand)) } else { self.charge(&workload.demand) }
+    }
+
+    /// Why the queue could not admit the charge even with its whole cohort idle.
+    pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Why<'s>> {
         let is_uncovered = |resource: &&str| {
             *resource != PODS
                 && !self.tree.quotas(queue.id).any(|(account, _)| *account.resource == **resource)
                 && self.configuration.is_some_and(|configuration| configuration.demands_quota_for(resource))
         };
         if let Some(resource) = demand.amounts.iter().map(|(resource, _)| &**resource).find(is_uncovered) {
-            return Some(Why::ResourceNotCovered { asker, queue: queue.name, resource });
+            return Some(Why::ResourceNotCovered { asker, queue: queue.name, resource: resource.to_owned() });
         }
         match self.fit(&Usage::IDLE, queue, demand).err()? {
             Misfit::NoFlavor(flavors) => Some(Why::NoMatchingFlavor { queue: queue.name, flavors }),

@@ -48,6 +48,12 @@ impl<'a> Scene<'a> {
         self.workloads.get(&submission.subject()).map_or(&[], Vec::as_slice)
     }
 
+    /// Of an elastic job that waits to grow: what runs meanwhile.
+    pub(super) fn smaller_self<'s>(&'s self, workload: &'s Workload) -> Option<&'s Workload> {
+        let name = workload.grows_from.as_deref()?;
+        self.workloads.get(&workload.subject())?.iter().copied().find(|own| own.name == name && own.is_admitted())
+    }
+
     /// A pod or Job that Kueue queues as part of something larger stands for that.
     pub fn queued_as(&self, submission: &'a Submission) -> &'a Submission {
         let ancestry = || self.lineage.ancestry(submission.subject());

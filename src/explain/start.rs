@@ -3,11 +3,14 @@
 use super::scene::Scene;
 use super::why::Why;
 use crate::kueue::submission::{Form, Subject};
-use crate::kueue::workload::Workload;
+use crate::kueue::workload::{Claims, Workload};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'_>) -> Why<'s> {
     let facts = scene.queues.facts;
     let queue = facts.queue_of(workload).unwrap_or_default();
+    if let Some(worker) = &workload.worker {
+        return Why::AtWorker { queue, worker };
+    }
     for pod in facts.submissions.iter().filter(|pod| !pod.is_over) {
         if let Form::Pod { unschedulable: Some(words), .. } = &pod.form
             && scene.lineage.ancestry(pod.subject()).any(|maker| maker.subject() == subject)
@@ -20,5 +23,9 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'_>
             };
         }
     }
-    Why::Admitted { queue, gang_deadline: if workload.has_ready_pods { None } else { scene.queues.gang_timeout() } }
+    Why::Admitted {
+        queue,
+        gang_deadline: scene.queues.gang_timeout.clone().filter(|_| !workload.has_ready_pods),
+        has_uncounted_claims: scene.queues.ignores_claims && workload.claims != Claims::None,
+    }
 }

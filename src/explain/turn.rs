@@ -9,7 +9,7 @@ use super::scene::Scene;
 use super::why::{Asker, Holder, Lack, Why};
 use crate::base::Quantity;
 use crate::kueue::submission::Subject;
-use crate::kueue::workload::{Eviction, Reservation, Workload};
+use crate::kueue::workload::{Claims, Eviction, Reservation, Workload};
 use crate::quota::{Misfit, NodeId, Shortage};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
@@ -21,22 +21,34 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
         _ => None,
     };
     let wait = wait.unwrap_or(Why::Pending(workload.pending_message.as_deref()));
+    if scene.smaller_self(workload).is_some() {
+        return Why::Growing(wait.into());
+    }
     match workload.eviction.as_deref() {
         Some(Eviction::Preempted { by }) => {
             let mut all = scene.queues.facts.workloads.iter();
             let winner = all.find(|other| other.owner.as_ref().is_some_and(|owner| owner.uid == *by));
             Why::Preempted { by: winner.map(|winner| scene.lineage.name(winner)), then: wait.into() }
         }
-        Some(&Eviction::GangTimeout { requeues, retry_at }) => {
-            Why::GangEvicted { timeout: scene.queues.gang_timeout(), times: requeues, retry_at, then: wait.into() }
-        }
+        Some(&Eviction::GangTimeout { requeues, retry_at }) => Why::GangEvicted {
+            timeout: scene.queues.gang_timeout.clone(),
+            times: requeues,
+            retry_at,
+            then: wait.into(),
+        },
         None => wait,
     }
 }
 
-fn wait_for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Why<'s>> {
+fn wait_for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload) -> Option<Why<'s>> {
     let ahead = ahead_of(scene, queue, workload);
-    let Err(Misfit::Short(shortages)) = scene.queues.fit(&scene.usage, queue, &workload.demand) else {
+    let mut lacking = scene.queues.charge_of(workload)?;
+    for (account, held) in
+        scene.smaller_self(workload).iter().flat_map(|own| &own.reservation).flat_map(|own| &own.usage)
+    {
+        lacking.to_mut().deduct(&account.resource, *held);
+    }
+    let Err(Misfit::Short(shortages)) = scene.queues.fit(&scene.usage, queue, &lacking) else {
         return (queue.live.spec.is_strict() && !ahead.is_empty())
             .then_some(Why::BehindOthers { queue: queue.name, ahead });
     };
@@ -64,12 +76,20 @@ fn ahead_of<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> 
         (Reverse(workload.priority), workload.queued_at, &workload.name)
     }
     let facts = scene.queues.facts;
+    let never_fits = |other: &Workload| {
+        other.claims == Claims::Rejected
+            || !queue.live.spec.is_strict()
+                && scene
+                    .queues
+                    .charge_of(other)
+                    .is_some_and(|charge| scene.queues.never_fits(queue, &charge, Asker::Work).is_some())
+    };
     let is_ahead = |other: &&Arc<Workload>| {
         other.reservation.is_none()
             && other.is_active
             && rank(other) < rank(workload)
             && facts.queue_of(other) == Some(queue.name)
-            && (queue.live.spec.is_strict() || scene.queues.never_fits(queue, &other.demand, Asker::Work).is_none())
+            && !never_fits(other)
     };
     let mut ahead: Vec<_> = facts.workloads.iter().filter(is_ahead).collect();
     ahead.sort_by_key(|other| rank(other));

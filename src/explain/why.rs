@@ -24,6 +24,8 @@ pub enum Cause {
     RolloutBlocked,
     Deactivated,
     GangTimeout,
+    ClaimRejected,
+    CannotGrow,
 
     QuotaInUse,
     QuotaLent,
@@ -75,7 +77,7 @@ pub enum Why<'a> {
     ResourceNotCovered {
         asker: Asker,
         queue: &'a str,
-        resource: &'a str,
+        resource: String,
     },
     NoMatchingFlavor {
         queue: &'a str,
@@ -97,6 +99,8 @@ pub enum Why<'a> {
     },
     /// Each replica of a model is evicted before it is ready.
     EvictedForEver(Duration),
+    /// In Kueue's own words.
+    ClaimRejected(&'a str),
     /// An obstacle that the user cannot see, from the operator's Event.
     Reported {
         cause: Cause,
@@ -135,6 +139,8 @@ pub enum Why<'a> {
         wanted: u64,
         then: Box<Self>,
     },
+    /// An elastic job runs, and this is about its further pods.
+    Growing(Box<Self>),
     /// In Kueue's own words, if it has said any.
     Pending(Option<&'a str>),
     NoWorkloadYet,
@@ -144,6 +150,11 @@ pub enum Why<'a> {
     Admitted {
         queue: &'a str,
         gang_deadline: Option<Duration>,
+        has_uncounted_claims: bool,
+    },
+    AtWorker {
+        queue: &'a str,
+        worker: &'a str,
     },
     Finished,
     NamesNoQueue,
@@ -157,6 +168,8 @@ pub enum Why<'a> {
 pub enum Asker {
     Work,
     Replica,
+    /// An elastic job at its new size.
+    Grown,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -205,6 +218,8 @@ impl Why<'_> {
             Self::RolloutBlocked { .. } => (Stuck, Cause::RolloutBlocked),
             Self::Deactivated { .. } => (Stuck, Cause::Deactivated),
             Self::EvictedForEver(_) => (Stuck, Cause::GangTimeout),
+            Self::ClaimRejected(_) => (Stuck, Cause::ClaimRejected),
+            Self::Growing(then) if then.outlook() == Stuck => (Stuck, Cause::CannotGrow),
             Self::Reported { cause, .. } => (Stuck, *cause),
             Self::Short { lack: Lack::InUse { .. }, .. } => (Waiting, Cause::QuotaInUse),
             Self::Short { lack: Lack::Lent, .. } => (Waiting, Cause::QuotaLent),
@@ -214,9 +229,9 @@ impl Why<'_> {
             Self::GangEvicted { .. } => (Waiting, Cause::GangTimeout),
             Self::AdmissionChecksPending(_) => (Waiting, Cause::AdmissionCheckPending),
             Self::Unschedulable { .. } => (Waiting, Cause::Unschedulable),
-            Self::NextReplica { then, .. } => then.class(),
+            Self::NextReplica { then, .. } | Self::Growing(then) => then.class(),
             Self::Pending(_) | Self::NoWorkloadYet | Self::KueueIsDown | Self::OutOfSight => (Waiting, Cause::Pending),
-            Self::Admitted { .. } => (NotWaiting, Cause::Admitted),
+            Self::Admitted { .. } | Self::AtWorker { .. } => (NotWaiting, Cause::Admitted),
             Self::Finished => (NotWaiting, Cause::Finished),
             Self::NamesNoQueue | Self::NoKueue { .. } | Self::ScaledToZero => (NotWaiting, Cause::NotQueued),
         }

@@ -2,6 +2,7 @@
 
 use super::why::{Asker, Holder, Lack, Stop, Why};
 use crate::base::text;
+use crate::capacity::accelerator;
 use crate::facts::Facts;
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
 use crate::kueue::submission::{Subject, Submission};
@@ -9,6 +10,8 @@ use crate::kueue::{PRIORITY_LABEL, QUEUE_LABEL};
 use crate::object::Kind;
 use crate::quota::{Balance, PODS, Shortage};
 
+pub const UNCOUNTED_CLAIMS: &str = "This release of Kueue does not count resource claims, so the devices that it claims \
+     are outside any quota, and other admitted work may find them taken.";
 const OUTSIDE_QUOTA: &str = "so Kueue neither admits it nor counts it against any quota";
 
 impl Why<'_> {
@@ -54,11 +57,15 @@ impl Why<'_> {
                 )
             }
             Self::ResourceNotCovered { asker, queue, resource } => format!(
-                "{} asks for {}, which ClusterQueue {} has no quota for. \
-                 Drop the request, or have it added to the add-on's ignoredResources.",
+                "{} asks for {}{}, which ClusterQueue {} has no quota for. {}",
                 subject(*asker),
                 name(resource),
-                name(queue)
+                charged_as(facts, resource),
+                name(queue),
+                match accelerator::hardware_vendor(resource) {
+                    Some(_) => "Use a queue that has, or have this one given a flavor with that resource.",
+                    None => "Drop the request, or have it added to the add-on's ignoredResources.",
+                }
             ),
             Self::NoMatchingFlavor { queue, flavors } => format!(
                 "Its nodeSelector or node affinity rules out every flavor of ClusterQueue {} ({}). Drop it, or use a queue that has those nodes.",
@@ -66,10 +73,11 @@ impl Why<'_> {
                 text::list(flavors.iter().map(|flavor| name(flavor)))
             ),
             Self::ExceedsQuota { asker, queue, closest, may_borrow } => format!(
-                "{} needs {}, and ClusterQueue {} can never give more than {}{}{}. \
+                "{} needs {}{}, and ClusterQueue {} can never give more than {}{}{}. \
                  Ask for less, use another queue, or have the quota raised.",
                 subject(*asker),
                 need(closest),
+                charged_as(facts, &closest.account.resource),
                 name(queue),
                 closest.balance.reach,
                 in_flavor(closest),
@@ -91,9 +99,12 @@ impl Why<'_> {
                 "Its pods were not ready within the gang scheduling timeout of {timeout}, so Kueue deletes them and each new one starts over. \
                  Make them ready sooner, or have gangScheduling.timeout raised."
             ),
+            Self::ClaimRejected(words) => claim_rejected(words),
             Self::Reported { message, .. } => format!("The operator reported: {message}"),
 
-            Self::Short { queue, shortage, lack, holders, ahead } => short(queue, shortage, *lack, holders, ahead),
+            Self::Short { queue, shortage, lack, holders, ahead } => {
+                short(facts, queue, shortage, *lack, holders, ahead)
+            }
             Self::BehindOthers { queue, ahead } => {
                 format!("It would fit, but ClusterQueue {} admits strictly in order. {}", name(queue), place(ahead))
             }
@@ -126,6 +137,9 @@ impl Why<'_> {
                     then.message(facts)
                 )
             }
+            Self::Growing(then) => {
+                format!("It runs at its old size, and this is about growing. {}", then.message(facts))
+            }
             Self::Pending(Some(words)) if words.contains("topology") => format!(
                 "The free nodes do not lie together as it needs. It starts when they do, \
                  which is never if no one node or rack is large enough. Kueue says: {words}."
@@ -138,11 +152,19 @@ impl Why<'_> {
             Self::KueueIsDown => "Kueue is down, and queues it once it is back.".to_owned(),
             Self::OutOfSight => "Whether Kueue has queued it cannot be seen with your rights.".to_owned(),
 
-            Self::Admitted { queue, gang_deadline: None } => format!("ClusterQueue {} has admitted it.", name(queue)),
-            Self::Admitted { queue, gang_deadline: Some(timeout) } => format!(
-                "ClusterQueue {} has admitted it. Its pods are not all ready, and it is evicted if that takes over {timeout}.",
-                name(queue)
-            ),
+            Self::Admitted { queue, gang_deadline, has_uncounted_claims } => {
+                let deadline = gang_deadline.as_ref().map(|timeout| {
+                    format!(" Its pods are not all ready, and it is evicted if that takes over {timeout}.")
+                });
+                let claims = if *has_uncounted_claims { format!(" {UNCOUNTED_CLAIMS}") } else { String::new() };
+                format!("ClusterQueue {} has admitted it.{}{claims}", name(queue), deadline.unwrap_or_default())
+            }
+            Self::AtWorker { queue, worker } => {
+                format!(
+                    "ClusterQueue {} has admitted it, and its pods are on the worker cluster {worker}.",
+                    name(queue)
+                )
+            }
             Self::Finished => "It has finished, or is being deleted.".to_owned(),
             Self::NamesNoQueue => format!("It has no label {QUEUE_LABEL}, so it goes through no queue."),
             Self::NoKueue { is_suspended } => format!(
@@ -164,7 +186,28 @@ fn subject(asker: Asker) -> &'static str {
     match asker {
         Asker::Work => "It",
         Asker::Replica => "One replica",
+        Asker::Grown => "At its new size it",
     }
+}
+
+fn claim_rejected(words: &str) -> String {
+    let fix = if words.contains("does not support use of resource claims") {
+        "It counts only claims that are made from a template. Use resourceClaimTemplateName in place of resourceClaimName."
+    } else if words.contains("is not mapped") {
+        "Use a DeviceClass that has quota, or have this one added to Kueue's deviceClassMappings."
+    } else if words.contains("failed to get claim spec") {
+        "Create that ResourceClaimTemplate."
+    } else {
+        "Submit it again with a template that asks for an exact count of devices that exist, without adminAccess."
+    };
+    format!("Kueue admits no resource claim that it cannot count. {fix} Kueue says: {}.", words.trim_end_matches('.'))
+}
+
+/// Says where an amount comes from that the work may never have asked for.
+fn charged_as(facts: &Facts, resource: &str) -> String {
+    let inputs = facts.configuration().into_iter().flat_map(|(_, running)| running.charged_as(resource));
+    let inputs = text::list(inputs.map(text::name));
+    if inputs.is_empty() { inputs } else { format!(" (in which Kueue charges {inputs})") }
 }
 
 fn queue_not_found(facts: &Facts, namespace: &str, queue: &str) -> String {
@@ -185,7 +228,14 @@ fn queue_not_found(facts: &Facts, namespace: &str, queue: &str) -> String {
     )
 }
 
-fn short(queue: &str, shortage: &Shortage<'_>, lack: Lack, holders: &[Holder<'_>], ahead: &[Subject<'_>]) -> String {
+fn short(
+    facts: &Facts,
+    queue: &str,
+    shortage: &Shortage<'_>,
+    lack: Lack,
+    holders: &[Holder<'_>],
+    ahead: &[Subject<'_>],
+) -> String {
     let (name, Balance { quota, used, free, .. }) = (text::name(queue), shortage.balance);
     let nominal = quota.nominal;
     let (problem, fix) = match lack {
@@ -215,9 +265,10 @@ fn short(queue: &str, shortage: &Shortage<'_>, lack: Lack, holders: &[Holder<'_>
         other => format!("{} in queue {} holds {}", holder.subject, text::name(other), holder.amount),
     });
     format!(
-        "It needs {}{}, {problem}: {}. {} {fix}",
+        "It needs {}{}{}, {problem}: {}. {} {fix}",
         need(shortage),
         in_flavor(shortage),
+        charged_as(facts, &shortage.account.resource),
         text::list(holders),
         place(ahead)
     )

@@ -1,9 +1,10 @@
 //! Kueue's Configuration: the keys that we set, and what a running Kueue's own says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::live_configuration::{IGNORE_UNDECLARED, LiveConfiguration};
 use super::version::Version;
 use crate::api::Integration;
 use crate::base::Duration;
@@ -11,9 +12,6 @@ use crate::base::json::ValueExt;
 
 /// Its key in the ConfigMap.
 pub const FILE: &str = "controller_manager_config.yaml";
-
-/// The `quotaCheckStrategy` under which work may ask for a resource that its queue does not list.
-pub const IGNORE_UNDECLARED: &str = "IgnoreUndeclared";
 
 /// A workload that asks for a resource which its queue does not cover waits for good. Nobody
 /// rations these, so quota ignores them.
@@ -30,6 +28,14 @@ pub const IGNORED_PREFIXES: [&str; 10] = [
     "vpc.amazonaws.com/",
 ];
 
+/// The DeviceClasses whose claims are to count as each resource.
+pub type DeviceClasses = BTreeMap<String, BTreeSet<String>>;
+
+/// Kueue exits on more of either, and on a longer name.
+const MOST_MAPPINGS: usize = 16;
+const MOST_CLASSES_IN_MAPPING: usize = 8;
+const LONGEST_CLASS_NAME: usize = 63;
+
 /// Sets are sorted, so that reordering a list in the spec does not restart Kueue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Configuration {
@@ -38,6 +44,7 @@ pub struct Configuration {
     pub gang_timeout: Option<Duration>,
     pub unqueued_namespaces: BTreeSet<String>,
     pub ignored_prefixes: BTreeSet<String>,
+    pub device_classes: DeviceClasses,
     pub has_visibility: bool,
     pub has_fair_sharing: bool,
     /// The add-on's `kueueConfiguration`.
@@ -77,6 +84,10 @@ impl Configuration {
         if keys["resources"]["quotaCheckStrategy"] == IGNORE_UNDECLARED {
             keys.merge(json!({"resources": {"excludeResourcePrefixes": null}}));
         }
+        if LiveConfiguration::of(&keys).looks_at_claims(version) && !self.device_classes.is_empty() {
+            let mappings = with_mappings(&keys["resources"]["deviceClassMappings"], &self.device_classes);
+            keys.merge(json!({"resources": {"deviceClassMappings": mappings}}));
+        }
         keys
     }
 
@@ -90,6 +101,26 @@ impl Configuration {
             None => json!({}),
         }
     }
+}
+
+/// The stated `deviceClassMappings`, and each class that they leave out, as far as there is room.
+pub fn with_mappings(stated: &Value, classes: &DeviceClasses) -> Vec<Value> {
+    let mut mappings: Vec<_> = stated.items().cloned().collect();
+    let is_mapped =
+        |class: &String| stated.items().any(|own| own["deviceClassNames"].items().any(|name| name == class));
+    for (resource, classes) in classes {
+        let added = classes.iter().filter(|class| !is_mapped(class) && class.len() <= LONGEST_CLASS_NAME);
+        let own = mappings.iter().position(|mapping| mapping["name"] == **resource);
+        let listed: Vec<_> = own.iter().flat_map(|own| mappings[*own]["deviceClassNames"].items()).cloned().collect();
+        let room = MOST_CLASSES_IN_MAPPING.saturating_sub(listed.len());
+        let names: Vec<_> = listed.into_iter().chain(added.take(room).map(|class| json!(class))).collect();
+        match own {
+            Some(own) => mappings[own].merge(json!({"deviceClassNames": names})),
+            None if names.is_empty() || mappings.len() >= MOST_MAPPINGS => {}
+            None => mappings.push(json!({"name": resource, "deviceClassNames": names})),
+        }
+    }
+    mappings
 }
 
 pub fn fair_sharing_keys() -> Value {

@@ -6,7 +6,7 @@ use kube::api::DynamicObject;
 use super::live_configuration::LiveConfiguration;
 use super::manager::Manager;
 use super::queue::{AUTOMATIC, ClusterQueue, CohortSpec, DECLARED_QUOTA, Flavor, HELD, LocalQueueSpec};
-use super::{MANAGER, configuration};
+use super::{MANAGER, MULTIKUEUE, configuration};
 use crate::base::json::{self, Parsed, Unreadable, ValueExt};
 use crate::base::text;
 use crate::object::{Key, Kind, Stored};
@@ -43,6 +43,9 @@ pub enum Detail {
         is_automatic: bool,
     },
     Flavor(Flavor),
+    AdmissionCheck {
+        is_multikueue: bool,
+    },
     /// It counts as unknown, never as empty. So does the quota of the cohort that it is in.
     Unreadable {
         why: Unreadable,
@@ -152,6 +155,7 @@ impl Detail {
                 Self::LocalQueue { spec: json::parse(spec)?, is_automatic: object.labels().contains_key(AUTOMATIC) }
             }
             Kind::ResourceFlavor => Self::Flavor(json::parse(spec)?),
+            Kind::AdmissionCheck => Self::AdmissionCheck { is_multikueue: spec["controllerName"] == MULTIKUEUE },
             _ => Self::None,
         })
     }

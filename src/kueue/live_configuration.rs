@@ -1,16 +1,21 @@
 //! The Configuration that a Kueue runs with, whoever wrote it, in v1beta1 or v1beta2.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::configuration::IGNORE_UNDECLARED;
+use super::transformation;
 use super::version::Version;
 use crate::api::Integration;
 use crate::base::Duration;
 use crate::base::json::{self, Parsed, ValueExt};
+use crate::quota::Demand;
+
+/// The `quotaCheckStrategy` under which work may ask for a resource that its queue does not list.
+pub const IGNORE_UNDECLARED: &str = "IgnoreUndeclared";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveConfiguration {
@@ -57,6 +62,11 @@ impl LiveConfiguration {
         Some(json::parse(&written).map(|keys| Self { keys, written }))
     }
 
+    /// What cannot be read counts as unset.
+    pub fn of(written: &Value) -> Self {
+        Self { keys: json::parse(written).unwrap_or_default(), written: written.clone() }
+    }
+
     /// As Kueue sees it, with the gates that it gets by a flag.
     pub fn with_gates(&self, flagged: &BTreeMap<String, bool>) -> Self {
         let mut all = self.clone();
@@ -97,8 +107,33 @@ impl LiveConfiguration {
         self.keys.fair_sharing.as_ref().is_some_and(|feature| self.is_on(feature))
     }
 
-    pub fn transforms_resources(&self) -> bool {
-        self.keys.resources.iter().flat_map(|rules| &rules.transformations).any(|listed| !listed.is_empty())
+    fn transformations(&self) -> &[Value] {
+        self.keys.resources.as_ref().and_then(|rules| rules.transformations.as_deref()).unwrap_or_default()
+    }
+
+    /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
+    pub fn charge<'d>(&self, asked: &'d Demand) -> Option<Cow<'d, Demand>> {
+        let is_ignored = |resource: &str| self.ignored_prefixes().any(|prefix| resource.starts_with(prefix));
+        transformation::apply(self.transformations(), asked, is_ignored)
+    }
+
+    /// The other resources that are charged as this one.
+    pub fn charged_as(&self, resource: &str) -> impl Iterator<Item = &str> {
+        let rules = self.transformations().iter().filter(move |rule| rule["outputs"].get(resource).is_some());
+        rules.map(|rule| rule["input"].text()).filter(move |input| *input != resource)
+    }
+
+    /// If not, it admits work as if that had no resource claims. If so, it admits no claim that it cannot count.
+    pub fn looks_at_claims(&self, version: Version) -> bool {
+        version.counts_claims_by_default() || self.gate("DynamicResourceAllocation") == Some(true)
+    }
+
+    pub fn device_class_mappings(&self) -> &Value {
+        &self.written["resources"]["deviceClassMappings"]
+    }
+
+    fn gate(&self, name: &str) -> Option<bool> {
+        self.keys.feature_gates.as_ref()?.get(name).copied()
     }
 
     /// Whatever the release would do without one.
@@ -108,8 +143,7 @@ impl LiveConfiguration {
 
     /// `None` if gang scheduling is off.
     pub fn gang_timeout(&self, version: Version) -> Option<Duration> {
-        let is_gated_off =
-            self.keys.feature_gates.iter().any(|gates| gates.get("DisableWaitForPodsReady") == Some(&true));
+        let is_gated_off = self.gate("DisableWaitForPodsReady") == Some(true);
         let is_asked_for = self.keys.wait_for_pods_ready.as_ref().is_some_and(|feature| self.is_on(feature));
         let is_on = !is_gated_off && (is_asked_for || version.waits_for_pods_by_default() && !self.is_v1beta1());
         is_on.then(|| {

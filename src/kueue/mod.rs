@@ -12,6 +12,7 @@ pub mod queue;
 mod release;
 mod setup;
 pub mod submission;
+mod transformation;
 mod version;
 mod webhooks;
 pub mod workload;
@@ -33,6 +34,8 @@ pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
 pub const MANAGED_POD: &str = "kueue.x-k8s.io/managed";
 /// Kueue's annotation on the pod template of what it queues pod by pod.
 const SUSPENDING_PARENT: &str = "kueue.x-k8s.io/pod-suspending-parent";
+/// The `controllerName` of an AdmissionCheck that sends work to other clusters.
+const MULTIKUEUE: &str = "kueue.x-k8s.io/multikueue";
 pub const MANAGER: &str = "kueue-controller-manager";
 pub const MANAGER_SELECTOR: &str = "control-plane=controller-manager,app.kubernetes.io/name=kueue";
 pub const CERTIFICATE_SECRET: &str = "kueue-webhook-server-cert";

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::base::json::ValueExt;
@@ -38,6 +39,7 @@ pub struct PodSpec {
     overhead: ResourceList,
     node_selector: BTreeMap<String, String>,
     affinity: Value,
+    pub resource_claims: Vec<IgnoredAny>,
 }
 
 #[derive(Debug, Default, Deserialize)]

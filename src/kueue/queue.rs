@@ -259,9 +259,12 @@ pub struct Flavor {
 }
 
 impl Flavor {
-    pub fn for_accelerator(resource: &str) -> Self {
-        let [key, operator, effect] = [resource, "Exists", "NoSchedule"].map(|text| Some(text.to_owned()));
-        Self { tolerations: vec![Toleration { key, operator, effect, ..Toleration::default() }], ..Self::default() }
+    pub fn tolerating<'a>(taints: impl Iterator<Item = &'a str>) -> Self {
+        let toleration = |taint| {
+            let [key, operator, effect] = [taint, "Exists", "NoSchedule"].map(|text| Some(text.to_owned()));
+            Toleration { key, operator, effect, ..Toleration::default() }
+        };
+        Self { tolerations: taints.map(toleration).collect(), ..Self::default() }
     }
 
     pub fn manifest(&self, name: &str) -> Manifest {

@@ -13,11 +13,14 @@ use crate::base::json::{self, ValueExt};
 use crate::base::{Quantity, text};
 use crate::quota::{Account, Demand};
 
+const REPLACES: &str = "kueue.x-k8s.io/workload-slice-replacement-for";
+
 pub fn resource() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(super::GROUP, "v1beta2", "Workload"))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "Kueue reports each of them by itself")]
 pub struct Workload {
     pub namespace: String,
     pub name: String,
@@ -40,11 +43,28 @@ pub struct Workload {
     pub priority: i64,
     /// Empty once quota is reserved.
     pub demand: Demand,
+    /// Whether the demand is Kueue's own sum, and not just what the pods ask for.
+    pub is_charged: bool,
+    pub claims: Claims,
+    /// Of an elastic job that grows: the name of the Workload that runs, and that this one is to replace.
+    pub grows_from: Option<Box<str>>,
+    /// The cluster that MultiKueue has sent it to.
+    pub worker: Option<Box<str>>,
     /// Why Kueue has turned it down.
     pub pending_message: Option<Box<str>>,
     pub eviction: Option<Box<Eviction>>,
     /// Each admission check that has not passed, with its message.
     pub pending_checks: Box<[String]>,
+}
+
+/// Whether its pods take devices through resource claims.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Claims {
+    #[default]
+    None,
+    Some,
+    /// Kueue cannot count them, and says why in the pending message.
+    Rejected,
 }
 
 /// Why it lost its last admission.
@@ -105,6 +125,7 @@ impl Workload {
             queued_at: created,
             is_active: true,
             owner,
+            grows_from: object.annotations().get(REPLACES).and_then(|path| Some(path.split_once('/')?.1.into())),
             other_pods: if is_of_pods { owners.map(|pod| pod.name).collect() } else { Box::default() },
             ..Self::default()
         };
@@ -145,6 +166,13 @@ impl Workload {
                 && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
             priority: body.spec.priority,
             demand,
+            is_charged: body.is_charged(),
+            claims: match body.condition("Requeued") {
+                _ if !body.has_claims() => Claims::None,
+                Some(requeued) if requeued.reason == "Inadmissible" && refusal.is_some() => Claims::Rejected,
+                _ => Claims::Some,
+            },
+            worker: body.status.cluster_name.map(|name| text::name(name).into()),
             pending_message: refusal.map(|condition| text::plain(condition.message, 300).into()),
             eviction: Eviction::read(body).map(Box::new),
             pending_checks: checks

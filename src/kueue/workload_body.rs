@@ -47,6 +47,7 @@ pub struct Status<'a> {
     pub admission: Option<Admission<'a>>,
     pub admission_checks: Vec<Check<'a>>,
     pub requeue_state: Requeue,
+    pub cluster_name: Option<&'a str>,
     resource_requests: Vec<Charge<'a>>,
     reclaimable_pods: Vec<Reclaimable<'a>>,
 }
@@ -116,18 +117,35 @@ impl<'a> Body<'a> {
         self.condition(type_).filter(|condition| condition.status == "True")
     }
 
+    pub fn has_claims(&self) -> bool {
+        self.spec.pod_sets.iter().any(|set| !set.template.spec.resource_claims.is_empty())
+    }
+
+    /// Kueue's own sums, which have the namespace's defaults, claims and transformations in them.
+    /// `None` if it has not made them, or for more pods than the work can start with.
+    fn charges(&self) -> Option<Vec<&Charge<'a>>> {
+        let charge = |set: &PodSet<'_>| {
+            self.status.resource_requests.iter().find(|charged| charged.name == set.name && set.min_count.is_none())
+        };
+        self.spec.pod_sets.iter().map(charge).collect()
+    }
+
+    pub fn is_charged(&self) -> bool {
+        self.charges().is_some()
+    }
+
     /// The least that it can start with.
     pub fn demand(&self) -> Demand {
         let mut total = Amounts::new();
+        let mut charges = self.charges().into_iter().flatten();
         for set in &self.spec.pod_sets {
             let count = set.min_count.or(set.count).unwrap_or(1);
-            // Kueue's own sum has the namespace's defaults and its transformations in it.
-            match self.status.resource_requests.iter().find(|charged| charged.name == set.name) {
-                Some(charged) if set.min_count.is_none() => {
+            match charges.next() {
+                Some(charged) => {
                     let others = charged.resources.amounts().filter(|(name, _)| *name != PODS);
                     pods::add(&mut total, others.chain([(PODS, Quantity::whole(count))]));
                 }
-                _ => pods::add(
+                None => pods::add(
                     &mut total,
                     set.template.spec.amounts().into_iter().map(|(name, each)| (name, each * count)),
                 ),

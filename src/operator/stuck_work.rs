@@ -1,4 +1,4 @@
-//! Tells the authors of stuck or belated work why, with one Event for each cause.
+//! Tells the authors of stuck, belated or uncounted work so, with one Event for each cause.
 //!
 //! The operator watches its own Events, so it sends one again when it expires, and not after a restart.
 
@@ -84,6 +84,7 @@ struct Round {
 enum Trouble<'a> {
     Stuck(Why<'a>),
     Late(&'a Closing),
+    UncountedClaims,
 }
 
 impl Schedule {
@@ -104,11 +105,12 @@ impl Schedule {
         let work = if closings.is_empty() { Vec::new() } else { scene.lineage.queued_work(facts, unqueued) };
         let stuck = explain::stuck(&scene).into_iter().map(|(work, why)| (work, Trouble::Stuck(why)));
         let late = plan::latecomers(closings, &work).into_iter().map(|(work, closing)| (work, Trouble::Late(closing)));
+        let uncounted = explain::with_uncounted_claims(&scene).map(|work| (work, Trouble::UncountedClaims));
         let told: HashSet<_> = facts.events.iter().map(|event| key(&event.uid, &event.reason)).collect();
 
         let earlier = std::mem::take(&mut self.0);
         let (mut due, mut turns) = (Vec::new(), BTreeMap::new());
-        for (work, trouble) in stuck.chain(late) {
+        for (work, trouble) in stuck.chain(late).chain(uncounted) {
             let key = key(&work.uid, &trouble.reason());
             let mut entry = earlier.get(&key).copied().unwrap_or(Entry {
                 settles: now + SETTLING,
@@ -144,6 +146,7 @@ impl Trouble<'_> {
         match self {
             Self::Stuck(why) => why.reason().to_string(),
             Self::Late(_) => Reason::QueueDraining.to_string(),
+            Self::UncountedClaims => Reason::ClaimsNotCounted.to_string(),
         }
     }
 
@@ -151,6 +154,7 @@ impl Trouble<'_> {
         match self {
             Self::Stuck(why) => why.message(facts),
             Self::Late(closing) => closing.advice(),
+            Self::UncountedClaims => explain::UNCOUNTED_CLAIMS.to_owned(),
         }
     }
 }

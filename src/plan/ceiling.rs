@@ -1,6 +1,6 @@
 //! The ceilings that a spec is judged against: one for the GPU resource, and one for each flavor.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -21,6 +21,8 @@ pub struct Ceilings {
     pub flavors: BTreeMap<String, Ceiling>,
     /// For each resource that is counted, the most on all nodes together.
     pub totals: BTreeMap<String, Bound>,
+    /// The queues whose work runs on other clusters.
+    pub unbound: BTreeSet<String>,
     pub cautions: Vec<String>,
     pub hosts: Option<Hosts>,
     /// The accelerator that the cluster was first seen to have.
@@ -80,6 +82,7 @@ impl Ceilings {
             totals: [(resource.clone(), main.capacity.at_most)].into(),
             main,
             flavors: BTreeMap::new(),
+            unbound: BTreeSet::new(),
             cautions,
             hosts,
             detected,
@@ -121,6 +124,11 @@ impl Ceilings {
     /// The main ceiling for a flavor that the spec does not declare.
     pub fn of(&self, flavor: &str) -> &Ceiling {
         self.flavors.get(flavor).unwrap_or(&self.main)
+    }
+
+    /// What a queue gets that states no quota of a flavor.
+    pub fn whole_for(&self, queue: &str, flavor: &str) -> Bound {
+        if self.unbound.contains(queue) { Bound::Unbounded } else { self.of(flavor).whole() }
     }
 
     pub fn report(&self) -> Capacity {

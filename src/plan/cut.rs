@@ -23,7 +23,7 @@ pub fn to_ceilings(planner: &Planner<'_>, ceilings: &Ceilings, sets: [&Queues; 2
         flavors.chain(ceilings.totals.iter().map(|(resource, most)| (resource, None, *most)))
     {
         let Some(most) = most.finite() else { continue };
-        let supply = Supply { resource, flavor, most };
+        let supply = Supply { resource, flavor, most, exempt: &ceilings.unbound };
         let taken = |cohort: &str| {
             let accounts = held.get(cohort).into_iter().flatten().filter(|(account, _)| supply.includes(account));
             accounts.map(|(_, amount)| amount.floor()).sum()

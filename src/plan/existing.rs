@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::planner::Planner;
+use super::{claims, release};
 use crate::api::spec::Availability;
 use crate::base::json::ValueExt;
 use crate::base::{Duration, text};
-use crate::kueue::Version;
 use crate::kueue::configuration::{self, Configuration};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::manager::Manager;
@@ -44,6 +44,10 @@ pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mu
     let existing =
         Existing { deployment: &live.key, manager, config_map, running: running.with_gates(&manager.flagged_gates) };
     check_configuration(planner, wanted, &existing, findings);
+    if let Some(version) = manager.version {
+        release::warn_of_faults(planner, version, findings);
+    }
+    claims::warn(planner, &wanted.device_classes, &existing.running, manager.assumed_version(), findings);
 }
 
 struct Existing<'a> {
@@ -130,7 +134,7 @@ fn check_configuration(
     findings: &mut Findings,
 ) {
     let (settings, running) = (planner.settings, &existing.running);
-    let version = existing.manager.version.unwrap_or(Version::DEFAULT);
+    let version = existing.manager.assumed_version();
     let mut differs = |is_new: bool, path: &str, problem: String, lines: Value| {
         let field = Field::queueing(path);
         let message = format!("{field} {problem}; {}", existing.advice(lines));

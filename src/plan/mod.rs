@@ -10,6 +10,7 @@
 mod automatic;
 mod ceiling;
 pub mod changes;
+mod claims;
 mod closing;
 mod cut;
 mod decision;
@@ -27,6 +28,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod workers;
 
 use std::sync::Arc;
 
@@ -65,6 +67,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     let mut findings = document.findings().clone();
 
     let ceilings = Ceilings::find(planner);
+    let ceilings = Ceilings { unbound: workers::unbound_queues(planner, planner.settings, &ceilings), ..ceilings };
     let quota = quota::check(planner, &ceilings, &mut findings);
     let declared = render::queues(planner, &ceilings);
     let wanted = automatic::add(planner, placement::place(planner, declared, &mut findings));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ceiling::{Ceiling, Ceilings};
 use super::planner::Planner;
 use super::render::Queues;
+use super::workers;
 use crate::base::{Bound, Quantity, text};
 use crate::capacity::autoscaler;
 use crate::object::{Key, Kind};
@@ -17,6 +18,11 @@ fn shares(settings: &Settings) -> impl Iterator<Item = Share<'_>> {
     settings.cluster_queues.iter().flat_map(|queue| queue.gpus.iter().map(move |share| (queue, share)))
 }
 
+/// The shares that a ceiling binds.
+fn bound<'a>(settings: &'a Settings, unbound: &BTreeSet<String>) -> impl Iterator<Item = Share<'a>> {
+    shares(settings).filter(|(queue, _)| !unbound.contains(&queue.name))
+}
+
 pub struct Checked {
     /// The quota of all queues together, of the resource that `gpu` counts.
     pub total: Bound,
@@ -27,10 +33,9 @@ pub struct Checked {
 
 pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> Checked {
     let excesses = excesses(planner, ceilings);
-    let all = || shares(planner.settings);
-    let main: Vec<_> = all()
-        .filter(|(_, share)| ceilings.of(&share.flavor).capacity.resource == ceilings.main.capacity.resource)
-        .collect();
+    let all = || bound(planner.settings, &ceilings.unbound);
+    let is_main =
+        |(_, share): &Share<'_>| ceilings.of(&share.flavor).capacity.resource == ceilings.main.capacity.resource;
     if excesses.is_empty() {
         let of_flavor = |(name, ceiling): (&String, _)| {
             doubt_of_total(
@@ -43,7 +48,12 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
         let mut doubts: Vec<_> = ceilings.flavors.iter().filter_map(of_flavor).collect();
         // A flavor's warning says the same more exactly.
         if doubts.is_empty() {
-            doubts.extend(doubt_of_total(planner, ceilings, &ceilings.main, &main));
+            doubts.extend(doubt_of_total(
+                planner,
+                ceilings,
+                &ceilings.main,
+                &all().filter(is_main).collect::<Vec<_>>(),
+            ));
         }
         for (reason, message) in doubts {
             findings.warn(reason, &Field::queueing("clusterQueues"), message);
@@ -55,7 +65,8 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
     }
     warn_of_futile_borrowing(planner.settings, findings);
     check_topologies(planner, ceilings, findings);
-    Checked { total: total(ceilings, &main), is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
+    let total = total(ceilings, &shares(planner.settings).filter(is_main).collect::<Vec<_>>());
+    Checked { total, is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
 }
 
 fn warn_of_sources(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> Vec<String> {
@@ -102,8 +113,8 @@ fn check_topologies(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
 }
 
 fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
-    let declared = |(_, share): &Share<'_>| match share.quota {
-        GpuQuota::Whole => ceilings.of(&share.flavor).whole(),
+    let declared = |(queue, share): &Share<'_>| match share.quota {
+        GpuQuota::Whole => ceilings.whole_for(&queue.name, &share.flavor),
         GpuQuota::Borrowed => Bound::ZERO,
         GpuQuota::Exactly(gpus) => gpus.into(),
     };
@@ -112,7 +123,8 @@ fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
 
 /// Each quota that is above its ceiling, and whether this spec makes it so.
 fn excesses(planner: &Planner<'_>, ceilings: &Ceilings) -> Vec<(bool, Finding)> {
-    let accepted = planner.accepted.into_iter().flat_map(shares);
+    let was_unbound = planner.accepted.map(|accepted| workers::unbound_queues(planner, accepted, ceilings));
+    let accepted = planner.accepted.iter().zip(&was_unbound).flat_map(|(accepted, unbound)| bound(accepted, unbound));
     let accepted: BTreeMap<_, _> = accepted.map(|(queue, share)| ((&queue.name, &share.flavor), share.quota)).collect();
     let excess = |(queue, share): Share<'_>| {
         let (ceiling, field) = (ceilings.of(&share.flavor), share.field.clone());
@@ -134,7 +146,7 @@ fn excesses(planner: &Planner<'_>, ceilings: &Ceilings) -> Vec<(bool, Finding)> 
         let unset = if share.quota == GpuQuota::Whole { "not set, which means " } else { "" };
         Some((is_new, Finding { reason, message: format!("{field} is {unset}{asked}, {problem}"), field }))
     };
-    shares(planner.settings).filter_map(excess).collect()
+    bound(planner.settings, &ceilings.unbound).filter_map(excess).collect()
 }
 
 fn above_confirmed(planner: &Planner<'_>, ceiling: &Ceiling) -> String {

@@ -8,6 +8,7 @@ use serde_json::Map;
 use super::ceiling::Ceilings;
 use super::planner::Planner;
 use crate::base::Quantity;
+use crate::capacity::accelerator;
 use crate::facts::Facts;
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::queue::{
@@ -71,7 +72,7 @@ pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
     let settings = planner.settings;
     let mut dependencies = vec![
         Flavor::default().manifest(GENERAL_FLAVOR),
-        Flavor::for_accelerator(&ceilings.main.capacity.resource).manifest(GPU_FLAVOR),
+        Flavor::tolerating(accelerator::taints(&ceilings.main.capacity.resource)).manifest(GPU_FLAVOR),
     ];
     dependencies.extend(settings.flavors.iter().flat_map(|declared| flavor(declared, ceilings)));
     dependencies.extend(settings.priority_classes.iter().map(|class| queue::priority_class(&class.name, class.value)));
@@ -89,7 +90,7 @@ pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
 
 fn flavor(declared: &settings::Flavor, ceilings: &Ceilings) -> impl Iterator<Item = Manifest> {
     let topology = (!declared.topology.is_empty()).then(|| queue::topology(&declared.topology));
-    let mut flavor = Flavor::for_accelerator(&ceilings.of(&declared.name).capacity.resource);
+    let mut flavor = Flavor::tolerating(accelerator::taints(&ceilings.of(&declared.name).capacity.resource));
     flavor.tolerations.retain(|own| !declared.tolerations.contains(own));
     flavor.tolerations.extend(declared.tolerations.clone());
     flavor.node_labels.clone_from(&declared.node_labels);
@@ -129,7 +130,8 @@ fn resource_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<R
         let ceiling = ceilings.of(&share.flavor);
         // Kueue places by topology only if every flavor that a pod draws on has one.
         let mut resources = if queue.has_topology { general.clone() } else { Vec::new() };
-        resources.push(quota(&ceiling.capacity.resource, share.allotment(ceiling.whole())));
+        resources
+            .push(quota(&ceiling.capacity.resource, share.allotment(ceilings.whole_for(&queue.name, &share.flavor))));
         by_resource.entry(&ceiling.capacity.resource).or_default().push(in_flavor(&share.flavor, resources));
     }
     if queue.has_topology {

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ceiling::Ceilings;
 use super::planner::Planner;
 use super::render::Queues;
-use super::{existing, in_use, release};
+use super::{claims, existing, in_use, release};
 use crate::api::Integration;
 use crate::api::spec::Availability;
 use crate::base::text;
 use crate::kueue::configuration::{Configuration, IGNORED_PREFIXES};
 use crate::kueue::live::Detail;
+use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode, Setup};
 use crate::object::Kind;
 use crate::quota::PODS;
@@ -44,6 +45,7 @@ pub fn plan(
         gang_timeout: settings.gang_timeout(),
         unqueued_namespaces: &installation.unqueued_namespaces() - namespaces,
         ignored_prefixes: ignored_prefixes(planner, ceilings, findings),
+        device_classes: claims::classes(planner, ceilings),
         has_visibility: installation.kueue.has_visibility,
         has_fair_sharing: settings.has_fair_sharing == Some(true),
         extra_keys: settings.extra_configuration.clone(),
@@ -71,6 +73,10 @@ pub fn plan(
         capturing_namespaces: capturing_namespaces(planner, queues, findings),
         may_have_automatic_default: queues.cluster.contains_key(DEFAULT_QUEUE),
     });
+    if let Some(Setup { version, configuration, .. }) = &setup {
+        let keys = LiveConfiguration::of(&configuration.keys(*version));
+        claims::warn(planner, &configuration.device_classes, &keys, *version, findings);
+    }
     let installed = setup
         .as_ref()
         .map(|setup| Installed { version: setup.version, namespace: installation.kueue.namespace.clone() });

@@ -64,6 +64,12 @@ impl Demand {
             && (self.node_affinity.is_empty() || self.node_affinity.iter().any(|term| term.iter().all(passes)))
     }
 
+    pub fn deduct(&mut self, resource: &str, held: Quantity) {
+        for (_, amount) in self.amounts.iter_mut().filter(|(name, _)| **name == *resource) {
+            *amount = *amount - held;
+        }
+    }
+
     pub fn of(&self, resource: &str) -> Quantity {
         self.amounts.iter().find(|(name, _)| **name == *resource).map_or(Quantity::ZERO, |(_, amount)| *amount)
     }

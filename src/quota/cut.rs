@@ -1,7 +1,7 @@
 //! A cohort that declares more than exists shares the difference, so that it never admits what is not there.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::account::{Account, Quota};
 use super::tree::{NodeId, Tree};
@@ -13,6 +13,8 @@ pub struct Supply<'a> {
     pub resource: &'a str,
     pub flavor: Option<&'a str>,
     pub most: u64,
+    /// The queues that do not draw on it.
+    pub exempt: &'a BTreeSet<String>,
 }
 
 impl Supply<'_> {
@@ -52,7 +54,9 @@ impl Tree {
     /// `taken` tells how much of the supply a cohort's former members still hold.
     pub fn cut_to(self, supply: Supply<'_>, taken: impl Fn(&str) -> u64) -> (Self, Vec<Cut>) {
         let mut claims: BTreeMap<(&str, NodeId), Vec<Portion>> = BTreeMap::new();
-        for queue in self.queues().filter(|queue| self.cohort(*queue).is_some()) {
+        for queue in
+            self.queues().filter(|queue| self.cohort(*queue).is_some() && !supply.exempt.contains(self.name(*queue)))
+        {
             for (account, quota) in self.quotas(queue) {
                 if supply.includes(account) && !quota.is_unlimited(account) && quota.nominal.floor() > 0 {
                     let portion =

@@ -80,6 +80,17 @@ impl Quantity {
         Self { nanos: self.nanos.next_multiple_of(1_000_000), ..self }
     }
 
+    /// Rounded up.
+    pub fn rounded_to_units(self) -> Self {
+        Self { nanos: self.nanos.next_multiple_of(NANO), ..self }
+    }
+
+    /// Saturates.
+    pub fn times(self, other: Self) -> Self {
+        let by_whole = self.nanos.saturating_mul(other.nanos / NANO);
+        Self { nanos: by_whole.saturating_add(self.nanos * (other.nanos % NANO) / NANO).min(LARGEST_NANOS), ..self }
+    }
+
     /// In at most five characters, for a table: `4`, `0.5`, `1.5Gi`, `12k`.
     pub fn rounded(self) -> String {
         let (base, suffixes) = match self.notation {

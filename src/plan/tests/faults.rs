@@ -69,10 +69,12 @@ fn only_the_first_unknown_keys_are_looked_up_in_the_schema() {
 fn what_a_release_would_reject_or_change_is_named() {
     let strategy = json!({"kueueConfiguration": {"resources": {"quotaCheckStrategy": "IgnoreUndeclared"}}});
     for (version, settings, expected) in [
-        ("v0.17.0", strategy.clone(), &["!KueueConfigurationDiffers"][..]),
+        ("v0.17.8", strategy.clone(), &["!KueueConfigurationDiffers"][..]),
         ("v0.19.9", strategy, &[]),
         ("v0.20.0", json!({}), &["KueueNotTested"]),
-        ("v0.17.0", json!({"priorityClasses": [{"name": "default", "value": 1}]}), &["DefaultPriorityClass"]),
+        ("v0.17.0", json!({}), &["KueueHasKnownFaults"]),
+        ("v0.17.7", json!({}), &["KueueHasKnownFaults"]),
+        ("v0.17.8", json!({"priorityClasses": [{"name": "default", "value": 1}]}), &["DefaultPriorityClass"]),
     ] {
         let (installation, facts) = (Installation::default().with_release(version.parse().unwrap()), facts(&gpus(8)));
         let document = merged(document(settings), json!({"spec": {"version": version}}));
@@ -82,4 +84,20 @@ fn what_a_release_would_reject_or_change_is_named() {
             "{document}"
         );
     }
+}
+
+#[test]
+fn a_new_install_gets_the_release_of_a_pinned_image_or_else_the_newest_shipped_one() {
+    let installed = |installation: &Installation| {
+        let plan = planned(&document(json!({})), inputs(installation, &State::default(), &facts(&gpus(8))));
+        assert_eq!(plan.review.findings.refusals, []);
+        plan.desired.kueue.unwrap().version.to_string()
+    };
+    let mut installation = Installation::default().with_release("v0.20.0".parse().unwrap());
+    assert_eq!(installed(&installation), "v0.19.2");
+    installation.kueue.image = Some("mirror.example.com/kueue:v0.17.0".to_owned());
+    assert_eq!(installed(&installation), "v0.17.0");
+    installation.kueue.image = None;
+    installation.releases.truncate(1);
+    assert_eq!(installed(&installation), "v0.17.0", "an older operator");
 }

@@ -1,11 +1,13 @@
 //! Plans for small specs on small clusters.
 
+mod claims;
 mod drain;
 mod faults;
 mod fleet;
 mod history;
 mod properties;
 mod rendering;
+mod workers;
 
 use std::sync::Arc;
 
