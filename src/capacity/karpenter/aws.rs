@@ -98,16 +98,32 @@ fn listed_allowance(pool: &NodePool, resource: &str, mut candidates: Vec<Candida
         };
         Some((units, detail))
     });
-    match bounds.min_by_key(|(units, _)| *units) {
-        None => Allowance::exactly(Bound::Unbounded, "no limit applies".to_owned()),
+    let (most, detail) = match bounds.min_by_key(|(units, _)| *units) {
+        None => (Bound::Unbounded, "no limit applies".to_owned()),
         Some((units, detail)) => match units % u128::from(step) {
-            0 => Allowance::exactly(Bound::of(units), detail),
-            spare => Allowance::exactly(Bound::of(units - spare), format!("{detail}, in whole nodes of {step}")),
+            0 => (Bound::of(units), detail),
+            spare => (Bound::of(units - spare), format!("{detail}, in whole nodes of {step}")),
         },
+    };
+    // Each limit may favour another type. Pods steer a pool to the best one, but a static pool takes the cheapest.
+    let filled = candidates.iter().map(|candidate| (candidate.fill(pool, resource), candidate.row.name));
+    match if pool.is_static { filled.min() } else { filled.max() } {
+        Some((reached, name)) if reached < most => Allowance {
+            reached,
+            ..Allowance::exactly(most, format!("{detail}; with {name} alone it reaches {reached}"))
+        },
+        _ => Allowance::exactly(most, detail),
     }
 }
 
 impl Candidate {
+    /// What the pool holds once its limits allow no further instance of this type.
+    fn fill(&self, pool: &NodePool, resource: &str) -> Bound {
+        let fitting =
+            pool.limits.iter().filter_map(|(key, limit)| limit.nanos().checked_div(self.charge(key, resource).nanos()));
+        fitting.min().map_or(Bound::Unbounded, |count| Bound::of(count.saturating_mul(self.units.into())))
+    }
+
     /// How much of the limit `key` one instance uses up.
     fn charge(&self, key: &str, resource: &str) -> Quantity {
         Quantity::whole(match key {

@@ -118,13 +118,11 @@ impl Provider {
         }
     }
 
-    /// v1beta1 pools may give only a kind, or only a name.
+    /// v1beta1 pools may give only a kind, or only a name. A provider that is not known may offer AWS's types.
     fn of(node_class: &Value, requirements: &[Requirement]) -> Self {
         let group = node_class["group"].as_str().or(node_class["apiVersion"].text().split('/').next());
-        let names_aws = |requirement: &Requirement| {
-            requirement::provider_key(&requirement.key).is_some()
-                || requirement.named_values().iter().any(|value| InstanceType::named(value).is_some())
-        };
+        let names_aws_types =
+            requirements.iter().flat_map(Requirement::named_values).any(|value| InstanceType::named(value).is_some());
         let uses = |prefix| requirements.iter().any(|requirement| requirement.key.starts_with(prefix));
         match (group.unwrap_or_default(), node_class["kind"].text()) {
             ("karpenter.k8s.aws", _) | ("", "EC2NodeClass") => Self::Aws,
@@ -132,7 +130,8 @@ impl Provider {
             ("karpenter.azure.com", _) | ("", "AKSNodeClass") => Self::Azure,
             ("", _) if uses(requirement::AZURE_PREFIX) => Self::Azure,
             ("", _) if uses(requirement::AUTO_MODE_PREFIX) => Self::AutoMode,
-            ("", _) if requirements.iter().any(names_aws) => Self::Aws,
+            ("", _) if requirements.iter().any(|own| requirement::provider_key(&own.key).is_some()) => Self::Aws,
+            _ if names_aws_types => Self::Aws,
             _ => Self::Other,
         }
     }

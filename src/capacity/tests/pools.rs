@@ -8,6 +8,7 @@ fn limits_apply_together_and_in_whole_nodes() {
         (&["family In g5"][..], json!({GPU: "1k"}), "1000"),
         (&["family In g5"], json!({GPU: 100, "cpu": 40}), "10"),
         (&["family In g5"], json!({"nodes": 3}), "24"),
+        (&["family In g5"], json!({"nodes": 3, "cpu": 100}), "8..12"),
         (&["family In g5", "size In xlarge"], json!({"memory": "60Gi"}), "4"),
         (&["family In p4d"], json!({GPU: 4}), "0"),
         (&["family In p4d"], json!({GPU: 20}), "16"),
@@ -73,6 +74,11 @@ fn a_static_pool_holds_its_replicas_up_to_its_node_limit() {
         let pool = merged(pool(AWS, &["family In p4d"], limits), json!({"spec": {"replicas": replicas}}));
         assert_eq!(ceiling(&[pool]), expected);
     }
+}
+
+#[test]
+fn a_static_pool_is_certain_only_of_its_smallest_type() {
+    assert_eq!(ceiling(&[merged(pool(AWS, &["family In g5"], json!({})), json!({"spec": {"replicas": 2}}))]), "2..16");
 }
 
 #[test]
