@@ -76,7 +76,7 @@ fn a_job_set_a_stateful_set_and_a_pod_are_each_admitted_as_one_unit() {
     let cluster = Cluster::installed("");
     cluster.apply_example("examples/fleet/more-kinds.yaml");
     cluster.await_warning("IntegrationNotInstalled");
-    cluster.kubectl(&format!("create -f {}", Tools::find("jobset/crd.yaml").unwrap().display())).ok();
+    cluster.install_crds("jobset").unwrap();
     cluster.await_status("the warning clears", |status| status["warnings"].is_null());
     cluster.submit_running("holder", "shared", &json!({GPU: 2}));
 

@@ -121,7 +121,7 @@ fn a_file_that_the_api_server_would_reject_is_never_accepted() {
 
 /// Each is one of the files with one value replaced by an odd one.
 fn mutants(seed: u64, count: usize, files: &[String]) -> Vec<Value> {
-    let more = json!({"metadata": {"labels": {"a": "b"}}, "spec": {"version": "v0.17.0", "options": {"dryRun": false, "timeout": "5m"}}});
+    let more = json!({"metadata": {"labels": {"a": "b"}}, "spec": {"version": DEFAULT_KUEUE, "options": {"dryRun": false, "timeout": "5m"}}});
     let originals: Vec<_> = files.iter().map(|file| merged(parse_yaml(&read(file)).remove(0), &more)).collect();
     let odd = json!([null, "", " ", true, "true", 0, -1, 1.5, 1e12, "1e3", "-1", "1.5", "Aa", "a_b", "a.b", "default", "25h", "0s", "x".repeat(64), "x".repeat(400), [], [null], [{}], {}, {"a": 1}]);
     let mutate = |(mut mutant, place, value): (Value, usize, Value)| {

@@ -1,10 +1,10 @@
-//! The chart through its life, with Helm 3 and 4, on the oldest and the newest Kubernetes.
+//! The chart through its life.
 
 use crate::support::*;
 
 const ADDON_CRD: &str = "k8sclusteraddons.platform.astropulse.io";
 
-fn install_upgrade_roll_back_and_uninstall(mut cluster: Cluster) {
+pub fn install_upgrade_roll_back_and_uninstall(mut cluster: Cluster) {
     cluster.namespace = "platform";
     cluster.run("helm", &format!("package {CHART} -d {}", cluster.folder().display()), "").ok();
     let package = format!("{}/{NAME}-{}.tgz", cluster.folder().display(), env!("CARGO_PKG_VERSION"));
@@ -47,12 +47,6 @@ fn install_upgrade_roll_back_and_uninstall(mut cluster: Cluster) {
 #[test]
 fn helm_4_on_the_newest_kubernetes() {
     install_upgrade_roll_back_and_uninstall(Cluster::start());
-}
-
-#[test]
-fn helm_3_on_the_oldest_kubernetes() {
-    let (kubernetes, helm) = (Tools::find("kubernetes-oldest/bin").unwrap(), Tools::find("helm3/bin/helm").unwrap());
-    install_upgrade_roll_back_and_uninstall(Cluster::start_with(Tools { kubernetes, helm, ..tools() }));
 }
 
 #[test]

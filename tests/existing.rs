@@ -13,7 +13,7 @@ fn on_someone_elses_kueue_only_the_queues_are_kept() {
         assert_eq!(answer.stdout.trim(), "no", "{resource}");
     }
 
-    cluster.install_upstream_kueue("v0.17.0");
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
     cluster.await_phase("Deployed");
     cluster.watch_over(CONFIG_MAP, "kueue-system/kueue-manager-config");
     cluster.submit_running("first", "a", &json!({GPU: 4}));
@@ -40,7 +40,7 @@ fn on_someone_elses_kueue_only_the_queues_are_kept() {
 #[test]
 fn gates_that_kueue_gets_by_its_flag_count_and_are_advised_there() {
     let cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue("v0.19.2");
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
     let set_gates = |gates: &str| {
         let mut manager = cluster.get(DEPLOYMENT, MANAGER)["spec"]["template"]["spec"]["containers"][0].clone();
         manager["args"] = json!([manager["args"][0], format!("--feature-gates={gates}")]);

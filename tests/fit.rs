@@ -172,7 +172,7 @@ fn path_of(workload: &Value) -> String {
 /// Without a lease to lose, Kueue can be paused for as long as a slow machine needs.
 fn pausable_kueue() -> Cluster {
     let cluster = Cluster::start();
-    cluster.install_upstream_kueue("v0.17.0");
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
     let (path, file) = ("kueue-system/kueue-manager-config", "controller_manager_config.yaml");
     let configuration = cluster.get(CONFIG_MAP, path)["data"][file].text().to_owned();
     assert_has(&configuration, "leaderElect: true");

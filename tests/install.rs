@@ -11,7 +11,7 @@ fn helm_install_alone_gives_a_default_queue_that_follows_the_nodes() {
     assert_eq!(cluster.quota("default", GPU), "8");
     assert_eq!(
         (&status["kueueVersion"], &status["gpuQuota"], &status["capacity"]["atMost"]),
-        (&json!("v0.17.0"), &json!(8), &json!(8))
+        (&json!(DEFAULT_KUEUE), &json!(8), &json!(8))
     );
     for (condition, value) in
         [("Ready", "True"), ("Reconciling", "False"), ("Stalled", "False"), ("KueueAvailable", "True")]
@@ -20,7 +20,7 @@ fn helm_install_alone_gives_a_default_queue_that_follows_the_nodes() {
     }
     eventually("each phase is an Event", || cluster.events(NAME) == ["Deploying", "Deployed"]);
     let table = cluster.kubectl("get k8sclusteraddon --no-headers").ok();
-    assert_eq!(table.split_whitespace().take(6).collect::<Vec<_>>(), [NAME, "Deployed", "1", "8", "8", "v0.17.0"]);
+    assert_eq!(table.split_whitespace().take(6).collect::<Vec<_>>(), [NAME, "Deployed", "1", "8", "8", DEFAULT_KUEUE]);
     assert_has(
         &cluster.kubectl("explain k8sclusteraddon.spec.configuration.workloadQueueing.clusterQueues.quota").ok(),
         "A whole number of GPUs",

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-/// Later releases may add keys and reword sentences.
+/// Later releases may add keys and warnings, and reword sentences.
 fn keeps(now: &Value, released: &Value) -> bool {
     let is_prose = |key: &str| ["message", "detail"].contains(&key);
     match released {
@@ -23,7 +23,9 @@ fn every_released_plan_is_still_given() {
     for file in files {
         let released: Value = serde_json::from_str(&read(&file)).unwrap();
         let output = wq("plan -f - -o json --cluster tests/released/cluster.yaml", released["addon"].to_string());
-        let (now, then) = (output.json(), &released["plan"]);
+        let (mut now, then) = (output.json(), &released["plan"]);
+        let is_old = |warning: &Value| then["warnings"].each("reason").contains(&warning["reason"].text());
+        now["warnings"].as_array_mut().unwrap().retain(is_old);
         // Any other object would be rewritten by an upgrade, and any other key would restart Kueue.
         for exact in ["objects", "kueueConfiguration"] {
             assert_eq!(now[exact], then[exact], "{file}");

@@ -183,21 +183,6 @@ fn a_strict_webhook_denies_misfits_and_a_dry_run_only_reports() {
 }
 
 #[test]
-fn a_kubernetes_that_is_too_old_is_refused() {
-    let cluster = Cluster::start_with(Tools { kubernetes: Tools::find("kubernetes-too-old/bin").unwrap(), ..tools() });
-    assert_has(&cluster.helm(&format!("install {NAME} {CHART}")).stderr, "chart requires kubeVersion");
-    let manifests = cluster
-        .helm(&format!(
-            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1"
-        ))
-        .ok();
-    cluster.create(&object(NAMESPACE, NAME, &json!({})));
-    cluster.run("kubectl", "apply -f -", &manifests).ok();
-    cluster.await_operator();
-    assert_has(&refuse(&cluster, &json!({}), "KubernetesTooOld"), "runs Kubernetes 1.29");
-}
-
-#[test]
 fn a_busy_queue_is_not_taken_over_while_its_work_holds_another_flavor() {
     let cluster = Cluster::deployed(&one_queue(4, &json!({})));
     for object in foreign_queue("b", &json!({GPU: 4})) {

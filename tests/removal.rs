@@ -131,7 +131,7 @@ fn a_queue_stays_for_work_that_the_watches_have_not_delivered() {
         merged(queues(&cluster_queues), &queueing(&json!({"integrations": ["batch/job", "jobset.x-k8s.io/jobset"]})))
     };
     let cluster = Cluster::start();
-    cluster.kubectl(&format!("create -f {}", Tools::find("jobset/crd.yaml").unwrap().display())).ok();
+    cluster.install_crds("jobset").unwrap();
     cluster.install("");
     cluster.deploy(&spec(json!([{"name": "a"}, {"name": "old", "quota": {"gpu": 1}}])));
     let rights = cluster.revoke(&["list", "watch"], "jobset.x-k8s.io", "jobsets");

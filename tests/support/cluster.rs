@@ -84,7 +84,7 @@ impl Cluster {
 
     /// As people do without the operator, but for the visibility API, which the sandbox cannot serve.
     pub fn install_upstream_kueue(&self, version: &str) {
-        let release = Tools::kueue_releases(version).unwrap();
+        let release = Tools::kueue_manifest(version).unwrap();
         self.kubectl(&format!("apply --server-side -f {}", release.display())).ok();
         for version in ["v1beta1", "v1beta2"] {
             self.delete(API_SERVICE, &format!("{version}.visibility.kueue.x-k8s.io"));

@@ -4,6 +4,7 @@ mod addon;
 mod api;
 mod cluster;
 mod inventory;
+mod kinds;
 mod objects;
 mod output;
 mod rights;
@@ -13,13 +14,14 @@ use std::time::{Duration, Instant};
 
 pub use addon::refuse;
 pub use cluster::*;
+pub use kinds::*;
 pub use objects::*;
 pub use output::*;
 pub use proptest::prelude::{Strategy, prop, prop_oneof};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 pub use rights::*;
-pub use sandbox::{Program, Signal, Tools, node};
+pub use sandbox::{Neighbour, Program, Signal, Tools, node};
 pub use serde_json::{Value, json};
 pub use work::*;
 

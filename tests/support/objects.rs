@@ -27,6 +27,7 @@ pub const NODE: &str = "v1/Node";
 pub const POD: &str = "v1/Pod";
 pub const NODE_POOL: &str = "karpenter.sh/v1/NodePool";
 
+pub const DEFAULT_KUEUE: &str = "v0.19.2";
 pub const NAME: &str = "workload-queueing";
 pub const MANAGER: &str = "kueue-system/kueue-controller-manager";
 pub const STATE: &str = "workload-queueing/workload-queueing-state";

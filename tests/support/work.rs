@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn pod_template(requests: &Value, restart_policy: &str) -> Value {
+pub fn pod_template(requests: &Value, restart_policy: &str) -> Value {
     let container =
         json!({"name": "main", "image": "busybox", "command": ["sleep", "3600"], "resources": {"limits": requests}});
     json!({"spec": {"restartPolicy": restart_policy, "containers": [container]}})

@@ -7,6 +7,7 @@
 mod api;
 mod control_plane;
 mod kubelet;
+mod neighbour;
 mod network;
 mod process;
 mod tools;
@@ -22,6 +23,7 @@ use tokio::runtime::Runtime;
 
 pub use api::{Watch, node};
 pub use kubelet::{NEVER_READY, Program, RUN_SECONDS};
+pub use neighbour::Neighbour;
 pub use process::Process;
 pub use rustix::process::Signal;
 pub use tools::{Tools, repository};

@@ -48,7 +48,8 @@ fn start() -> Result<(Sandbox, impl FnOnce())> {
     let await_signal = move || {
         runtime.block_on(futures::future::select(Box::pin(terminate.recv()), Box::pin(interrupt.recv())));
     };
-    let sandbox = Sandbox::start(Tools::new(std::env::current_exe()?.with_file_name("wq"))?)?;
+    let tools = Tools::new(std::env::current_exe()?.with_file_name("wq"))?;
+    let sandbox = Sandbox::start(Tools { compiles_kueue: true, ..tools })?;
     for name in ["cpu-1", "cpu-2"] {
         sandbox.create(&node(name, 0), false)?;
     }

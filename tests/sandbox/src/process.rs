@@ -19,7 +19,7 @@ pub fn isolated(program: impl AsRef<OsStr>, home: &Path) -> Command {
     command
 }
 
-/// Killed when dropped.
+/// Killed when dropped, with its children.
 pub struct Process {
     child: Child,
     log: PathBuf,
@@ -55,7 +55,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.child.kill();
+        if self.exit_status().is_none() {
+            let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
         let _ = self.child.wait();
     }
 }

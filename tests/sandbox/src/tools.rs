@@ -1,11 +1,9 @@
 //! The programs that `scripts/setup.sh` links into `.tools`.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
-
-/// The release that the operator's image carries.
-const SHIPPED_KUEUE: &str = "v0.17.0";
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two folders down")
@@ -17,16 +15,23 @@ pub struct Tools {
     pub kubernetes: PathBuf,
     pub helm: PathBuf,
     pub wq: PathBuf,
+    /// Whether a pod may wait for a shipped Kueue to be compiled, as for an image to be pulled.
+    pub compiles_kueue: bool,
 }
 
 impl Tools {
     pub fn new(wq: impl Into<PathBuf>) -> Result<Self> {
-        Ok(Self { kubernetes: Self::find("kubernetes/bin")?, helm: Self::find("helm/bin/helm")?, wq: wq.into() })
+        Ok(Self {
+            kubernetes: Self::find("kubernetes/bin")?,
+            helm: Self::find("helm/bin/helm")?,
+            wq: wq.into(),
+            compiles_kueue: false,
+        })
     }
 
     pub fn find(path: &str) -> Result<PathBuf> {
         let found = repository().join(".tools").join(path);
-        ensure!(found.exists(), "{} is missing; make test installs it", found.display());
+        ensure!(found.exists(), "{} is missing; make test or make test-wide installs it", found.display());
         Ok(found)
     }
 
@@ -34,12 +39,24 @@ impl Tools {
         Self::find(&format!("kueue-{version}/manager"))
     }
 
-    pub fn kueue_releases(version: &str) -> Result<PathBuf> {
-        Self::find(&format!("kueue-{version}/release"))
+    pub fn kueue_manifest(version: &str) -> Result<PathBuf> {
+        Self::find(&format!("kueue-releases/{version}.yaml"))
     }
 
-    pub(crate) fn shipped_releases() -> Result<PathBuf> {
-        Self::kueue_releases(SHIPPED_KUEUE)
+    /// The folder that the operator's image carries.
+    pub fn shipped_releases() -> Result<PathBuf> {
+        Self::find("kueue-releases")
+    }
+
+    /// `None` if that release's manager is there, or is not to be compiled.
+    pub(crate) fn compilation(&self, version: &str) -> Option<Command> {
+        let is_due =
+            self.compiles_kueue && Self::kueue_manifest(version).is_ok() && Self::kueue_manager(version).is_err();
+        is_due.then(|| {
+            let mut command = Command::new(repository().join("scripts/setup.sh"));
+            command.arg(version);
+            command
+        })
     }
 
     /// The folders of kubectl, helm and wq, as a `PATH`.

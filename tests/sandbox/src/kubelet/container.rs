@@ -76,6 +76,9 @@ struct Runner<'a> {
 impl Runner<'_> {
     async fn keep_running(&mut self) {
         let mut last_failure = String::new();
+        if let Err(error) = self.pull().await {
+            eprintln!("{error}");
+        }
         loop {
             match self.start().await {
                 Ok(process) => {
@@ -96,6 +99,23 @@ impl Runner<'_> {
             }
             sleep(RETRY).await;
         }
+    }
+
+    fn tag(&self) -> &str {
+        container(&self.pod).image.as_deref().unwrap_or_default().rsplit(':').next().unwrap_or_default()
+    }
+
+    async fn pull(&self) -> Result<()> {
+        let compilation = self.kubelet.tools.compilation(self.tag()).filter(|_| self.program == Program::Kueue);
+        let Some(mut compilation) = compilation else { return Ok(()) };
+        fs::create_dir_all(&self.folder)?;
+        let message = format!("the sandbox is compiling Kueue {}, which takes minutes", self.tag());
+        self.set_state("Pending", false, Some(json!({"waiting": {"reason": "Compiling", "message": message}}))).await;
+        let mut process = Process::spawn(&mut compilation, self.folder.join("log"))?;
+        while process.exit_status().is_none() {
+            sleep(RETRY).await;
+        }
+        Ok(())
     }
 
     async fn start(&self) -> Result<Shared> {
@@ -156,10 +176,8 @@ impl Runner<'_> {
     }
 
     fn kueue_command(&self) -> Result<Command> {
-        let image = container(&self.pod).image.clone().unwrap_or_default();
-        let manager = Tools::kueue_manager(image.rsplit(':').next().unwrap_or_default())
-            .ok()
-            .with_context(|| format!("cannot pull {image}"))?;
+        let image = container(&self.pod).image.as_deref().unwrap_or_default();
+        let manager = Tools::kueue_manager(self.tag()).ok().with_context(|| format!("cannot pull {image}"))?;
         let arguments = self.arguments()?;
         let file = arguments
             .iter()

@@ -155,7 +155,13 @@ async fn register(nodes: &Api<Node>, node: &Node) {
         return;
     }
     let mut capacity = json!({"cpu": "8", "memory": "32Gi", "ephemeral-storage": "500Gi", "pods": "250"});
-    status.capacity.iter().flatten().for_each(|(name, amount)| capacity[name] = json!(amount));
+    // Karpenter's simulated cloud gives a node's real size only as allocatable.
+    status
+        .capacity
+        .iter()
+        .chain(&status.allocatable)
+        .flatten()
+        .for_each(|(name, amount)| capacity[name] = json!(amount));
     let conditions =
         status.conditions.map_or_else(|| json!([{"type": "Ready", "status": "True"}]), |given| json!(given));
     let patch = json!({

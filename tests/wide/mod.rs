@@ -1,0 +1,9 @@
+//! What `make test-wide` runs: older releases, other projects' real controllers, and the image.
+
+mod flux;
+mod image;
+mod karpenter;
+mod kinds;
+mod old_kubernetes;
+mod old_kueue;
+mod upgrade;

@@ -1,0 +1,47 @@
+//! The older releases that the image carries.
+
+use crate::claims::{claiming, publish_devices, template};
+use crate::releases::rest_a_stateful_set_and_uninstall;
+use crate::support::*;
+
+#[test]
+fn each_admits_work_and_is_uninstalled() {
+    for version in ["v0.17.0", "v0.17.8"] {
+        rest_a_stateful_set_and_uninstall(version);
+    }
+}
+
+#[test]
+fn claims_are_warned_of_where_they_pass_the_quota_and_count_once_a_gate_is_on() {
+    let at = |settings: &Value| merged(one_queue(1, settings), &json!({"version": "v0.17.8"}));
+    let cluster = Cluster::installed("");
+    publish_devices(&cluster);
+    assert_eq!(cluster.deploy(&at(&json!({})))["warnings"].each("reason"), ["ClaimsNotCounted"]);
+    assert_has(
+        &cluster.await_warning("ClaimsNotCounted"),
+        "gpu.nvidia.com, so pods with such a claim get their devices outside any quota",
+    );
+
+    cluster.create(&template("two", "gpu.nvidia.com", 2));
+    cluster.create(&claiming("uncounted", &json!({"resourceClaimTemplateName": "two"})));
+    cluster.submit_running("plain", "a", &json!({"cpu": 1}));
+    cluster.await_running("uncounted");
+    assert_has(&cluster.await_why("job/uncounted", "NotWaiting", "Admitted"), "outside any quota");
+    eventually("its author is told", || cluster.events("uncounted") == ["ClaimsNotCounted"]);
+    assert_eq!(cluster.events("plain"), [""; 0]);
+
+    let gate = json!({"kueueConfiguration": {"featureGates": {"DynamicResourceAllocation": true}}});
+    assert_eq!(cluster.deploy(&at(&gate))["warnings"], Value::Null);
+    cluster.create(&claiming("counted", &json!({"resourceClaimTemplateName": "two"})));
+    assert_has(&cluster.await_stuck("job/counted", "ExceedsQuota"), "It needs 2 nvidia.com/gpu");
+}
+
+#[test]
+fn someone_elses_kueue_of_the_oldest_release_gets_its_queues_and_the_warning() {
+    let cluster = Cluster::installed("--set kueue.mode=existing");
+    cluster.install_upstream_kueue("v0.17.0");
+    cluster.deploy(&one_queue(4, &json!({"gangScheduling": {"enabled": false}})));
+    assert_has(&cluster.await_warning("KueueHasKnownFaults"), "have it upgraded to v0.17.8");
+    cluster.submit_running("first", "a", &json!({GPU: 4}));
+    cluster.submit_waiting("second", "a", &json!({GPU: 1}));
+}
