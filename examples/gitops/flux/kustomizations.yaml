@@ -20,7 +20,7 @@ spec:
   path: queues/prod
   interval: 10m
   prune: true
-  # Flux reads the add-on's conditions, so a refused spec fails this Kustomization with the reason.
+  # Flux reads the add-on's conditions, so a refused spec fails this Kustomization.
   wait: true
   timeout: 15m
   deletionPolicy: WaitForTermination
