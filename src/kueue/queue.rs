@@ -21,6 +21,9 @@ use crate::quota::{self, Account, Quota, Tree};
 pub const GENERAL_FLAVOR: &str = "wq-general";
 pub const GPU_FLAVOR: &str = "wq-gpu";
 
+/// Of one flavor.
+pub const MOST_TOLERATIONS: usize = 8;
+
 /// On a ClusterQueue whose quota was cut to its cohort's share: the quota as declared, by flavor.
 pub const DECLARED_QUOTA: &str = "platform.astropulse.io/declared-quota";
 

@@ -90,7 +90,9 @@ pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
 
 fn flavor(declared: &settings::Flavor, ceilings: &Ceilings) -> impl Iterator<Item = Manifest> {
     let topology = (!declared.topology.is_empty()).then(|| queue::topology(&declared.topology));
-    let mut flavor = Flavor::tolerating(accelerator::taints(&ceilings.of(&declared.name).capacity.resource));
+    let taints = accelerator::taints(&ceilings.of(&declared.name).capacity.resource);
+    let mut flavor =
+        Flavor::tolerating(taints.take(queue::MOST_TOLERATIONS.saturating_sub(declared.tolerations.len())));
     flavor.tolerations.retain(|own| !declared.tolerations.contains(own));
     flavor.tolerations.extend(declared.tolerations.clone());
     flavor.node_labels.clone_from(&declared.node_labels);

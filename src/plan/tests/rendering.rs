@@ -65,3 +65,24 @@ fn gang_scheduling_is_off_in_every_release_unless_it_is_on() {
         );
     }
 }
+
+#[test]
+fn a_flavor_of_parts_tolerates_the_whole_devices_taint_while_there_is_room() {
+    for (resource, stated, expected) in [
+        ("nvidia.com/mig-1g.10gb", 6, &["nvidia.com/mig-1g.10gb", GPU][..]),
+        ("nvidia.com/mig-1g.10gb", 7, &["nvidia.com/mig-1g.10gb"]),
+        ("aws.amazon.com/neuroncore", 0, &["aws.amazon.com/neuroncore", "aws.amazon.com/neuron"]),
+        ("gpu.intel.com/xe", 0, &["gpu.intel.com/xe"]),
+        ("example.com/fpga", 0, &["example.com/fpga"]),
+    ] {
+        let tolerations: Vec<_> =
+            (0..stated).map(|index| json!({"key": format!("k{index}"), "operator": "Exists"})).collect();
+        let plan = first_plan(
+            &document(json!({"flavors": [{"name": "f", "resource": resource, "tolerations": tolerations}]})),
+            &gpus(8),
+        );
+        let flavor = rendered(&plan, "f");
+        let keys = flavor["spec"]["tolerations"].items().map(|toleration| toleration["key"].text());
+        assert_eq!(keys.filter(|key| key.contains('/')).collect::<Vec<_>>(), expected);
+    }
+}
