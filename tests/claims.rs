@@ -96,6 +96,27 @@ fn a_class_that_comes_later_is_counted_and_its_waiting_work_starts() {
 }
 
 #[test]
+fn a_further_class_is_admitted_in_either_way_that_the_docs_give() {
+    const LINKS: &str = "example.com/links";
+    let cluster = Cluster::installed("");
+    publish_devices(&cluster);
+    cluster.create(&template("link", "nic.example.com", 1));
+    let mapped = json!({"deviceClassMappings": [{"name": LINKS, "deviceClassNames": ["nic.example.com"]}]});
+    let counted = json!({
+        "kueueConfiguration": {"resources": mapped},
+        "flavors": [{"name": "links", "resource": LINKS, "gpuCapacity": 4}],
+        "clusterQueues": [{"name": "a", "quota": {"flavors": [{"name": "links", "gpu": 4}]}}],
+    });
+    let uncounted = json!({"kueueConfiguration": {"resources": merged(mapped, &json!({"quotaCheckStrategy": "IgnoreUndeclared"}))}});
+    for (name, settings) in [("counted", counted), ("uncounted", uncounted)] {
+        cluster.deploy(&one_queue(3, &settings));
+        cluster.create(&from_template(name, "link"));
+        eventually("it is admitted", || cluster.job(name)["spec"]["suspend"] == false);
+        cluster.delete(JOB, &format!("ml/{name}"));
+    }
+}
+
+#[test]
 fn work_for_a_mig_slice_is_advised_a_flavor_and_runs_with_it() {
     const SLICE: &str = "nvidia.com/mig-1g.10gb";
     let cluster = Cluster::deployed(&one_queue(4, &json!({})));

@@ -32,7 +32,7 @@ fn each_waits_whole_is_explained_and_holds_up_an_uninstall() {
             work.in_queue("a"),
             &json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": "later"}}}),
         ));
-        cluster.await_stuck(&work.target(), "PriorityClassNotFound");
+        cluster.await_why(&work.target(), "Stuck", "PriorityClassNotFound");
     }
     cluster.delete(ADDON, NAME);
     for work in all.iter().rev() {

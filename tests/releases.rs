@@ -43,7 +43,7 @@ fn an_operator_that_loses_the_installed_release_keeps_the_queues() {
         .unwrap()
         .iter_mut()
         .find(|argument| argument.text().starts_with("--kueue-releases"));
-    *releases.unwrap() = json!("--kueue-releases=.");
+    *releases.unwrap() = json!("--kueue-releases=/");
     cluster.patch(DEPLOYMENT, &path, &json!({"spec": {"template": {"spec": {"containers": operator}}}}));
     assert_has(&cluster.await_warning("UnknownVersion"), "so only the queues are kept");
     cluster.deploy(&one_queue(6, &json!({})));

@@ -162,8 +162,10 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         let logs = self.logs(Program::Operator);
         if std::thread::panicking() {
-            let lines: Vec<_> = logs.lines().collect();
-            eprintln!("The operator's log ends:\n{}", lines[lines.len().saturating_sub(15)..].join("\n"));
+            for (name, logs, count) in [("The operator", logs, 15), ("Kueue", self.logs(Program::Kueue), 4)] {
+                let lines: Vec<_> = logs.lines().map(|line| &line[..line.floor_char_boundary(500)]).collect();
+                eprintln!("{name}'s log ends:\n{}", lines[lines.len().saturating_sub(count)..].join("\n"));
+            }
             eprintln!("Its status: {}", self.sandbox.get(ADDON, NAME).unwrap_or_default()["status"]);
             return;
         }

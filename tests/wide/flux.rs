@@ -129,7 +129,6 @@ fn flux_follows_the_status_changes_nothing_at_rest_and_prunes_safely() {
     let ready = repository.judge(&example.replace("quota: {gpu: 4}", "quota: {gpu: 16}"));
     assert_eq!((ready["status"].text(), cluster.status()["phase"].text()), ("False", "Refused"));
     assert_has(ready["message"].text(), "status: 'Failed'");
-    println!("{ready}");
     assert_eq!(repository.judge(&example)["status"], "True");
 
     cluster.delete(KUSTOMIZATION, ADDON_UNIT);

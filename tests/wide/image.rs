@@ -35,6 +35,12 @@ fn the_images_operator_runs_as_its_user_and_installs_kueue_from_its_own_releases
     cluster
         .run("cp", &format!("-rL {} {}/releases", Tools::shipped_releases().unwrap().display(), inputs.display()), "")
         .ok();
+    fs::create_dir_all(cluster.folder().join(".config/containers")).unwrap();
+    fs::write(
+        cluster.folder().join(".config/containers/policy.json"),
+        json!({"default": [{"type": "insecureAcceptAnything"}]}).to_string(),
+    )
+    .unwrap();
     let run = |arguments: &str| Output::of(&mut buildah(&cluster, arguments), "");
     run(&format!(
         "build --pull=never --build-context binaries={0} --build-context kueue={0} --tag wq .",

@@ -54,21 +54,35 @@ struct Pool {
     gpus: Option<u64>,
     cpus: Option<u64>,
     gibibytes: Option<u64>,
+    nodes: Option<u64>,
     replicas: Option<u64>,
 }
 
 impl Pool {
     fn strategy() -> impl Strategy<Value = Self> {
-        let machines = || prop::sample::subsequence(MACHINES.to_vec(), 1..=3);
-        let limits = (prop::option::of(0..24u64), prop::option::of(30..130u64), prop::option::of(100..500u64));
-        let limited = (machines(), limits.prop_filter("no limit", |limits| *limits != (None, None, None)))
-            .prop_map(|(machines, (gpus, cpus, gibibytes))| Self { machines, gpus, cpus, gibibytes, replicas: None });
+        let machines = || prop::sample::subsequence(MACHINES.to_vec(), 1..=4);
+        let cpus = (12..39u64).prop_map(|fours| 4 * fours);
+        let limits = (
+            prop::option::of(0..30u64),
+            prop::option::of(cpus),
+            prop::option::of(200..560u64),
+            prop::option::weighted(0.3, 1..5u64),
+        );
+        let limited = (machines(), limits.prop_filter("no limit", |limits| *limits != (None, None, None, None)))
+            .prop_map(|(machines, (gpus, cpus, gibibytes, nodes))| Self {
+                machines,
+                gpus,
+                cpus,
+                gibibytes,
+                nodes,
+                replicas: None,
+            });
         let fixed = (machines(), 1..3u64).prop_map(|(machines, count)| Self {
             machines,
             replicas: Some(count),
             ..Self::default()
         });
-        prop_oneof![5 => limited, 1 => fixed]
+        prop_oneof![7 => limited, 1 => fixed]
     }
 
     fn object(&self, name: &str) -> Value {
@@ -78,30 +92,50 @@ impl Pool {
             "requirements": [{"key": TYPE_LABEL, "operator": "In", "values": names}],
             "taints": [{"key": GPU, "effect": "NoSchedule"}],
         });
-        let limits =
-            json!({GPU: self.gpus, "cpu": self.cpus, "memory": self.gibibytes.map(|amount| format!("{amount}Gi"))});
+        let limits = json!({GPU: self.gpus, "cpu": self.cpus, "nodes": self.nodes, "memory": self.gibibytes.map(|amount| format!("{amount}Gi"))});
         let spec = json!({"replicas": self.replicas, "limits": limits, "disruption": {"consolidateAfter": "Never"}, "template": {"spec": template}});
         // A merge drops what is null.
         object(NODE_POOL, name, &merged(json!({}), &json!({"spec": spec})))
     }
 
     /// The type to ask for, to get the most GPUs out of it.
-    fn best_machine(&self) -> &'static str {
+    fn best_machine(&self) -> Machine {
         let gpus = |machine: &&Machine| {
             let limits = [
                 (self.gpus, machine.gpus),
                 (self.cpus, machine.cpus),
+                (self.nodes, 1),
                 (self.gibibytes.map(|amount| amount * 1024), machine.mebibytes()),
             ];
             limits.into_iter().filter_map(|(limit, each)| Some(limit? / each * machine.gpus)).min()
         };
-        self.machines.iter().max_by_key(gpus).unwrap().name
+        *self.machines.iter().max_by_key(gpus).unwrap()
     }
 
     /// Whether the way that pods are packed decides how many GPUs its limits allow.
     fn depends_on_packing(&self) -> bool {
-        self.machines.len() > 1 && (self.cpus.is_some() || self.gibibytes.is_some())
+        self.machines.len() > 1 && (self.cpus.is_some() || self.gibibytes.is_some() || self.nodes.is_some())
     }
+}
+
+impl std::fmt::Display for Pool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let spec = &self.object("")["spec"];
+        write!(
+            f,
+            "{} with limits {} and replicas {}",
+            spec["template"]["spec"]["requirements"][0]["values"], spec["limits"], spec["replicas"]
+        )
+    }
+}
+
+/// One GPU, with its share of the smallest of these machines. Until a node reports, the simulated
+/// cloud counts it against the limits by what its pods ask for, less the kubelet's 100m and 10Mi.
+fn share_of(machines: &[Machine]) -> Value {
+    let least =
+        |amount: fn(&Machine) -> u64| machines.iter().map(|machine| amount(machine) / machine.gpus).min().unwrap();
+    let (millis, mebibytes) = (least(|machine| machine.cpus * 1000 - 100), least(|machine| machine.mebibytes() - 10));
+    json!({GPU: 1, "cpu": format!("{millis}m"), "memory": format!("{mebibytes}Mi")})
 }
 
 fn start() -> (Cluster, Process) {
@@ -142,7 +176,7 @@ fn await_no_more_launches(cluster: &Cluster) {
 fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
     let (cluster, _karpenter) = start();
     let seed = std::env::var("SEED").map_or(11, |seed| seed.parse().unwrap());
-    let pools = samples(seed, 12, &Pool::strategy());
+    let pools = samples(seed, 16, &Pool::strategy());
     let twins = |index: usize| [format!("any-{index}"), format!("best-{index}")];
     let bounds: Vec<_> = pools
         .iter()
@@ -157,16 +191,17 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
     for (index, (pool, (_, at_most))) in pools.iter().zip(&bounds).enumerate() {
         for (name, machine) in twins(index).into_iter().zip([None, Some(pool.best_machine())]) {
             cluster.create(&pool.object(&name));
-            let placement = json!({"nodeSelector": {POOL_LABEL: name, TYPE_LABEL: machine}, "tolerations": [{"key": GPU, "operator": "Exists"}]});
+            let placement = json!({"nodeSelector": {POOL_LABEL: name, TYPE_LABEL: machine.map(|machine| machine.name)}, "tolerations": [{"key": GPU, "operator": "Exists"}]});
+            let requests = machine.map_or_else(|| share_of(&pool.machines), |machine| share_of(&[machine]));
             // Enough to fill one more node of the largest type.
-            let flood = (0..at_most + 8).map(|number| pod(&format!("ml/{name}-{number}"), "", &json!({GPU: 1})));
+            let flood = (0..at_most + 8).map(|number| pod(&format!("ml/{name}-{number}"), "", &requests));
             pods.extend(flood.map(|pod| merged(pod, &json!({"spec": placement}))));
         }
     }
     cluster.create_all(pods.into_iter()).unwrap();
     await_no_more_launches(&cluster);
 
-    let reached = gpus_by_pool(&cluster);
+    let (reached, mut outside) = (gpus_by_pool(&cluster), Vec::new());
     for (index, (pool, (at_least, at_most))) in pools.iter().zip(bounds).enumerate() {
         let [any, best] = twins(index).map(|name| reached.get(&name).copied().unwrap_or(0));
         let report = format!(
@@ -174,9 +209,11 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
             pool.object("p")["spec"]
         );
         println!("{report}");
-        assert!((at_least..=at_most).contains(&best), "{report}");
-        assert!(any <= at_most && (any >= at_least || pool.depends_on_packing()), "{report}");
+        if !(at_least..=at_most).contains(&best) || any > at_most || any < at_least && !pool.depends_on_packing() {
+            outside.push(report);
+        }
     }
+    assert_eq!(outside, [""; 0]);
     let live = cluster.run("wq", "capacity -o json", "").json();
     let total: u64 = reached.values().sum();
     assert!(live["atLeast"].as_u64() >= Some(total) && total > 0, "its nodes count: {live}");

@@ -136,8 +136,9 @@ impl ControlPlane {
 
     pub async fn restart_api_server(&mut self, client: &Client) -> Result<()> {
         let address = self.access.address;
+        // This etcd cannot serve WatchList, and with that on, every watch that names no version fails.
         let flags = format!(
-            "--etcd-servers=http://{address}:2379 --bind-address={address} --advertise-address={address} --secure-port=6443 \
+            "--feature-gates=WatchList=false --etcd-servers=http://{address}:2379 --bind-address={address} --advertise-address={address} --secure-port=6443 \
              --endpoint-reconciler-type=none --service-cluster-ip-range=127.77.0.0/24 --egress-selector-config-file=egress.json \
              --tls-cert-file=server.crt --tls-private-key-file=server.key --token-auth-file=tokens.csv --authorization-mode=RBAC \
              --service-account-issuer=sandbox --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key \

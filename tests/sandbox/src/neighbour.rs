@@ -55,7 +55,7 @@ impl Neighbour<'_> {
             Self::JobSet => ("--config=configuration.json", with_webhooks("config.jobset.x-k8s.io/v1alpha1")),
             Self::Karpenter(instance_types) => (
                 "--instance-types-file-path=configuration.json --disable-leader-election --metrics-port=0 --health-probe-port=0 \
-                 --batch-idle-duration=2s --feature-gates=StaticCapacity=true",
+                 --batch-idle-duration=4s --feature-gates=StaticCapacity=true",
                 instance_types.clone(),
             ),
             // Through the API server, so that it looks up no name of a Ray dashboard.
