@@ -49,7 +49,7 @@ fn the_images_operator_runs_as_its_user_and_installs_kueue_from_its_own_releases
     .ok();
     let image = run("inspect --type image wq").json()["OCIv1"]["config"].take();
     assert_eq!((&image["User"], &image["Entrypoint"]), (&json!("65532:65532"), &json!(["/wq"])));
-    let container = run("from --pull=never wq").ok();
+    let container = run("from --pull=never --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 wq").ok();
 
     let mounted = cluster.folder().join("mounted");
     let token = cluster.kubectl(&format!("create token {NAME} -n {NAME}")).ok();

@@ -62,21 +62,10 @@ impl Pool {
     fn strategy() -> impl Strategy<Value = Self> {
         let machines = || prop::sample::subsequence(MACHINES.to_vec(), 1..=4);
         let cpus = (12..39u64).prop_map(|fours| 4 * fours);
-        let limits = (
-            prop::option::of(0..30u64),
-            prop::option::of(cpus),
-            prop::option::of(200..560u64),
-            prop::option::weighted(0.3, 1..5u64),
+        let limits = (prop::option::of(0..30u64), prop::option::of(cpus), prop::option::of(200..560u64));
+        let limited = (machines(), limits.prop_filter("no limit", |limits| *limits != (None, None, None))).prop_map(
+            |(machines, (gpus, cpus, gibibytes))| Self { machines, gpus, cpus, gibibytes, ..Self::default() },
         );
-        let limited = (machines(), limits.prop_filter("no limit", |limits| *limits != (None, None, None, None)))
-            .prop_map(|(machines, (gpus, cpus, gibibytes, nodes))| Self {
-                machines,
-                gpus,
-                cpus,
-                gibibytes,
-                nodes,
-                replicas: None,
-            });
         let fixed = (machines(), 1..3u64).prop_map(|(machines, count)| Self {
             machines,
             replicas: Some(count),
@@ -104,17 +93,11 @@ impl Pool {
             let limits = [
                 (self.gpus, machine.gpus),
                 (self.cpus, machine.cpus),
-                (self.nodes, 1),
                 (self.gibibytes.map(|amount| amount * 1024), machine.mebibytes()),
             ];
             limits.into_iter().filter_map(|(limit, each)| Some(limit? / each * machine.gpus)).min()
         };
         *self.machines.iter().max_by_key(gpus).unwrap()
-    }
-
-    /// Whether the way that pods are packed decides how many GPUs its limits allow.
-    fn depends_on_packing(&self) -> bool {
-        self.machines.len() > 1 && (self.cpus.is_some() || self.gibibytes.is_some() || self.nodes.is_some())
     }
 }
 
@@ -172,6 +155,7 @@ fn await_no_more_launches(cluster: &Cluster) {
 }
 
 /// Each pool is made twice: one gets pods for any of its types, and the other pods for its best.
+/// The first may fall short of `atLeast` only as far as the source's detail says.
 #[test]
 fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
     let (cluster, _karpenter) = start();
@@ -183,12 +167,14 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
         .map(|pool| {
             // From a file, so that no node has told it anything yet.
             let capacity = plan_on(&[pool.object("pool")], &addon(&json!({})), "")["capacity"].take();
-            (capacity["atLeast"].as_u64().unwrap(), capacity["atMost"].as_u64().unwrap())
+            let [at_least, at_most] = ["atLeast", "atMost"].map(|bound| capacity[bound].as_u64().unwrap());
+            let caveat = capacity["sources"][0]["detail"].text().split_once("; only ");
+            (caveat.map_or(at_least, |(_, rest)| rest.split(' ').next().unwrap().parse().unwrap()), at_least, at_most)
         })
         .collect();
 
     let mut pods = Vec::new();
-    for (index, (pool, (_, at_most))) in pools.iter().zip(&bounds).enumerate() {
+    for (index, (pool, (.., at_most))) in pools.iter().zip(&bounds).enumerate() {
         for (name, machine) in twins(index).into_iter().zip([None, Some(pool.best_machine())]) {
             cluster.create(&pool.object(&name));
             let placement = json!({"nodeSelector": {POOL_LABEL: name, TYPE_LABEL: machine.map(|machine| machine.name)}, "tolerations": [{"key": GPU, "operator": "Exists"}]});
@@ -202,14 +188,13 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
     await_no_more_launches(&cluster);
 
     let (reached, mut outside) = (gpus_by_pool(&cluster), Vec::new());
-    for (index, (pool, (at_least, at_most))) in pools.iter().zip(bounds).enumerate() {
+    for (index, (pool, (at_worst, at_least, at_most))) in pools.iter().zip(bounds).enumerate() {
         let [any, best] = twins(index).map(|name| reached.get(&name).copied().unwrap_or(0));
         let report = format!(
-            "{at_least}..{at_most}: {any} with any pods and {best} with the best, for {}",
-            pool.object("p")["spec"]
+            "{at_least}..{at_most}, at worst {at_worst}: {any} with any pods and {best} with the best, for {pool}"
         );
         println!("{report}");
-        if !(at_least..=at_most).contains(&best) || any > at_most || any < at_least && !pool.depends_on_packing() {
+        if !(at_least..=at_most).contains(&best) || !(at_worst..=at_most).contains(&any) {
             outside.push(report);
         }
     }
@@ -217,6 +202,37 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
     let live = cluster.run("wq", "capacity -o json", "").json();
     let total: u64 = reached.values().sum();
     assert!(live["atLeast"].as_u64() >= Some(total) && total > 0, "its nodes count: {live}");
+}
+
+/// Within one batch of pods Karpenter does not count the nodes that it adds.
+#[test]
+fn a_node_limit_holds_for_pods_that_come_one_by_one_and_the_ceiling_follows_an_overrun() {
+    let (cluster, _karpenter) = start();
+    let pool = Pool { machines: vec![MACHINES[2]], nodes: Some(2), ..Pool::default() };
+    let bounds = |name: &str| {
+        let capacity = cluster.run("wq", "capacity -o json", "").json();
+        let source = capacity["sources"].items().iter().find(|source| source["name"] == name).unwrap();
+        (source["atLeast"].as_u64().unwrap(), source["atMost"].as_u64().unwrap())
+    };
+    let for_pool = |name: &str, number: u32| {
+        let placement =
+            json!({"nodeSelector": {POOL_LABEL: name}, "tolerations": [{"key": GPU, "operator": "Exists"}]});
+        merged(pod(&format!("ml/{name}-{number}"), "", &json!({GPU: 4})), &json!({"spec": placement}))
+    };
+    for name in ["slow", "burst"] {
+        cluster.create(&pool.object(name));
+        assert_eq!(bounds(name), (8, 8));
+    }
+    for number in 0..2 {
+        cluster.create(&for_pool("slow", number));
+        eventually("it runs", || cluster.get(POD, &format!("ml/slow-{number}"))["status"]["phase"] == "Running");
+    }
+    cluster.create_all((2..6).flat_map(|number| [for_pool("slow", number), for_pool("burst", number)])).unwrap();
+    await_no_more_launches(&cluster);
+    let reached = gpus_by_pool(&cluster);
+    assert_eq!((reached["slow"], bounds("slow")), (8, (8, 8)));
+    assert!(reached["burst"] > 8, "Karpenter now keeps to the limit, so docs/ceiling.md can lose a blind spot");
+    assert_eq!(bounds("burst"), (reached["burst"], reached["burst"]));
 }
 
 #[test]

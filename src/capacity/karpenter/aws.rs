@@ -106,13 +106,15 @@ fn listed_allowance(pool: &NodePool, resource: &str, mut candidates: Vec<Candida
         },
     };
     // Each limit may favour another type. Pods steer a pool to the best one, but a static pool takes the cheapest.
-    let filled = candidates.iter().map(|candidate| (candidate.fill(pool, resource), candidate.row.name));
-    match if pool.is_static { filled.min() } else { filled.max() } {
-        Some((reached, name)) if reached < most => Allowance {
-            reached,
-            ..Allowance::exactly(most, format!("{detail}; with {name} alone it reaches {reached}"))
-        },
-        _ => Allowance::exactly(most, detail),
+    let filled = || candidates.iter().map(|candidate| (candidate.fill(pool, resource), candidate.row.name));
+    let ((least, worst), (best, _)) = (filled().min().unwrap_or((most, "")), filled().max().unwrap_or((most, "")));
+    // Under a limit on the resource alone, smaller types fill what larger ones leave.
+    let depends_on_type = least < most && pool.limits.keys().any(|key| key != resource);
+    Allowance {
+        reached: if pool.is_static { least } else { best },
+        most,
+        detail: if depends_on_type { format!("{detail}; only {least} if its pods get {worst}") } else { detail },
+        is_ruled_out: false,
     }
 }
 
