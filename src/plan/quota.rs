@@ -63,6 +63,7 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
     for (is_new, Finding { reason, field, message }) in excesses {
         findings.refuse_if_new(is_new, reason, &field, message);
     }
+    workers::warn_of_guesses(planner, ceilings, findings);
     warn_of_futile_borrowing(planner.settings, findings);
     check_topologies(planner, ceilings, findings);
     let total = total(ceilings, &shares(planner.settings).filter(is_main).collect::<Vec<_>>());
@@ -144,7 +145,8 @@ fn excesses(planner: &Planner<'_>, ceilings: &Ceilings) -> Vec<(bool, Finding)> 
             return None;
         };
         let unset = if share.quota == GpuQuota::Whole { "not set, which means " } else { "" };
-        Some((is_new, Finding { reason, message: format!("{field} is {unset}{asked}, {problem}"), field }))
+        let message = format!("{field} is {unset}{asked}, {problem}{}", workers::hint(planner.facts, queue));
+        Some((is_new, Finding { reason, field, message }))
     };
     bound(planner.settings, &ceilings.unbound).filter_map(excess).collect()
 }

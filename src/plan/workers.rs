@@ -8,7 +8,7 @@ use crate::base::Bound;
 use crate::facts::Facts;
 use crate::kueue::live::Detail;
 use crate::object::{Key, Kind};
-use crate::settings::{ClusterQueue, GpuQuota, GpuShare, Settings};
+use crate::settings::{ClusterQueue, Findings, GpuQuota, GpuShare, Reason, Settings};
 
 /// The queues of these settings that no ceiling binds, and those of that kind which still drain.
 pub fn unbound_queues(planner: &Planner<'_>, settings: &Settings, ceilings: &Ceilings) -> BTreeSet<String> {
@@ -29,13 +29,49 @@ pub fn unbound_queues(planner: &Planner<'_>, settings: &Settings, ceilings: &Cei
         queue.admission_checks.iter().any(|check| is_multikueue(facts, check).unwrap_or_else(may_be_manager))
             && !queue.gpus.iter().any(|share| ceiling(share).is_stated())
     };
+    let (unbound, bound): (Vec<_>, Vec<_>) = settings.cluster_queues.iter().partition(is_unbound);
+    // A member whose work runs here could borrow what is meant for the workers.
+    let may_borrow = |queue: &&ClusterQueue| queue.gpus.iter().any(|share| share.quota != GpuQuota::Exactly(0));
+    let mixed: BTreeSet<_> = bound.into_iter().filter(may_borrow).filter_map(|queue| queue.cohort.as_ref()).collect();
+
     let declared: BTreeSet<_> = settings.cluster_queues.iter().map(|queue| queue.name.as_str()).collect();
     let draining = facts.cluster_queues().filter(|(name, queue)| {
         let mut checks = queue.spec.admission_checks_strategy.iter().flat_map(|strategy| &strategy.admission_checks);
         checks.any(|check| is_multikueue(facts, &check.name) == Some(true)) && !declared.contains(name)
     });
-    let unbound = settings.cluster_queues.iter().filter(is_unbound).map(|queue| queue.name.clone());
-    unbound.chain(draining.map(|(name, _)| name.to_owned())).collect()
+    let unbound = unbound.into_iter().map(|queue| (queue.name.as_str(), &queue.cohort));
+    unbound
+        .chain(draining.map(|(name, queue)| (name, &queue.spec.cohort_name)))
+        .filter(|(_, cohort)| cohort.as_ref().is_none_or(|cohort| !mixed.contains(cohort)))
+        .map(|(name, _)| name.to_owned())
+        .collect()
+}
+
+/// To end the message about a bound queue's quota.
+pub fn hint(facts: &Facts, queue: &ClusterQueue) -> &'static str {
+    if queue.admission_checks.iter().all(|check| is_multikueue(facts, check) == Some(false)) {
+        return "";
+    }
+    ". If MultiKueue sends its work elsewhere, create its AdmissionCheck first and share no cohort with a queue that runs here, \
+     or state the workers' GPUs as gpuCapacity"
+}
+
+/// Warns of each quota that passes only because a check, which is not there, may be MultiKueue's.
+pub fn warn_of_guesses(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) {
+    let is_guess = |queue: &&ClusterQueue| {
+        ceilings.unbound.contains(&queue.name)
+            && queue.gpus.iter().any(|share| matches!(share.quota, GpuQuota::Exactly(1..)))
+            && !queue.admission_checks.iter().any(|check| is_multikueue(planner.facts, check) == Some(true))
+    };
+    for queue in planner.settings.cluster_queues.iter().filter(is_guess) {
+        let field = queue.field.key("quota");
+        let message = format!(
+            "{field} has GPUs, and {} can provision none. That is right only if one of its admissionChecks is MultiKueue's; \
+             create that AdmissionCheck, or remove the quota",
+            planner.cluster()
+        );
+        findings.warn(Reason::GpuCapacityUncertain, &field, message);
+    }
 }
 
 /// `None` if there is no such AdmissionCheck.

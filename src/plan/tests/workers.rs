@@ -36,7 +36,7 @@ fn any_other_check_or_a_stated_capacity_leaves_the_ceiling_in_force() {
 #[test]
 fn a_check_that_is_not_there_yet_excuses_only_a_stated_quota_on_a_cluster_without_gpus() {
     let one = queues(json!([far("a", Some(8))]));
-    assert_eq!(first_plan(&one, &gpus(0)).review.findings.refusals, []);
+    assert_eq!(reasons(&first_plan(&one, &gpus(0)))[0], "GpuCapacityUncertain");
     assert_eq!(reasons(&first_plan(&one, &gpus(2)))[0], "!GpuQuotaAboveCapacity");
     assert_eq!(quota(&first_plan(&queues(json!([far("a", None)])), &gpus(0)), "a", GPU), "0 - -");
 }
@@ -46,4 +46,15 @@ fn taking_the_check_off_is_a_raise() {
     let state = state_of(first_plan(&queues(json!([far("a", Some(8))])), &manager(0)));
     let plan = plan_after(&state, &queues(json!([{"name": "a", "quota": {"gpu": 8}}])), &manager(0));
     assert_eq!(reasons(&plan), ["!NoGpuCapacity"]);
+}
+
+#[test]
+fn a_queue_that_runs_here_cannot_borrow_what_is_meant_for_workers() {
+    let with_member = |gpus: u64| {
+        let listed = [far("a", Some(50)), json!({"name": "here", "quota": {"gpu": gpus}})];
+        first_plan(&queues(json!(listed.map(|queue| merged(queue, json!({"cohort": "c"}))))), &manager(2))
+    };
+    assert_eq!(reasons(&with_member(2)), ["!GpuQuotaAboveCapacity"]);
+    assert!(with_member(2).review.findings.refusals[0].message.contains("share no cohort"));
+    assert_eq!(reasons(&with_member(0)), [""; 0]);
 }
