@@ -29,7 +29,7 @@ pub use work::*;
 const PATIENCE: Duration = Duration::from_mins(2);
 const POLL: Duration = Duration::from_millis(150);
 
-fn becomes_true(mut holds: impl FnMut() -> bool) -> bool {
+pub fn becomes_true(mut holds: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !holds() {
         if started.elapsed() > PATIENCE {

@@ -185,6 +185,15 @@ fn a_flood_of_pods_takes_each_pool_to_within_its_bounds() {
         }
     }
     cluster.create_all(pods.into_iter()).unwrap();
+    // A slow round must not pass for the end. If they never get there, the report below says which.
+    becomes_true(|| {
+        let reached = gpus_by_pool(&cluster);
+        let has = |name: &String, least: u64| reached.get(name).copied().unwrap_or(0) >= least;
+        bounds.iter().enumerate().all(|(index, (at_worst, at_least, _))| {
+            let [any, best] = twins(index);
+            has(&any, *at_worst) && has(&best, *at_least)
+        })
+    });
     await_no_more_launches(&cluster);
 
     let (reached, mut outside) = (gpus_by_pool(&cluster), Vec::new());

@@ -50,7 +50,14 @@ pub fn allowance(pool: &NodePool, overlays: &[&Overlay], resource: &str, members
                 .is_some_and(|name| name.may_be_unlisted(vendor))
     });
     let describes_unlisted_types = allowed().next().is_none() && asks_by_attributes(pool, vendor);
-    let listed = listed_allowance(pool, resource, candidates);
+    let mut listed = listed_allowance(pool, resource, candidates);
+    if pool.is_static
+        && !listed.is_ruled_out
+        && !pool.requirements.iter().any(|own| selects_only_accelerators(own, vendor))
+    {
+        listed.reached = Bound::ZERO;
+        listed.detail = format!("{}; it may launch a cheaper type without {resource}", listed.detail);
+    }
     if is_partition_unknown || runs_unlisted_types || describes_unlisted_types || allows_unlisted_types(pool, vendor) {
         let open = pool.allowance_by_limits(resource);
         return Allowance { reached: open.reached.max(listed.reached), ..open };
@@ -253,6 +260,12 @@ fn allows_unlisted_types(pool: &NodePool, vendor: &str) -> bool {
         (1..=3).map(move |step| Name { generation: name.generation + step, family: "", size: None, ..name })
     });
     (names_new_model || needs_new_generation) && successors.any(|name| may_pass(&name))
+}
+
+fn selects_only_accelerators(requirement: &Requirement, vendor: &str) -> bool {
+    let alone = |value: &String| Requirement::new(&requirement.key, Test::In(vec![value.clone()]));
+    selects_accelerators(requirement, vendor)
+        && requirement.named_values().iter().all(|value| selects_accelerators(&alone(value), vendor))
 }
 
 pub fn selects_accelerators(requirement: &Requirement, vendor: &str) -> bool {

@@ -78,7 +78,12 @@ fn a_static_pool_holds_its_replicas_up_to_its_node_limit() {
 
 #[test]
 fn a_static_pool_is_certain_only_of_its_smallest_type() {
-    assert_eq!(ceiling(&[merged(pool(AWS, &["family In g5"], json!({})), json!({"spec": {"replicas": 2}}))]), "2..16");
+    for (requirement, expected) in [("family In g5", "2..16"), ("family In g5 m5", "0..16")] {
+        assert_eq!(
+            ceiling(&[merged(pool(AWS, &[requirement], json!({})), json!({"spec": {"replicas": 2}}))]),
+            expected
+        );
+    }
 }
 
 #[test]
