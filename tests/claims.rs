@@ -70,16 +70,34 @@ fn claims_count_against_the_quota_and_those_that_kueue_cannot_count_are_stuck() 
     cluster.create(&claiming("direct", &json!({"resourceClaimName": "shared"})));
     cluster.create(&template("nic", "nic.example.com", 1));
     cluster.create(&from_template("unmapped", "nic"));
-    cluster.create(&from_template("early", "later"));
-    for (name, fix) in
-        [("direct", "Use resourceClaimTemplateName"), ("unmapped", "deviceClassMappings"), ("early", "Create that")]
-    {
+    for (name, fix) in [("direct", "Use resourceClaimTemplateName"), ("unmapped", "deviceClassMappings")] {
         assert_has(&cluster.await_stuck(&format!("job/{name}"), "ClaimRejected"), fix);
         assert_has(&cluster.run("wq", &format!("why job/{name} -n ml -o json {tenant}"), "").ok(), fix);
     }
+    cluster.create(&from_template("early", "later"));
+    assert_has(&cluster.await_stuck("job/early", "ClaimRejected"), "Create that");
     cluster.create(&template("later", DRIVER, 1));
     cluster.await_running("early");
     cluster.await_why("job/early", "NotWaiting", "Admitted");
+}
+
+#[test]
+fn behind_the_head_of_a_strict_queue_a_mended_claim_is_not_stuck_and_an_unsummed_one_not_said_to_fit() {
+    let cluster = Cluster::installed("");
+    publish_devices(&cluster);
+    cluster.deploy(&queues(&json!([{"name": "a", "quota": {"gpu": 3}, "queueing": "StrictFIFO"}])));
+    cluster.submit_waiting("head", "a", &json!({GPU: 4}));
+    cluster.await_next_second("head");
+    cluster.create(&from_template("mended", "later"));
+    cluster.await_waiting("mended");
+    cluster.create(&template("later", DRIVER, 2));
+    cluster.create(&from_template("unsummed", "later"));
+    cluster.await_why("job/mended", "Waiting", "Pending");
+    eventually("it has a Workload", || !cluster.workload("unsummed").is_null());
+    cluster.await_why("job/unsummed", "Waiting", "Pending");
+    throughout(4, "neither gets an Event", || {
+        [cluster.events("mended"), cluster.events("unsummed")].concat().is_empty()
+    });
 }
 
 #[test]

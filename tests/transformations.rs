@@ -9,6 +9,7 @@ fn transformed_work_is_charged_and_explained_in_what_the_quota_counts() {
     let cluster = Cluster::installed("");
     cluster.create(&merged(node("mig-1", 1), &json!({"status": {"capacity": {GPU: "0", SLICE: "14"}}})));
     let mut spec = cluster.apply_example("examples/fleet/gpu-memory.yaml");
+    assert_eq!(cluster.status()["warnings"], Value::Null);
     cluster.submit_running("whole", "training", &json!({GPU: 2}));
     cluster.submit_running("slices", "training", &json!({SLICE: 3}));
     cluster.submit("huge", "training", &json!({GPU: 3}));
@@ -40,7 +41,9 @@ fn transformed_work_is_charged_and_explained_in_what_the_quota_counts() {
         cluster.events("small").is_empty() && cluster.events("large").is_empty()
     });
     cluster.finish("whole");
-    ["first", "small", "large"].into_iter().for_each(|name| cluster.await_running(name));
+    for name in ["first", "small", "large"] {
+        cluster.await_running(name);
+    }
 }
 
 /// Behind the head of a strict queue Kueue adds up nothing, so that the first answer is ours alone.
@@ -61,7 +64,7 @@ fn our_charge_is_kueues_own() {
     let cluster = Cluster::deployed(&one_queue(1, &settings));
     cluster.submit_waiting("head", "a", &json!({"cpu": 2}));
     cluster.await_next_second("head");
-    let jobs = samples(5, 8, &(2..4u32, 0..5u32, 0..3u32, 1..3000u32));
+    let jobs = samples(5, 8, &(2..4u32, 1..5u32, 0..3u32, 1..3000u32));
     let mut ours = Vec::new();
     for (index, (pods, a, b, millis)) in jobs.into_iter().enumerate() {
         let requests = json!({"example.com/a": a, "example.com/b": b, "cpu": format!("{millis}m")});

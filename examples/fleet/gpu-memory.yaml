@@ -9,10 +9,10 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       gpuResource: example.com/gpu-memory
-      # No node shows this resource, so the ceiling is stated: 8 GPUs of 80 GB.
-      gpuCapacity: 640
       flavors:
         - name: any
+          # No node shows this resource, so the ceiling is stated: 8 GPUs of 80 GB.
+          gpuCapacity: 640
           tolerations: [{key: nvidia.com/gpu, operator: Exists}]
       clusterQueues:
         - name: training

@@ -52,8 +52,10 @@ impl Class {
         let expressions = || spec["selectors"].items().map(|selector| selector["cel"]["expression"].text());
         let literals = expressions().flat_map(|expression| expression.split(['\'', '"']).skip(1).step_by(2));
         let words: Vec<_> = literals.map(str::to_owned).chain([object.name_any()]).collect();
-        let is_of_parts =
-            expressions().any(|expression| expression.replace('"', "'").replace(' ', "").contains("=='mig'"));
+        let is_of_parts = expressions().any(|expression| {
+            let compact = expression.replace('"', "'").replace(' ', "");
+            ["=='mig'", "in['mig']", ".profile"].iter().any(|sign| compact.contains(sign))
+        });
         let of_driver = words.iter().find_map(|word| accelerator::of_driver(word)).filter(|_| !is_of_parts);
         let resource = spec["extendedResourceName"].as_str().or(of_driver)?.to_owned();
         Some(Self { name: object.name_any(), resource, words })

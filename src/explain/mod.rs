@@ -20,8 +20,9 @@ pub use scene::Scene;
 pub use why::{Cause, Outlook, Why};
 pub use wording::UNCOUNTED_CLAIMS;
 
+use crate::kueue::claims::Claims;
 use crate::kueue::submission::Submission;
-use crate::kueue::workload::{Claims, Workload};
+use crate::kueue::workload::Workload;
 
 /// All the work that is stuck.
 pub fn stuck<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {

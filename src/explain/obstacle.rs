@@ -5,7 +5,7 @@ use super::queues::{Access, Queues};
 use super::scene::Scene;
 use super::why::{Asker, Cause, Why};
 use crate::kueue::submission::Submission;
-use crate::kueue::workload::{Claims, Workload};
+use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
 
 pub fn of_submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<Why<'s>> {
@@ -31,13 +31,14 @@ fn in_queue<'s>(queues: &'s Queues<'s>, workload: &'s Workload, asker: Asker) ->
     if !workload.is_active {
         return Some(Why::Deactivated { workload: &workload.name });
     }
-    if workload.claims == Claims::Rejected {
-        return workload.pending_message.as_deref().map(Why::ClaimRejected);
+    let queue = match queues.route(&workload.namespace, &workload.local_queue) {
+        Ok(queue) => queue,
+        Err(obstacle) => return Some(obstacle),
+    };
+    if let Some(fault) = workload.claims.certain_fault(queue.is_some_and(|queue| queue.live.spec.is_strict())) {
+        return Some(Why::ClaimRejected { fault, kueue_says: workload.pending_message.as_deref()? });
     }
-    match queues.route(&workload.namespace, &workload.local_queue) {
-        Ok(queue) => queues.never_fits(queue?, &*queues.charge_of(workload)?, asker),
-        Err(obstacle) => Some(obstacle),
-    }
+    queues.never_fits(queue?, &*queues.charge_of(workload)?, asker)
 }
 
 fn before_workload<'s>(queues: &Queues<'s>, work: &'s Submission) -> Result<(), Why<'s>> {

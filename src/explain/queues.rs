@@ -9,6 +9,7 @@ use super::why::{Asker, Stop, Why};
 use crate::api::Integration;
 use crate::base::Duration;
 use crate::facts::Facts;
+use crate::kueue::claims::Claims;
 use crate::kueue::live::{Activity, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::ClusterQueue;
@@ -51,16 +52,18 @@ impl<'a> Queues<'a> {
     pub fn new(facts: &'a Facts, access: Access, unqueued_namespaces: BTreeSet<String>) -> Self {
         let configuration = facts.configuration().map(|(_, configuration)| configuration);
         let integrations = configuration.map(LiveConfiguration::integrations);
-        let running = configuration.zip(facts.manager()).map(|(configuration, (_, manager))| {
-            (configuration.with_gates(&manager.flagged_gates), manager.assumed_version())
-        });
+        let running = configuration
+            .zip(facts.manager())
+            .map(|(configuration, (_, manager))| (configuration.with_gates(&manager.flagged_gates), manager));
         Self {
             facts,
             access,
             tree: facts.tree([]),
             configuration,
-            ignores_claims: running.as_ref().is_some_and(|(running, version)| !running.looks_at_claims(*version)),
-            gang_timeout: running.and_then(|(running, version)| running.gang_timeout(version)),
+            ignores_claims: running.as_ref().is_some_and(|(running, manager)| {
+                manager.version.is_some_and(|version| !running.looks_at_claims(version))
+            }),
+            gang_timeout: running.and_then(|(running, manager)| running.gang_timeout(manager.assumed_version())),
             integrations,
             unqueued_namespaces,
         }
@@ -116,7 +119,11 @@ impl<'a> Queues<'a> {
     }
 
     pub(super) fn charge_of<'w>(&self, workload: &'w Workload) -> Option<Cow<'w, Demand>> {
-        if workload.is_charged { Some(Cow::Borrowed(&workload.demand)) } else { self.charge(&workload.demand) }
+        match workload.claims {
+            _ if workload.is_charged => Some(Cow::Borrowed(&workload.demand)),
+            Claims::Some | Claims::Rejected(_) if !self.ignores_claims => None,
+            _ => self.charge(&workload.demand),
+        }
     }
 
     /// Why the queue could not admit the charge even with its whole cohort idle.

@@ -2,8 +2,9 @@
 
 use super::scene::Scene;
 use super::why::Why;
+use crate::kueue::claims::Claims;
 use crate::kueue::submission::{Form, Subject};
-use crate::kueue::workload::{Claims, Workload};
+use crate::kueue::workload::Workload;
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'_>) -> Why<'s> {
     let facts = scene.queues.facts;

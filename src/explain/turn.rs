@@ -9,7 +9,7 @@ use super::scene::Scene;
 use super::why::{Asker, Holder, Lack, Why};
 use crate::base::Quantity;
 use crate::kueue::submission::Subject;
-use crate::kueue::workload::{Claims, Eviction, Reservation, Workload};
+use crate::kueue::workload::{Eviction, Reservation, Workload};
 use crate::quota::{Misfit, NodeId, Shortage};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
@@ -76,20 +76,17 @@ fn ahead_of<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> 
         (Reverse(workload.priority), workload.queued_at, &workload.name)
     }
     let facts = scene.queues.facts;
+    let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
     let never_fits = |other: &Workload| {
-        other.claims == Claims::Rejected
-            || !queue.live.spec.is_strict()
-                && scene
-                    .queues
-                    .charge_of(other)
-                    .is_some_and(|charge| scene.queues.never_fits(queue, &charge, Asker::Work).is_some())
+        queues.charge_of(other).is_some_and(|charge| queues.never_fits(queue, &charge, Asker::Work).is_some())
     };
     let is_ahead = |other: &&Arc<Workload>| {
         other.reservation.is_none()
             && other.is_active
             && rank(other) < rank(workload)
             && facts.queue_of(other) == Some(queue.name)
-            && !never_fits(other)
+            && other.claims.certain_fault(is_strict).is_none()
+            && (is_strict || !never_fits(other))
     };
     let mut ahead: Vec<_> = facts.workloads.iter().filter(is_ahead).collect();
     ahead.sort_by_key(|other| rank(other));

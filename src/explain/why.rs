@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Duration, Quantity};
+use crate::kueue::claims::Fault;
 use crate::kueue::submission::{Subject, Submission};
 use crate::object::Key;
 use crate::quota::Shortage;
@@ -99,8 +100,10 @@ pub enum Why<'a> {
     },
     /// Each replica of a model is evicted before it is ready.
     EvictedForEver(Duration),
-    /// In Kueue's own words.
-    ClaimRejected(&'a str),
+    ClaimRejected {
+        fault: Fault,
+        kueue_says: &'a str,
+    },
     /// An obstacle that the user cannot see, from the operator's Event.
     Reported {
         cause: Cause,
@@ -218,7 +221,7 @@ impl Why<'_> {
             Self::RolloutBlocked { .. } => (Stuck, Cause::RolloutBlocked),
             Self::Deactivated { .. } => (Stuck, Cause::Deactivated),
             Self::EvictedForEver(_) => (Stuck, Cause::GangTimeout),
-            Self::ClaimRejected(_) => (Stuck, Cause::ClaimRejected),
+            Self::ClaimRejected { .. } => (Stuck, Cause::ClaimRejected),
             Self::Growing(then) if then.outlook() == Stuck => (Stuck, Cause::CannotGrow),
             Self::Reported { cause, .. } => (Stuck, *cause),
             Self::Short { lack: Lack::InUse { .. }, .. } => (Waiting, Cause::QuotaInUse),

@@ -4,6 +4,7 @@ use super::why::{Asker, Holder, Lack, Stop, Why};
 use crate::base::text;
 use crate::capacity::accelerator;
 use crate::facts::Facts;
+use crate::kueue::claims::Fault;
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::{PRIORITY_LABEL, QUEUE_LABEL};
@@ -99,7 +100,7 @@ impl Why<'_> {
                 "Its pods were not ready within the gang scheduling timeout of {timeout}, so Kueue deletes them and each new one starts over. \
                  Make them ready sooner, or have gangScheduling.timeout raised."
             ),
-            Self::ClaimRejected(words) => claim_rejected(words),
+            Self::ClaimRejected { fault, kueue_says } => claim_rejected(*fault, kueue_says),
             Self::Reported { message, .. } => format!("The operator reported: {message}"),
 
             Self::Short { queue, shortage, lack, holders, ahead } => {
@@ -190,15 +191,17 @@ fn subject(asker: Asker) -> &'static str {
     }
 }
 
-fn claim_rejected(words: &str) -> String {
-    let fix = if words.contains("does not support use of resource claims") {
-        "It counts only claims that are made from a template. Use resourceClaimTemplateName in place of resourceClaimName."
-    } else if words.contains("is not mapped") {
-        "Use a DeviceClass that has quota, or have this one added to Kueue's deviceClassMappings."
-    } else if words.contains("failed to get claim spec") {
-        "Create that ResourceClaimTemplate."
-    } else {
-        "Submit it again with a template that asks for an exact count of devices that exist, without adminAccess."
+fn claim_rejected(fault: Fault, words: &str) -> String {
+    let fix = match fault {
+        Fault::Direct => "Use resourceClaimTemplateName in place of resourceClaimName.",
+        Fault::NoTemplate => "Create that ResourceClaimTemplate.",
+        Fault::UnmappedClass => {
+            "Use a DeviceClass that has quota, or have this one added to Kueue's deviceClassMappings."
+        }
+        Fault::GateIsOff => "Drop the claim, or have that feature gate turned on.",
+        Fault::UncountableRequest => {
+            "Submit it again with a template that asks for an exact count of one class, without adminAccess."
+        }
     };
     format!("Kueue admits no resource claim that it cannot count. {fix} Kueue says: {}.", words.trim_end_matches('.'))
 }

@@ -17,6 +17,9 @@ use crate::quota::Demand;
 /// The `quotaCheckStrategy` under which work may ask for a resource that its queue does not list.
 pub const IGNORE_UNDECLARED: &str = "IgnoreUndeclared";
 
+/// With it, v0.17 counts resource claims.
+pub const OLD_CLAIMS_GATE: &str = "DynamicResourceAllocation";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveConfiguration {
     keys: Keys,
@@ -117,6 +120,10 @@ impl LiveConfiguration {
         transformation::apply(self.transformations(), asked, is_ignored)
     }
 
+    pub fn transforms(&self, resource: &str) -> bool {
+        self.transformations().iter().any(|rule| rule["input"] == resource)
+    }
+
     /// The other resources that are charged as this one.
     pub fn charged_as(&self, resource: &str) -> impl Iterator<Item = &str> {
         let rules = self.transformations().iter().filter(move |rule| rule["outputs"].get(resource).is_some());
@@ -125,7 +132,13 @@ impl LiveConfiguration {
 
     /// If not, it admits work as if that had no resource claims. If so, it admits no claim that it cannot count.
     pub fn looks_at_claims(&self, version: Version) -> bool {
-        version.counts_claims_by_default() || self.gate("DynamicResourceAllocation") == Some(true)
+        if version.counts_claims_by_default() {
+            ["KueueDRAIntegration", "KueueDRARejectWorkloadsWhenDRADisabled"]
+                .iter()
+                .any(|gate| self.gate(gate) != Some(false))
+        } else {
+            self.gate(OLD_CLAIMS_GATE) == Some(true)
+        }
     }
 
     pub fn device_class_mappings(&self) -> &Value {

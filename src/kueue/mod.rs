@@ -1,5 +1,6 @@
 //! What the operator knows about Kueue: its releases, its Configuration and its objects.
 
+pub mod claims;
 pub mod configuration;
 pub mod event;
 mod install;

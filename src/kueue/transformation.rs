@@ -28,8 +28,10 @@ pub fn apply<'d>(rules: &[Value], asked: &'d Demand, is_ignored: impl Fn(&str) -
         if rule["strategy"] != "Replace" {
             pods::add(&mut charged, [(&**resource, input)]);
         }
-        if let Some(by) = rule["multiplyBy"].as_str().filter(|by| each(by) > Quantity::ZERO && !is_ignored(by)) {
-            input = input.times(each(by));
+        if let Some(by) = rule["multiplyBy"].as_str() {
+            // Kueue tells a request of 0 from none, and its releases differ in what they retain.
+            let is_plain = each(by) > Quantity::ZERO && !is_ignored(by) && rule["strategy"] == "Replace";
+            input = is_plain.then(|| input.times(each(by)))?;
         }
         for (output, factor) in rule["outputs"].entries() {
             pods::add(&mut charged, [(output, Quantity::from_json(factor).ok()?.times(input))]);

@@ -52,6 +52,10 @@ impl Version {
         self >= Self([0, 18, 0])
     }
 
+    pub fn knows_old_claims_gate(self) -> bool {
+        self < Self([0, 19, 0])
+    }
+
     /// Earlier releases exit when they see the key `quotaCheckStrategy`, or pass it over.
     pub fn has_quota_check_strategy(self) -> bool {
         self >= Self([0, 19, 0])

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 
+use super::claims::Claims;
 use super::submission::Subject;
 use super::workload_body::Body;
 use crate::api::Integration;
@@ -55,16 +56,6 @@ pub struct Workload {
     pub eviction: Option<Box<Eviction>>,
     /// Each admission check that has not passed, with its message.
     pub pending_checks: Box<[String]>,
-}
-
-/// Whether its pods take devices through resource claims.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Claims {
-    #[default]
-    None,
-    Some,
-    /// Kueue cannot count them, and says why in the pending message.
-    Rejected,
 }
 
 /// Why it lost its last admission.
@@ -152,6 +143,7 @@ impl Workload {
             Some(_) => (Demand::default(), None),
             None => (body.demand(), body.condition("QuotaReserved")),
         };
+        let rejection = refusal.filter(|_| body.condition("Requeued").is_some_and(|own| own.reason == "Inadmissible"));
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
         Self {
             local_queue: body.spec.queue_name.to_owned(),
@@ -167,10 +159,10 @@ impl Workload {
             priority: body.spec.priority,
             demand,
             is_charged: body.is_charged(),
-            claims: match body.condition("Requeued") {
-                _ if !body.has_claims() => Claims::None,
-                Some(requeued) if requeued.reason == "Inadmissible" && refusal.is_some() => Claims::Rejected,
-                _ => Claims::Some,
+            claims: if body.has_claims() {
+                Claims::with(rejection.map(|condition| condition.message))
+            } else {
+                Claims::None
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
             pending_message: refusal.map(|condition| text::plain(condition.message, 300).into()),

@@ -141,8 +141,8 @@ impl<'a> Body<'a> {
         for set in &self.spec.pod_sets {
             let count = set.min_count.or(set.count).unwrap_or(1);
             match charges.next() {
-                Some(charged) => {
-                    let others = charged.resources.amounts().filter(|(name, _)| *name != PODS);
+                Some(sum) => {
+                    let others = sum.resources.amounts().filter(|(name, _)| *name != PODS);
                     pods::add(&mut total, others.chain([(PODS, Quantity::whole(count))]));
                 }
                 None => pods::add(

@@ -1,5 +1,7 @@
 //! Accelerators that pods take through resource claims, which Kueue counts only if it is told their classes.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::ceiling::Ceilings;
@@ -33,23 +35,26 @@ pub fn warn(
     let is_counted = |class: &&String| {
         is_looked_at && mappings.items().any(|mapping| mapping["deviceClassNames"].items().any(|name| name == *class))
     };
-    let uncounted =
-        text::list(classes.values().flatten().filter(|class| !is_counted(class)).map(|class| text::name(class)));
+    // Kueue transforms no claim, so such a class has no resource with quota that it could be mapped to.
+    let all = planner.facts.fleet.iter().flat_map(|fleet| &fleet.device_classes);
+    let transformed = all.filter(|class| running.transforms(&class.resource)).map(|class| &class.name);
+    let uncounted: BTreeSet<_> =
+        classes.values().flatten().chain(transformed).filter(|class| !is_counted(class)).collect();
     if uncounted.is_empty() {
         return;
     }
-    let (outside, newest) = ("get their devices outside any quota", Version::DEFAULT);
-    let (effect, fix) = match (is_looked_at, planner.installation.kueue.mode) {
-        (false, Mode::Install) => (outside, format!("set spec.version to {newest}")),
-        (false, Mode::Existing) => (outside, format!("have it upgraded to {newest}")),
-        (true, Mode::Install) => (
-            "are never admitted",
-            "it takes only so many classes, with short names, so list those that matter in kueueConfiguration.resources.deviceClassMappings"
-                .to_owned(),
-        ),
+    let (uncounted, newest) = (text::list(uncounted.into_iter().map(|class| text::name(class))), Version::DEFAULT);
+    let effect = if is_looked_at { "are never admitted" } else { "get their devices outside any quota" };
+    let fix = match (is_looked_at, planner.installation.kueue.mode) {
+        (false, _) if version.counts_claims_by_default() => "turn its feature gate KueueDRAIntegration on".to_owned(),
+        (false, Mode::Install) => format!("set spec.version to {newest}"),
+        (false, Mode::Existing) => format!("have it upgraded to {newest}"),
+        (true, Mode::Install) => {
+            "map the classes that matter in kueueConfiguration.resources.deviceClassMappings".to_owned()
+        }
         (true, Mode::Existing) => {
             let keys = json!({"deviceClassMappings": with_mappings(mappings, classes)});
-            ("are never admitted", format!("add this to resources in its Configuration: {}", text::plain(&keys.to_string(), 1000)))
+            format!("map them under resources in its Configuration, such as {}", text::plain(&keys.to_string(), 1000))
         }
     };
     let message = format!(

@@ -46,8 +46,8 @@ pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mu
     check_configuration(planner, wanted, &existing, findings);
     if let Some(version) = manager.version {
         release::warn_of_faults(planner, version, findings);
+        claims::warn(planner, &wanted.device_classes, &existing.running, version, findings);
     }
-    claims::warn(planner, &wanted.device_classes, &existing.running, manager.assumed_version(), findings);
 }
 
 struct Existing<'a> {

@@ -5,6 +5,7 @@ use super::planner::Planner;
 use crate::api;
 use crate::base::text;
 use crate::kueue::live::Detail;
+use crate::kueue::live_configuration::OLD_CLAIMS_GATE;
 use crate::kueue::{self, Mode, ReleaseSummary, Version};
 use crate::object::Kind;
 use crate::settings::{Field, Findings, Reason, Settings};
@@ -31,6 +32,16 @@ fn check_configuration(planner: &Planner<'_>, version: Version, findings: &mut F
         let message =
             format!("{field} needs Kueue v0.19 or newer, and this is {version}; remove it, or set spec.version");
         let is_new = planner.accepted.and_then(strategy).is_none();
+        findings.refuse_if_new(is_new, Reason::KueueConfigurationDiffers, &field, message);
+    }
+    let has_gate = |settings: &Settings| {
+        settings.extra_configuration.as_ref().is_some_and(|keys| keys["featureGates"].get(OLD_CLAIMS_GATE).is_some())
+    };
+    if has_gate(planner.settings) && !version.knows_old_claims_gate() {
+        let field = Field::queueing(&format!("kueueConfiguration.featureGates.{OLD_CLAIMS_GATE}"));
+        let message =
+            format!("{field} would make Kueue {version} exit; remove it, since that release counts claims without it");
+        let is_new = installed_version(planner) != Some(version) || !planner.accepted.is_some_and(has_gate);
         findings.refuse_if_new(is_new, Reason::KueueConfigurationDiffers, &field, message);
     }
     if let Some(tested) = version.beyond_tested() {

@@ -18,6 +18,7 @@ fn only_classes_of_whole_devices_with_quota_are_mapped() {
         class("gpu.nvidia.com", " && device.attributes['gpu.nvidia.com'].type == 'gpu'"),
         class("a100", " && device.attributes['gpu.nvidia.com'].type != 'mig'"),
         class("mig.nvidia.com", " && device.attributes['gpu.nvidia.com'].type == \"mig\""),
+        class("small", " && device.attributes['gpu.nvidia.com'].profile == '1g.10gb'"),
         object("resource.k8s.io/v1/DeviceClass", "gpu.amd.com", json!({})),
         object("resource.k8s.io/v1/DeviceClass", "own", json!({"spec": {"extendedResourceName": GPU}})),
     ];
@@ -69,5 +70,24 @@ fn an_existing_kueue_is_told_what_it_lacks() {
             planned(&document(json!({})), inputs(&installation, &State::default(), &facts)).review.findings.warnings;
         assert_eq!(warnings.len(), expected.iter().len(), "{warnings:?}");
         assert!(expected.is_none_or(|end| warnings[0].message.ends_with(end)), "{warnings:?}");
+    }
+}
+
+#[test]
+fn settings_under_which_claims_go_uncounted_or_kueue_exits_are_named() {
+    let gates = json!({"KueueDRAIntegration": false, "KueueDRARejectWorkloadsWhenDRADisabled": false});
+    let rule = json!({"input": GPU, "strategy": "Replace", "outputs": {"example.com/credits": 2}});
+    for (settings, expected) in [
+        (json!({"kueueConfiguration": {"featureGates": gates}}), "ClaimsNotCounted"),
+        (
+            json!({"gpuResource": "example.com/credits", "kueueConfiguration": {"resources": {"transformations": [rule]}}}),
+            "ClaimsNotCounted",
+        ),
+        (
+            json!({"kueueConfiguration": {"featureGates": {"DynamicResourceAllocation": true}}}),
+            "!KueueConfigurationDiffers",
+        ),
+    ] {
+        assert_eq!(reasons(&first_plan(&document(settings), &[gpus(8), vec![class("a", "")]].concat())), [expected]);
     }
 }
