@@ -56,7 +56,7 @@ fn waiting_work_hears_who_holds_the_quota_and_who_is_ahead() {
         why(&[busy.clone(), job("ml/it", "a", 2, 2)])
             .contains("has lent out: Job ml/big in queue b holds 7. It is first")
     );
-    assert_starts(&why(&[busy, job("ml/it", "a", 1, 2)]), "Pending: Kueue has not considered it yet.");
+    assert_starts(&why(&[busy, job("ml/it", "a", 1, 2)]), "Pending: Kueue has not considered it yet,");
 }
 
 #[test]

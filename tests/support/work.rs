@@ -85,12 +85,19 @@ impl Cluster {
         eventually(&format!("Job {name} runs"), || self.is_running(name));
     }
 
-    /// Until Kueue has considered the Job and turned it down.
+    /// Until Kueue has turned the Job down, or one just like it: it then passes the others over in silence.
     #[track_caller]
     pub fn await_waiting(&self, name: &str) {
         eventually(&format!("Job {name} is told to wait"), || {
             assert_ne!(self.job(name)["status"]["ready"], 1, "Job {name} runs");
-            self.workload(name)["status"].condition("QuotaReserved")["status"] == "False"
+            let own = self.workload(name);
+            let shape = |workload: &Value| {
+                let (spec, pods) = (&workload["spec"], &workload["spec"]["podSets"][0]);
+                json!([spec["queueName"], spec["priority"], pods["count"], pods["template"]["spec"]])
+            };
+            let is_turned_down = |workload: &Value| workload["status"].condition("QuotaReserved")["status"] == "False";
+            own["status"]["admission"].is_null()
+                && self.list(WORKLOAD).iter().any(|other| shape(other) == shape(&own) && is_turned_down(other))
         });
         assert_eq!(self.job(name)["spec"]["suspend"], true);
     }
