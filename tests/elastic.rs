@@ -27,7 +27,7 @@ fn an_elastic_job_grows_and_shrinks_within_its_quota() {
     resize(4);
     assert_has(
         &cluster.await_why("job/elastic", "Waiting", "QuotaInUse"),
-        "It runs at its old size, and this is about growing. It needs 2 nvidia.com/gpu, and ClusterQueue training uses 3",
+        "this is about what it asks for now. It needs 2 nvidia.com/gpu, and ClusterQueue training uses 3",
     );
     throughout(2, "it keeps its size", || running().len() == 2);
     cluster.finish("other");

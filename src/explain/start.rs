@@ -16,7 +16,8 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'_>
         if let Form::Pod { unschedulable: Some(words), .. } = &pod.form
             && scene.lineage.ancestry(pod.subject()).any(|maker| maker.subject() == subject)
         {
-            let gist = words.split(" preemption: ").flat_map(|part| part.split(" no new claims")).next();
+            let asides = [" preemption: ", " no new claims", " still not schedulable"];
+            let gist = asides.iter().filter_map(|aside| words.split(aside).next()).min_by_key(|gist| gist.len());
             return Why::Unschedulable {
                 queue,
                 pod: &pod.name,

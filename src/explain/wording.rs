@@ -139,14 +139,17 @@ impl Why<'_> {
                 )
             }
             Self::Growing(then) => {
-                format!("It runs at its old size, and this is about growing. {}", then.message(facts))
+                format!("Its old size is admitted, and this is about what it asks for now. {}", then.message(facts))
             }
             Self::Pending(Some(words)) if words.contains("topology") => format!(
                 "The free nodes do not lie together as it needs. It starts when they do, \
                  which is never if no one node or rack is large enough. Kueue says: {words}."
             ),
             Self::Pending(Some(words)) => format!("Kueue says: {}.", words.trim_end_matches('.')),
-            Self::Pending(None) => "Kueue has not considered it yet.".to_owned(),
+            Self::Pending(None) => {
+                "Kueue has not considered it yet, or has passed it over with work just like it that does not fit."
+                    .to_owned()
+            }
             Self::NoWorkloadYet => "Kueue has made no Workload for it yet. \
                  If that lasts, kubectl describe shows why its pods are not made."
                 .to_owned(),
@@ -194,7 +197,7 @@ fn subject(asker: Asker) -> &'static str {
 fn claim_rejected(fault: Fault, words: &str) -> String {
     let fix = match fault {
         Fault::Direct => "Use resourceClaimTemplateName in place of resourceClaimName.",
-        Fault::NoTemplate => "Create that ResourceClaimTemplate.",
+        Fault::NoTemplate => "Create that ResourceClaimTemplate, and Kueue soon tries again.",
         Fault::UnmappedClass => {
             "Use a DeviceClass that has quota, or have this one added to Kueue's deviceClassMappings."
         }
@@ -203,7 +206,7 @@ fn claim_rejected(fault: Fault, words: &str) -> String {
             "Submit it again with a template that asks for an exact count of one class, without adminAccess."
         }
     };
-    format!("Kueue admits no resource claim that it cannot count. {fix} Kueue says: {}.", words.trim_end_matches('.'))
+    format!("Kueue cannot count its resource claim. {fix} Kueue says: {}.", words.trim_end_matches('.'))
 }
 
 /// Says where an amount comes from that the work may never have asked for.

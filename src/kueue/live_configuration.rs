@@ -120,8 +120,9 @@ impl LiveConfiguration {
         transformation::apply(self.transformations(), asked, is_ignored)
     }
 
-    pub fn transforms(&self, resource: &str) -> bool {
-        self.transformations().iter().any(|rule| rule["input"] == resource)
+    /// Whether requests for it are charged only as other resources.
+    pub fn replaces(&self, resource: &str) -> bool {
+        self.transformations().iter().any(|rule| rule["input"] == resource && rule["strategy"] == "Replace")
     }
 
     /// The other resources that are charged as this one.

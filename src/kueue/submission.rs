@@ -15,6 +15,7 @@ use crate::base::text;
 use crate::quota::Demand;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Submission {
     pub integration: Integration,
     pub namespace: String,
@@ -30,11 +31,14 @@ pub struct Submission {
     pub is_suspended: bool,
     /// Each pod that it makes needs Kueue to lift a gate, as for a topology.
     pub makes_gated_pods: bool,
+    /// It asks to change its size while it runs.
+    pub is_elastic: bool,
     pub is_over: bool,
     pub form: Form,
 }
 
 const ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
+const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
 const LEADER_WORKER_SET: &str = "leaderworkerset.sigs.k8s.io/name";
 const POD_GROUP: &str = "kueue.x-k8s.io/pod-group-name";
 
@@ -97,6 +101,7 @@ impl Submission {
             is_suspended: is_gated
                 || [spec, &spec["runPolicy"], &spec["rayClusterConfig"]].iter().any(|part| part["suspend"] == true),
             makes_gated_pods: has_gated_template(spec),
+            is_elastic: object.annotations().get(ELASTIC).is_some_and(|value| value == "true"),
             is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
             form: match integration {
                 Integration::Deployment => Form::Model(Box::new(Model::read(data))),

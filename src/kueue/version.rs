@@ -52,6 +52,11 @@ impl Version {
         self >= Self([0, 18, 0])
     }
 
+    /// Earlier releases give an elastic job's pods no scheduling gate, unless a feature gate is on.
+    pub fn gates_elastic_jobs_by_default(self) -> bool {
+        self >= Self([0, 18, 0])
+    }
+
     pub fn knows_old_claims_gate(self) -> bool {
         self < Self([0, 19, 0])
     }

@@ -33,11 +33,15 @@ pub fn warn(
 ) {
     let (is_looked_at, mappings) = (running.looks_at_claims(version), running.device_class_mappings());
     let is_counted = |class: &&String| {
-        is_looked_at && mappings.items().any(|mapping| mapping["deviceClassNames"].items().any(|name| name == *class))
+        is_looked_at
+            && mappings
+                .items()
+                .filter(|mapping| !running.replaces(mapping["name"].text()))
+                .any(|mapping| mapping["deviceClassNames"].items().any(|name| name == *class))
     };
     // Kueue transforms no claim, so such a class has no resource with quota that it could be mapped to.
     let all = planner.facts.fleet.iter().flat_map(|fleet| &fleet.device_classes);
-    let transformed = all.filter(|class| running.transforms(&class.resource)).map(|class| &class.name);
+    let transformed = all.filter(|class| running.replaces(&class.resource)).map(|class| &class.name);
     let uncounted: BTreeSet<_> =
         classes.values().flatten().chain(transformed).filter(|class| !is_counted(class)).collect();
     if uncounted.is_empty() {
@@ -50,7 +54,7 @@ pub fn warn(
         (false, Mode::Install) => format!("set spec.version to {newest}"),
         (false, Mode::Existing) => format!("have it upgraded to {newest}"),
         (true, Mode::Install) => {
-            "map the classes that matter in kueueConfiguration.resources.deviceClassMappings".to_owned()
+            "in kueueConfiguration.resources.deviceClassMappings, map each that matters to a resource that has quota and is not transformed".to_owned()
         }
         (true, Mode::Existing) => {
             let keys = json!({"deviceClassMappings": with_mappings(mappings, classes)});

@@ -7,9 +7,10 @@ use super::planner::Planner;
 use super::render::Queues;
 use crate::api::{self, Integration};
 use crate::base::text;
-use crate::kueue::QUEUE_LABEL;
+use crate::kueue::claims::Claims;
 use crate::kueue::live::Live;
 use crate::kueue::submission::{Subject, Submission};
+use crate::kueue::{QUEUE_LABEL, Version};
 use crate::object::{Key, Kind, Ownership};
 use crate::settings::{Field, Findings, Reason};
 
@@ -47,6 +48,34 @@ pub fn check_models(planner: &Planner<'_>, queues: &Queues, findings: &mut Findi
         findings.refuse(Reason::QueueInUse, field, message);
     }
     !losses.is_empty()
+}
+
+/// Names the work that the next release treats otherwise than the one that took it up.
+pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findings: &mut Findings) {
+    let (facts, field) = (planner.facts, Field::at("spec.version"));
+    let mut warn = |work: BTreeSet<Subject<'_>>, effect: &str| {
+        if !work.is_empty() {
+            let message = format!("{field} moves Kueue from {from} to {to} under {}. {effect}", text::list(work));
+            findings.warn(Reason::WorkPredatesUpgrade, &field, message);
+        }
+    };
+    if !from.counts_claims_by_default() && to.counts_claims_by_default() {
+        let claiming = facts.workloads.iter().filter(|workload| workload.claims != Claims::None);
+        warn(
+            claiming.map(|workload| planner.lineage().name(workload)).collect(),
+            "The resource claims of what runs stay uncounted until it ends, and what waits is admitted only if Kueue can count them; \
+             let it finish first",
+        );
+    }
+    if !from.gates_elastic_jobs_by_default() && to.gates_elastic_jobs_by_default() {
+        let ungated =
+            facts.submissions.iter().filter(|work| work.is_elastic && !work.makes_gated_pods && !work.is_over);
+        warn(
+            ungated.map(|work| work.subject()).collect(),
+            "It is marked elastic, but its pods lack the gate that holds them back, so it could then grow past its quota; \
+             let it finish first, or have it created anew afterwards",
+        );
+    }
 }
 
 /// When Kueue starts to queue a kind, it suspends whatever names a queue and runs without a Workload.

@@ -190,9 +190,11 @@ fn above_ceiling(planner: &Planner<'_>, ceiling: &Ceiling) -> (Reason, String) {
                     "{check}add one, set {field} if the cluster's objects do not show it, set gpuResource if its nodes have another resource"
                 )
             };
-            let problem = format!(
-                "but {cluster} has no accelerator node group and no GPU node pool for {resource}{of_flavor}; {fix}, or remove the quota"
-            );
+            let lack = match ceiling.stopped_pool {
+                Some(_) => "no GPU node pool whose limits allow a node",
+                None => "no accelerator node group and no GPU node pool",
+            };
+            let problem = format!("but {cluster} has {lack} for {resource}{of_flavor}; {fix}, or remove the quota");
             (Reason::NoGpuCapacity, problem)
         }
         most => {

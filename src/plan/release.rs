@@ -1,7 +1,7 @@
 //! Which release of Kueue to install, and whether the operator may install it.
 
-use super::placement;
 use super::planner::Planner;
+use super::{in_use, placement};
 use crate::api;
 use crate::base::text;
 use crate::kueue::live::Detail;
@@ -20,6 +20,9 @@ pub(super) fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> 
     check_image(planner, release.version, findings);
     check_configuration(planner, release.version, findings);
     warn_of_faults(planner, release.version, findings);
+    if let Some(installed) = installed_version(planner) {
+        in_use::warn_of_upgrade(planner, installed, release.version, findings);
+    }
     Some(release)
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
-use crate::base::Bound;
+use crate::base::{Bound, text};
 use crate::facts::Facts;
 use crate::kueue::live::Detail;
 use crate::object::{Key, Kind};
@@ -66,9 +66,10 @@ pub fn warn_of_guesses(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mu
     for queue in planner.settings.cluster_queues.iter().filter(is_guess) {
         let field = queue.field.key("quota");
         let message = format!(
-            "{field} has GPUs, and {} can provision none. That is right only if one of its admissionChecks is MultiKueue's; \
-             create that AdmissionCheck, or remove the quota",
-            planner.cluster()
+            "{field} has GPUs, and {} can provision none. That is right only if MultiKueue sends its work elsewhere; \
+             create the AdmissionCheck {}, or remove the quota",
+            planner.cluster(),
+            text::list(queue.admission_checks.iter().filter(|check| is_multikueue(planner.facts, check).is_none()))
         );
         findings.warn(Reason::GpuCapacityUncertain, &field, message);
     }

@@ -53,6 +53,7 @@ pub enum Reason {
     DefaultPriorityClass,
     KueueHasKnownFaults,
     ClaimsNotCounted,
+    WorkPredatesUpgrade,
 }
 
 impl Reason {

@@ -37,6 +37,26 @@ fn claims_are_warned_of_where_they_pass_the_quota_and_count_once_a_gate_is_on() 
 }
 
 #[test]
+fn the_plan_for_an_upgrade_names_the_work_that_would_escape_its_quota() {
+    let at = |version: &str| merged(one_queue(4, &json!({})), &json!({"version": version}));
+    let cluster = Cluster::installed("");
+    publish_devices(&cluster);
+    cluster.deploy(&at("v0.17.8"));
+    cluster.create(&template("two", "gpu.nvidia.com", 2));
+    cluster.create(&claiming("claimer", &json!({"resourceClaimTemplateName": "two"})));
+    let elastic = json!({"metadata": {"annotations": {"kueue.x-k8s.io/elastic-job": "true"}}});
+    cluster.create(&merged(job("ml/elastic", "a", &json!({"cpu": 1})), &elastic));
+    cluster.submit_running("plain", "a", &json!({"cpu": 1}));
+    cluster.await_running("claimer");
+
+    let warnings = cluster.plan(&at(DEFAULT_KUEUE))["warnings"].take();
+    assert_eq!(warnings.each("reason"), ["WorkPredatesUpgrade"; 2]);
+    assert_has(warnings[0]["message"].text(), "under Job ml/claimer. The resource claims");
+    assert_has(warnings[1]["message"].text(), "under Job ml/elastic. It is marked elastic");
+    assert_has(&cluster.dry_run(&at(DEFAULT_KUEUE)).stderr, "under Job ml/elastic.");
+}
+
+#[test]
 fn someone_elses_kueue_of_the_oldest_release_gets_its_queues_and_the_warning() {
     let cluster = Cluster::installed("--set kueue.mode=existing");
     cluster.install_upstream_kueue("v0.17.0");
