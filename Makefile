@@ -8,7 +8,7 @@ CRD := k8sclusteraddons.platform.astropulse.io.yaml
 # Each test runs a control plane of its own, which keeps about one core busy.
 THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
 
-.PHONY: demo test test-wide bench fuzz up down lint crd binaries
+.PHONY: demo test test-upgrade test-wide bench fuzz up down lint crd binaries
 
 demo: binaries
 	@$(BIN)/sandbox run scripts/demo.sh
@@ -16,6 +16,10 @@ demo: binaries
 test:
 	@scripts/setup.sh sandbox test
 	cargo test --locked --workspace -- --test-threads=$(THREADS) --skip wide:: $(ONLY)
+
+test-upgrade:
+	@scripts/setup.sh sandbox v0.17.0
+	cargo test --locked --workspace -- wide::upgrade::
 
 test-wide:
 	@scripts/setup.sh sandbox test wide
