@@ -18,7 +18,7 @@ test:
 	cargo test --locked --workspace -- --test-threads=$(THREADS) --skip wide:: $(ONLY)
 
 test-upgrade:
-	@scripts/setup.sh sandbox v0.17.0
+	@scripts/setup.sh sandbox test
 	cargo test --locked --workspace -- wide::upgrade::
 
 test-wide:
