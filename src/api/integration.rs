@@ -31,10 +31,22 @@ pub enum Integration {
     AppWrapper,
     #[serde(rename = "leaderworkerset.x-k8s.io/leaderworkerset")]
     LeaderWorkerSet,
+    #[serde(rename = "kubeflow.org/pytorchjob")]
+    PyTorchJob,
+    #[serde(rename = "kubeflow.org/tfjob")]
+    TfJob,
+    #[serde(rename = "kubeflow.org/xgboostjob")]
+    XgBoostJob,
+    #[serde(rename = "kubeflow.org/paddlejob")]
+    PaddleJob,
+    #[serde(rename = "kubeflow.org/jaxjob")]
+    JaxJob,
+    #[serde(rename = "sparkoperator.k8s.io/sparkapplication")]
+    SparkApplication,
 }
 
 impl Integration {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 18] = [
         Self::Job,
         Self::Deployment,
         Self::StatefulSet,
@@ -47,6 +59,12 @@ impl Integration {
         Self::TrainJob,
         Self::AppWrapper,
         Self::LeaderWorkerSet,
+        Self::PyTorchJob,
+        Self::TfJob,
+        Self::XgBoostJob,
+        Self::PaddleJob,
+        Self::JaxJob,
+        Self::SparkApplication,
     ];
 
     /// The API group, version and kind that the integration queues.
@@ -64,6 +82,12 @@ impl Integration {
             Self::TrainJob => ("trainer.kubeflow.org", "v1alpha1", "TrainJob"),
             Self::AppWrapper => ("workload.codeflare.dev", "v1beta2", "AppWrapper"),
             Self::LeaderWorkerSet => ("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet"),
+            Self::PyTorchJob => ("kubeflow.org", "v1", "PyTorchJob"),
+            Self::TfJob => ("kubeflow.org", "v1", "TFJob"),
+            Self::XgBoostJob => ("kubeflow.org", "v1", "XGBoostJob"),
+            Self::PaddleJob => ("kubeflow.org", "v1", "PaddleJob"),
+            Self::JaxJob => ("kubeflow.org", "v1", "JAXJob"),
+            Self::SparkApplication => ("sparkoperator.k8s.io", "v1beta2", "SparkApplication"),
         }
     }
 

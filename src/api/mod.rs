@@ -19,7 +19,10 @@ pub const FINALIZER: &str = "platform.astropulse.io/uninstall";
 
 /// An object is ours when this label holds [`NAME`].
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// The chart's admission policy keeps the tool that made an adopted object from deleting it.
+pub const GUARDED: &str = "platform.astropulse.io/guarded";
 
+pub const ADOPT: &str = "platform.astropulse.io/adopt";
 pub const FORCE_CHANGE: &str = "platform.astropulse.io/force-change";
 pub const FORCE_UNINSTALL: &str = "platform.astropulse.io/force-uninstall";
 pub const KEEP_ON_DELETE: &str = "platform.astropulse.io/keep-on-delete";

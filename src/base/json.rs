@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::quantity::Quantity;
 use super::text;
@@ -49,6 +49,19 @@ impl ValueExt for Value {
     fn merge(&mut self, patch: Value) {
         json_patch::merge(self, &patch);
     }
+}
+
+/// Drops empty keys, and mappings that hold nothing else. Null if nothing is left.
+pub fn without_nulls(value: &Value) -> Value {
+    let Some(fields) = value.as_object() else { return value.clone() };
+    let kept =
+        fields.iter().map(|(key, field)| (key.clone(), without_nulls(field))).filter(|(_, field)| !field.is_null());
+    Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map_or(Value::Null, Value::Object)
+}
+
+/// Takes out what is at a path such as `a.b`.
+pub fn take(value: &mut Value, path: &str) -> Value {
+    path.split('.').try_fold(value, |value, key| value.get_mut(key)).map(Value::take).unwrap_or_default()
 }
 
 /// Sixteen hex digits that identify a text, the same in every release.

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use super::json::ValueExt;
 
+/// The API server gives every namespace this label.
+pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+
 const SEPARATOR: char = '\0';
 
 /// In one allocation, because thousands of Nodes are kept in memory.

@@ -5,6 +5,9 @@ pub const LONGEST_LABEL: usize = 63;
 pub const DNS_LABEL_PATTERN: &str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 pub const DNS_LABEL_RULE: &str =
     "use at most 63 lower-case letters, digits and '-', starting and ending with a letter or digit";
+pub const LONGEST_OBJECT_NAME: usize = 253;
+pub const OBJECT_NAME_RULE: &str =
+    "use at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end and beside each dot";
 
 fn is_word(text: &str, longest: usize, is_edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
@@ -14,12 +17,16 @@ fn is_word(text: &str, longest: usize, is_edge: fn(&u8) -> bool, inner: &[u8]) -
         && bytes.iter().all(|byte| is_edge(byte) || inner.contains(byte))
 }
 
+fn is_dns_word(text: &str, longest: usize) -> bool {
+    is_word(text, longest, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
 pub fn is_dns_label(name: &str) -> bool {
-    is_word(name, LONGEST_LABEL, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+    is_dns_word(name, LONGEST_LABEL)
 }
 
 pub fn is_dns_subdomain(name: &str) -> bool {
-    name.len() <= 253 && name.split('.').all(is_dns_label)
+    name.len() <= LONGEST_OBJECT_NAME && name.split('.').all(is_dns_label)
 }
 
 pub fn is_label_value(value: &str) -> bool {
@@ -34,5 +41,5 @@ pub fn is_qualified_name(key: &str) -> bool {
 
 /// Looser than a subdomain, whose parts are limited to 63 characters.
 pub fn is_object_name(name: &str) -> bool {
-    is_word(name, 253, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-.")
+    name.len() <= LONGEST_OBJECT_NAME && name.split('.').all(|part| is_dns_word(part, LONGEST_OBJECT_NAME))
 }

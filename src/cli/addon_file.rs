@@ -196,7 +196,7 @@ mod tests {
             let messages = match yaml::decode(&bytes).and_then(|text| AddonFile::parse(&text)) {
                 Err(error) => vec![error.to_string()],
                 Ok(file) => {
-                    let inputs = Inputs { now: NOW, is_forced: false, installation: &Installation::default(), state: &State::default(), facts: &facts(&[]) };
+                    let inputs = Inputs { now: NOW, is_forced: false, is_adopting: false, installation: &Installation::default(), state: &State::default(), facts: &facts(&[]) };
                     let verdict = plan(&file.document, inputs).with(file.check_envelope());
                     verdict.review().findings.refusals.iter().map(|finding| format!("{}: {finding}", file.line_of(&finding.field))).collect()
                 }

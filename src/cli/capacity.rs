@@ -45,7 +45,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     } else {
         Reading::of_files(&args.cluster, assumed)?
     };
-    let inputs = reading.snapshot.inputs(&reading.installation, false);
+    let inputs = reading.snapshot.inputs(&reading.installation, |_| false);
     let accepted = inputs.state.decisions.accepted.as_ref();
     let in_force =
         accepted.map_or(&Value::Null, |accepted| &accepted.value["spec"]["configuration"]["workloadQueueing"]);
@@ -53,7 +53,10 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     // The same path as a plan, for a spec that says nothing but what to count.
     let counted = match args.resource {
         Some(resource) => json!({"gpuResource": resource}),
-        None => json!({"gpuResource": in_force["gpuResource"], "flavors": in_force["flavors"]}),
+        None => ["gpuResource", "flavors", "topologies", "cohorts", "clusterQueues"]
+            .into_iter()
+            .map(|key| (key, in_force[key].clone()))
+            .collect(),
     };
     let verdict = plan::plan(&json!({"spec": {"configuration": {"workloadQueueing": counted}}}), inputs);
     let Review { capacity, cautions, .. } = verdict.review();

@@ -1,7 +1,9 @@
 //! The command line: one file for each command.
 
 mod addon_file;
+mod assumed;
 mod capacity;
+mod cluster_files;
 mod connection;
 mod error;
 mod input;

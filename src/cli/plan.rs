@@ -6,20 +6,18 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::addon_file::{self, AddonFile};
+use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
 use super::input;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use super::reading::Reading;
-use crate::api;
 use crate::base::json::ValueExt;
 use crate::base::{text, yaml};
 use crate::cluster::Source;
-use crate::kueue::{InstallOptions, Mode, Version};
 use crate::plan::changes::{Action, Change};
 use crate::plan::{self, Unchecked};
 use crate::settings::{Finding, Findings};
-use crate::state::Installation;
 use crate::view::PlanReport;
 
 /// As text, a first install of a thousand queues would bury the verdict.
@@ -30,7 +28,7 @@ pub struct Args {
     /// The file with the add-on; - is standard input
     #[arg(short = 'f', long = "filename", visible_alias = "file", value_name = "FILE")]
     file: PathBuf,
-    /// Make no connection: these files, as kubectl get -o yaml or -o json writes them, are the cluster
+    /// Make no connection: these files or folders, as kubectl get -o yaml or -o json writes them, are the cluster
     #[arg(long, value_name = "FILE", num_args = 1..)]
     cluster: Vec<PathBuf>,
     /// Make no connection, and check the spec alone
@@ -41,26 +39,6 @@ pub struct Args {
     output: Format,
     #[command(flatten)]
     assumed: Assumed,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "The chart's values, where there is no operator to ask")]
-struct Assumed {
-    /// clusterName
-    #[arg(long, value_name = "NAME")]
-    cluster_name: Option<String>,
-    /// An entry of excludedNamespaces
-    #[arg(long = "excluded-namespace", value_name = "NAME", value_parser = input::dns_label)]
-    excluded_namespaces: Vec<String>,
-    /// autoscalerNamespace
-    #[arg(long, value_name = "NAME", value_parser = input::dns_label)]
-    autoscaler_namespace: Option<String>,
-    /// kueue.mode
-    #[arg(long, value_enum, default_value_t)]
-    kueue_mode: Mode,
-    /// A release that kueue.releases adds
-    #[arg(long = "kueue-release", value_name = "VERSION")]
-    kueue_releases: Vec<Version>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -91,9 +69,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     };
 
     // An apply leaves an annotation that was set by hand in place.
-    let was_forced = reading.snapshot.addon.as_ref().is_some_and(|addon| addon.is_annotated(api::FORCE_CHANGE));
-    let is_forced = file.annotation(api::FORCE_CHANGE).map_or(was_forced, |value| value == "true");
-    let verdict = plan::plan(&file.document, reading.snapshot.inputs(&reading.installation, is_forced))
+    let was_annotated = |key: &str| reading.snapshot.addon.as_ref().is_some_and(|addon| addon.is_annotated(key));
+    let is_annotated = |key: &str| file.annotation(key).map_or_else(|| was_annotated(key), |value| value == "true");
+    let verdict = plan::plan(&file.document, reading.snapshot.inputs(&reading.installation, is_annotated))
         .with(file.check_envelope());
     let report = PlanReport::of(&verdict, &reading.snapshot.facts, reading.knows_state);
     let findings = finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
@@ -113,20 +91,6 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         }
     }
     Ok(verdict.plan().is_some())
-}
-
-impl Assumed {
-    fn into_installation(self, namespace: Option<String>) -> Installation {
-        let installation = Installation {
-            cluster_name: self.cluster_name,
-            namespace,
-            excluded_namespaces: self.excluded_namespaces.into_iter().collect(),
-            autoscaler_namespace: self.autoscaler_namespace,
-            kueue: InstallOptions { mode: self.kueue_mode, ..InstallOptions::default() },
-            ..Installation::default()
-        };
-        self.kueue_releases.into_iter().fold(installation, Installation::with_release)
-    }
 }
 
 fn lines(report: &PlanReport<'_>, findings: Vec<String>) -> Vec<String> {
@@ -161,7 +125,7 @@ fn change_lines(changes: &[Change]) -> Vec<String> {
     let mut lines = vec![paint(HEADING, "Changes:")];
     for change in changes.iter().take(MOST_CHANGES_SHOWN) {
         let sign = match change.action {
-            Action::Install | Action::Create => paint(GOOD, '+'),
+            Action::Install | Action::Adopt | Action::Create => paint(GOOD, '+'),
             Action::Restart | Action::Update | Action::Replace => paint(DOUBTFUL, '~'),
             Action::Drain | Action::Remove => paint(BAD, '-'),
         };

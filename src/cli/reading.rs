@@ -3,21 +3,21 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::cluster_files;
 use super::connection::Connection;
 use super::error::Error;
-use super::input;
-use crate::base::{text, yaml};
+use crate::base::text;
 use crate::cluster::files::Files;
 use crate::cluster::{self, Snapshot, Source};
 use crate::state::Installation;
-
-const CLUSTER_FILE_MEBIBYTES: u64 = 256;
 
 pub struct Reading {
     pub snapshot: Snapshot,
     pub installation: Installation,
     /// Whether the operator's settings and state were there to be read.
     pub knows_state: bool,
+    /// What the user may not read.
+    pub forbidden: Vec<Source>,
 }
 
 impl Reading {
@@ -49,32 +49,17 @@ impl Reading {
         // With no operator in sight and no add-on, there is no state to know.
         let is_readable = !forbidden.iter().any(Source::is_state) && snapshot.state().is_ok();
         let knows_state = may_look && is_readable && (is_found || snapshot.addon.is_none());
-        Ok(Self { snapshot, installation, knows_state })
+        Ok(Self { snapshot, installation, knows_state, forbidden })
     }
 
     /// The cluster that the files stand for, as before a first install.
     pub fn of_files(paths: &[PathBuf], installation: Installation) -> Result<Self, Error> {
         let mut files = Files::new(Source::for_planning(&installation));
-        for path in paths {
-            let mut objects = 0;
-            let text = input::read_text(path, CLUSTER_FILE_MEBIBYTES)?;
-            let added = yaml::for_each_object(&text, |object| -> Result<(), Box<dyn std::error::Error>> {
-                objects += 1;
-                Ok(files.add(object)?)
-            });
-            added.map_err(|error| input::fault(path, error))?;
-            // A failed `kubectl get > file` leaves an empty file, which must not pass for an empty cluster.
-            if objects == 0 && !text.contains("items") {
-                return Err(input::fault(
-                    path,
-                    "it is empty; save the cluster with kubectl get nodes,namespaces -o yaml",
-                ));
-            }
-            for warning in std::mem::take(&mut files.warnings) {
-                writeln!(io::stderr(), "warning: {}: {warning}", input::name_of(path))?;
-            }
+        files.kueue = installation.kueue.clone();
+        for warning in cluster_files::read(paths, &mut files)? {
+            writeln!(io::stderr(), "warning: {warning}")?;
         }
         let snapshot = if paths.is_empty() { Snapshot::default() } else { files.into_snapshot() };
-        Ok(Self { snapshot, installation, knows_state: true })
+        Ok(Self { snapshot, installation, knows_state: true, forbidden: Vec::new() })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kube::api::{DynamicObject, ObjectMeta, TypeMeta};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::file_checks;
 use super::projection::{Arrival, News};
@@ -12,13 +12,21 @@ use super::snapshot::Snapshot;
 use super::source::Source;
 use super::table::Rows;
 use crate::base::json::ValueExt;
-use crate::base::text;
+use crate::base::{text, yaml};
+use crate::kueue::{self, InstallOptions, configuration, conversion};
+use crate::object::Kind;
 
 pub struct Files {
     /// Each source, and its table once it has an object.
     tables: Vec<(Source, Option<Box<dyn Rows>>)>,
-    /// The kinds that were passed over, though they look like one that is read.
+    /// Where a LocalQueue goes that names no namespace.
+    pub namespace: String,
+    /// Says where a Configuration goes that is in no ConfigMap.
+    pub kueue: InstallOptions,
+    /// What was passed over, though it looks as if it were meant to be read.
     pub warnings: BTreeSet<String>,
+    /// How many objects of each kind no source asks for.
+    pub passed_over: BTreeMap<String, usize>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +39,8 @@ pub enum ObjectError {
     Ambiguous(String),
     #[error("in {0}, {1}")]
     Mistyped(String, String),
+    #[error("{}", yaml::HELM_TEMPLATE)]
+    Template,
 }
 
 impl Files {
@@ -41,19 +51,39 @@ impl Files {
             let table = source.is("Node").then(source.new_table);
             (source, table)
         });
-        Self { tables: tables.collect(), warnings: BTreeSet::new() }
+        Self {
+            tables: tables.collect(),
+            namespace: "default".to_owned(),
+            kueue: InstallOptions::default(),
+            warnings: BTreeSet::new(),
+            passed_over: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, mut body: Value) -> Result<(), ObjectError> {
         let types = TypeMeta::deserialize(&body).map_err(|_| ObjectError::Untyped)?;
+        if types.api_version.starts_with(configuration::API_GROUP) {
+            let metadata = json!({"namespace": self.kueue.namespace, "name": self.kueue.config_map});
+            let data = json!({configuration::FILE: body.to_string()});
+            return self.add(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}));
+        }
         self.warnings.extend(file_checks::near_miss(&types, self.tables.iter().map(|(source, _)| source)));
         let kind = text::name(&types.kind);
         let metadata = metadata(body.get_mut("metadata").map(Value::take).unwrap_or_default());
-        let object = DynamicObject {
+        body.merge(json!({"apiVersion": null, "kind": null, "metadata": null}));
+        let declared =
+            Kind::named(&types.kind).filter(|kind| kind.is_declared() && types.api_version.starts_with(kueue::PREFIX));
+        let mut object = DynamicObject {
             types: Some(types),
             metadata: ObjectMeta { resource_version: None, ..metadata },
             data: body,
         };
+        if let Some(kind) = declared {
+            self.serve(kind, &mut object)?;
+        }
+        if !self.tables.iter().any(|(source, _)| source.query.includes(&object)) {
+            *self.passed_over.entry(kind.clone()).or_default() += 1;
+        }
         for (source, table) in self.tables.iter_mut().filter(|(source, _)| source.query.includes(&object)) {
             let name = object.metadata.name.as_deref().ok_or_else(|| ObjectError::Unnamed(kind.clone()))?;
             let subject = || format!("{kind} {}", text::name(name));
@@ -66,6 +96,25 @@ impl Files {
             if is_repeated && news.is_change {
                 return Err(ObjectError::Ambiguous(subject()));
             }
+        }
+        Ok(())
+    }
+
+    /// Makes one of Kueue's queue objects what it would be after `kubectl apply`.
+    fn serve(&mut self, kind: Kind, object: &mut DynamicObject) -> Result<(), ObjectError> {
+        let ObjectMeta { name, namespace, labels, .. } = &mut object.metadata;
+        // In quotes, a template is sound YAML. No name, label or spec may hold such braces.
+        if json!([name, namespace, labels, object.data["spec"]]).to_string().contains("{{") {
+            return Err(ObjectError::Template);
+        }
+        let stated = namespace.take().filter(|namespace| !namespace.is_empty());
+        *namespace = kind.is_namespaced().then(|| stated.unwrap_or_else(|| self.namespace.clone()));
+        let api_version = object.types.as_ref().map_or("", |types| &types.api_version);
+        for path in conversion::to_served(kind, api_version, &mut object.data) {
+            let (name, version) = (text::name(name.as_deref().unwrap_or_default()), text::name(api_version));
+            self.warnings.insert(format!(
+                "in {kind} {name}, {path} is no field of {version}, and is passed over; correct or remove it"
+            ));
         }
         Ok(())
     }

@@ -10,7 +10,9 @@ use super::own::{CertificateSecret, InstallationRecord, SavedState, WebhookConfi
 use super::query::Query;
 use super::snapshot::Snapshot;
 use super::transition::{self, Transition};
+use crate::api::spec::Marks;
 use crate::api::{self, Addon, Integration};
+use crate::base::labels;
 use crate::capacity::node::Node;
 use crate::capacity::{autoscaler, devices, karpenter, machines, on_demand};
 use crate::facts::Namespace;
@@ -20,7 +22,7 @@ use crate::kueue::live::Live;
 use crate::kueue::manager::ManagerPod;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
-use crate::object::{Kind, Ownership};
+use crate::object::{Key, Kind, Ownership};
 use crate::state::installation;
 
 /// Two are equal unless the difference matters, so that a heartbeat is no change.
@@ -141,11 +143,10 @@ impl Projection for Node {
 
 impl Projection for Namespace {
     fn read(object: &DynamicObject, _: &Query) -> Option<Self> {
-        object
-            .metadata
-            .deletion_timestamp
-            .is_none()
-            .then(|| Self { name: object.name_any(), labels: object.labels().clone() })
+        // A hand-written file lacks the label, and selectors use it.
+        let mut labels = object.labels().clone();
+        labels.insert(labels::NAMESPACE_NAME.to_owned(), object.name_any());
+        object.metadata.deletion_timestamp.is_none().then(|| Self { name: object.name_any(), labels })
     }
 
     fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
@@ -183,6 +184,32 @@ impl Projection for CrdName {
 
     fn mark_known(_: &Query, snapshot: &mut Snapshot) {
         snapshot.facts.crds.get_or_insert_default();
+    }
+}
+
+/// The labels and annotations of a queue object or, with no key, of the add-on. Only an import needs them.
+#[derive(PartialEq)]
+pub struct Marked {
+    key: Option<Key>,
+    marks: Marks,
+}
+
+impl Projection for Marked {
+    fn read(object: &DynamicObject, query: &Query) -> Option<Self> {
+        let key = |kind| Key::namespaced(kind, &object.namespace().unwrap_or_default(), &object.name_any());
+        let mut marks =
+            Marks { labels: object.metadata.labels.clone(), annotations: object.metadata.annotations.clone() };
+        if let Some(annotations) = &mut marks.annotations {
+            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        }
+        Some(Self { key: Kind::named(&query.kind).map(key), marks })
+    }
+
+    fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
+        match &self.key {
+            Some(key) => drop(snapshot.marks.insert(key.clone(), self.marks.clone())),
+            None => snapshot.addon_marks = self.marks.clone(),
+        }
     }
 }
 

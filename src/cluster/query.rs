@@ -4,6 +4,7 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client, ResourceExt};
 
 use super::request::{CallError, call};
+use crate::api::Integration;
 use crate::base::text;
 use crate::object::Kind;
 
@@ -65,7 +66,8 @@ impl Query {
 
     /// The CRD that it needs, unless its kind is built in.
     pub(super) fn crd(&self) -> Option<String> {
-        let is_built_in = !self.group.contains('.') || self.group.ends_with(".k8s.io");
+        let is_built_in = !self.group.contains('.')
+            || self.group.ends_with(".k8s.io") && self.group != Integration::SparkApplication.group();
         (!is_built_in).then(|| self.to_string())
     }
 

@@ -1,13 +1,16 @@
 //! Facts gathered into one consistent view.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::own::{CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
-use crate::api::Addon;
+use crate::api::spec::Marks;
+use crate::api::{self, Addon};
 use crate::capacity::Fleet;
 use crate::facts::Facts;
+use crate::object::Key;
 use crate::plan::Inputs;
 use crate::state::{Installation, State};
 
@@ -15,6 +18,9 @@ use crate::state::{Installation, State};
 pub struct Snapshot {
     pub facts: Facts,
     pub addon: Option<Arc<Addon>>,
+    pub addon_marks: Marks,
+    /// Of the queue objects.
+    pub marks: BTreeMap<Key, Marks>,
     pub saved: Option<Arc<SavedState>>,
     pub installation_records: Vec<Arc<InstallationRecord>>,
     /// As the add-on's CRD gives it.
@@ -27,13 +33,14 @@ static NO_STATE: std::sync::LazyLock<State> = std::sync::LazyLock::new(State::de
 
 impl Snapshot {
     /// What a plan works from. A state that cannot be read counts as none.
-    pub fn inputs<'a>(&'a self, installation: &'a Installation, is_forced: bool) -> Inputs<'a> {
+    pub fn inputs<'a>(&'a self, installation: &'a Installation, is_annotated: impl Fn(&str) -> bool) -> Inputs<'a> {
         Inputs {
             installation,
             state: self.state().unwrap_or(&NO_STATE),
             facts: &self.facts,
             now: Timestamp::now(),
-            is_forced,
+            is_forced: is_annotated(api::FORCE_CHANGE),
+            is_adopting: is_annotated(api::ADOPT),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::own::{self, CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
-use super::projection::CrdName;
+use super::projection::{CrdName, Marked};
 use super::query::Query;
 use super::source::{Role, Source};
 use crate::api::{self, Addon, Integration};
@@ -45,6 +45,18 @@ impl Source {
             state,
         ]
         .concat()
+    }
+
+    /// That, the add-on, and the labels and annotations that a plan does without.
+    pub fn for_import(installation: &Installation) -> Vec<Self> {
+        let marked = Kind::DECLARED.map(Query::of).into_iter().chain([Self::addon().query]);
+        let marks = marked.map(|query| Self::essential::<Marked>(query.without_bodies()));
+        Self::for_planning(installation).into_iter().chain([Self::addon()]).chain(marks).collect()
+    }
+
+    /// Files may have Kueue's Configuration in any namespace, or in none.
+    pub fn all_config_maps() -> Self {
+        Self::essential::<Live>(Query::of(Kind::ConfigMap))
     }
 
     /// What it takes to show all queues and to explain their work.

@@ -58,7 +58,7 @@ impl<'a> Queues<'a> {
         Self {
             facts,
             access,
-            tree: facts.tree([]),
+            tree: facts.tree([], []),
             configuration,
             ignores_claims: running.as_ref().is_some_and(|(running, manager)| {
                 manager.version.is_some_and(|version| !running.looks_at_claims(version))

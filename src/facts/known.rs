@@ -55,6 +55,15 @@ impl Facts {
             .take_while(move |live| live.key.kind == kind)
     }
 
+    /// Whether it exists and is not ours.
+    pub fn is_foreign(&self, key: &Key) -> bool {
+        let is_foreign_crd = || {
+            key.kind == Kind::CustomResourceDefinition
+                && self.crds.as_ref().and_then(|crds| crds.get(&key.name)) == Some(&false)
+        };
+        self.objects.get(key).map_or_else(is_foreign_crd, |live| !live.stored.is_ours())
+    }
+
     pub fn cluster_queues(&self) -> impl Iterator<Item = (&str, &ClusterQueue)> {
         self.of_kind(Kind::ClusterQueue).filter_map(|live| Some((live.key.name.as_str(), live.as_cluster_queue()?)))
     }
@@ -101,15 +110,27 @@ impl Facts {
             .collect()
     }
 
-    /// The quota that Kueue admits against. Each of `planned` takes the place of the queue of its name.
-    pub fn tree<'a>(&'a self, planned: impl IntoIterator<Item = quota::Member<'a>>) -> Tree {
-        let mut queues: BTreeMap<_, _> = planned.into_iter().map(|queue| (queue.name, queue)).collect();
-        for live in self.of_kind(Kind::ClusterQueue) {
-            if !queues.contains_key(live.key.name.as_str()) {
-                queues.extend(live.member().map(|queue| (queue.name, queue)));
+    /// The quota that Kueue admits against. Each of the planned queues and cohorts takes the place of the one of its name.
+    pub fn tree<'a>(
+        &'a self,
+        queues: impl IntoIterator<Item = quota::Member<'a>>,
+        cohorts: impl IntoIterator<Item = quota::Member<'a>>,
+    ) -> Tree {
+        Tree::new(self.members(Kind::ClusterQueue, queues), self.members(Kind::Cohort, cohorts))
+    }
+
+    fn members<'a>(
+        &'a self,
+        kind: Kind,
+        planned: impl IntoIterator<Item = quota::Member<'a>>,
+    ) -> impl Iterator<Item = quota::Member<'a>> {
+        let mut members: BTreeMap<_, _> = planned.into_iter().map(|member| (member.name, member)).collect();
+        for live in self.of_kind(kind) {
+            if !members.contains_key(live.key.name.as_str()) {
+                members.extend(live.member().map(|member| (member.name, member)));
             }
         }
-        Tree::new(queues.into_values(), self.of_kind(Kind::Cohort).filter_map(Live::member))
+        members.into_values()
     }
 
     pub fn usage(&self, tree: &Tree) -> Usage {

@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 use serde_json::{Value, json};
 
-use super::live_configuration::{IGNORE_UNDECLARED, LiveConfiguration};
+use super::live_configuration::{IGNORE_UNDECLARED, LiveConfiguration, SPARK_GATE};
 use super::version::Version;
 use crate::api::Integration;
-use crate::base::Duration;
 use crate::base::json::ValueExt;
+use crate::base::{Duration, labels};
+
+/// The start of its `apiVersion`. Other controllers keep theirs under the same [`FILE`].
+pub const API_GROUP: &str = "config.kueue.x-k8s.io/";
 
 /// Its key in the ConfigMap.
 pub const FILE: &str = "controller_manager_config.yaml";
@@ -37,12 +41,15 @@ const MOST_CLASSES_IN_MAPPING: usize = 8;
 const LONGEST_CLASS_NAME: usize = 63;
 
 /// Sets are sorted, so that reordering a list in the spec does not restart Kueue.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Configuration {
     pub namespace: String,
     pub integrations: BTreeSet<Integration>,
     pub gang_timeout: Option<Duration>,
     pub unqueued_namespaces: BTreeSet<String>,
+    /// Of the other namespaces, those that are queued.
+    pub namespace_selector: Option<LabelSelector>,
+    pub holds_unlabelled_work: bool,
     pub ignored_prefixes: BTreeSet<String>,
     pub device_classes: DeviceClasses,
     pub has_visibility: bool,
@@ -57,9 +64,7 @@ impl Configuration {
         let mut keys = json!({
             "namespace": self.namespace,
             "integrations": {"frameworks": self.integrations},
-            "managedJobsNamespaceSelector": {"matchExpressions": [
-                {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": self.unqueued_namespaces},
-            ]},
+            "managedJobsNamespaceSelector": self.queued_namespaces(),
             "resources": {"excludeResourcePrefixes": self.ignored_prefixes},
             "metrics": {"enableClusterQueueResources": true},
             // Kueue's own client rate is what limits how fast many queues become Active.
@@ -70,6 +75,12 @@ impl Configuration {
                 "Workload.kueue.x-k8s.io": 10,
             }},
         });
+        if self.holds_unlabelled_work {
+            keys.merge(json!({"manageJobsWithoutQueueName": true}));
+        }
+        if self.integrations.contains(&Integration::SparkApplication) {
+            keys.merge(json!({"featureGates": {SPARK_GATE: true}}));
+        }
         if !self.has_visibility {
             keys.merge(json!({"featureGates": {"VisibilityOnDemand": false}}));
         }
@@ -84,11 +95,21 @@ impl Configuration {
         if keys["resources"]["quotaCheckStrategy"] == IGNORE_UNDECLARED {
             keys.merge(json!({"resources": {"excludeResourcePrefixes": null}}));
         }
-        if LiveConfiguration::of(&keys).looks_at_claims(version) && !self.device_classes.is_empty() {
+        if !self.device_classes.is_empty() && LiveConfiguration::of(&keys).looks_at_claims(version) {
             let mappings = with_mappings(&keys["resources"]["deviceClassMappings"], &self.device_classes);
             keys.merge(json!({"resources": {"deviceClassMappings": mappings}}));
         }
         keys
+    }
+
+    fn queued_namespaces(&self) -> LabelSelector {
+        let mut selector = self.namespace_selector.clone().unwrap_or_default();
+        selector.match_expressions.get_or_insert_default().push(LabelSelectorRequirement {
+            key: labels::NAMESPACE_NAME.to_owned(),
+            operator: "NotIn".to_owned(),
+            values: Some(self.unqueued_namespaces.iter().cloned().collect()),
+        });
+        selector
     }
 
     pub fn gang_keys(&self, version: Version) -> Value {
@@ -103,11 +124,34 @@ impl Configuration {
     }
 }
 
+/// What [`Version::DEFAULT`] ships with, and the add-on keeps unless told otherwise. A test holds it to the release.
+pub fn usual_keys() -> Value {
+    json!({
+        "health": {"healthProbeBindAddress": ":8081"},
+        "metrics": {"bindAddress": ":8443", "enableClusterQueueResources": true},
+        "webhook": {"port": 9443},
+        "internalCertManagement": {"enable": true, "webhookServiceName": "kueue-webhook-service", "webhookSecretName": super::CERTIFICATE_SECRET},
+        "clientConnection": {"qps": 300, "burst": 500},
+        "controller": {"groupKindConcurrency": {
+            "Job.batch": 5,
+            "Pod": 5,
+            "Workload.kueue.x-k8s.io": 10,
+            "LocalQueue.kueue.x-k8s.io": 5,
+            "Cohort.kueue.x-k8s.io": 1,
+            "ClusterQueue.kueue.x-k8s.io": 5,
+            "ResourceFlavor.kueue.x-k8s.io": 1,
+        }},
+    })
+}
+
+pub fn lists_class(mapping: &Value, class: &str) -> bool {
+    mapping["deviceClassNames"].items().any(|name| name == class)
+}
+
 /// The stated `deviceClassMappings`, and each class that they leave out, as far as there is room.
 pub fn with_mappings(stated: &Value, classes: &DeviceClasses) -> Vec<Value> {
     let mut mappings: Vec<_> = stated.items().cloned().collect();
-    let is_mapped =
-        |class: &String| stated.items().any(|own| own["deviceClassNames"].items().any(|name| name == class));
+    let is_mapped = |class: &String| stated.items().any(|mapping| lists_class(mapping, class));
     for (resource, classes) in classes {
         let added = classes.iter().filter(|class| !is_mapped(class) && class.len() <= LONGEST_CLASS_NAME);
         let own = mappings.iter().position(|mapping| mapping["name"] == **resource);

@@ -9,7 +9,7 @@ use super::queue::{AUTOMATIC, ClusterQueue, CohortSpec, DECLARED_QUOTA, Flavor, 
 use super::{MANAGER, MULTIKUEUE, configuration};
 use crate::base::json::{self, Parsed, Unreadable, ValueExt};
 use crate::base::text;
-use crate::object::{Key, Kind, Stored};
+use crate::object::{Key, Kind, Meaning, Stored};
 use crate::quota;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -88,9 +88,20 @@ impl Live {
         }
     }
 
+    pub fn meaning(&self) -> Meaning {
+        Meaning::of(self.key.kind, &self.stored.body())
+    }
+
     pub fn as_cluster_queue(&self) -> Option<&ClusterQueue> {
         match &self.detail {
             Detail::ClusterQueue(queue) => Some(queue),
+            _ => None,
+        }
+    }
+
+    pub fn as_cohort(&self) -> Option<&CohortSpec> {
+        match &self.detail {
+            Detail::Cohort(spec) => Some(spec),
             _ => None,
         }
     }

@@ -20,6 +20,11 @@ pub const IGNORE_UNDECLARED: &str = "IgnoreUndeclared";
 /// With it, v0.17 counts resource claims.
 pub const OLD_CLAIMS_GATE: &str = "DynamicResourceAllocation";
 
+/// Without it, Kueue passes over that integration.
+pub const SPARK_GATE: &str = "SparkApplicationIntegration";
+
+const LEASE: &str = "c1f6bfd2.kueue.x-k8s.io";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LiveConfiguration {
     keys: Keys,
@@ -97,13 +102,38 @@ impl LiveConfiguration {
     }
 
     pub fn integrations(&self) -> BTreeSet<Integration> {
-        self.frameworks().into_iter().filter_map(|name| serde_json::from_value(name.into()).ok()).collect()
+        let listed = self.frameworks().into_iter().filter_map(|name| serde_json::from_value(name.into()).ok());
+        listed
+            .filter(|listed| *listed != Integration::SparkApplication || self.gate(SPARK_GATE) == Some(true))
+            .collect()
     }
 
     /// Whether work that asks for the resource waits for good in a queue with no quota for it.
     pub fn demands_quota_for(&self, resource: &str) -> bool {
         let strategy = self.keys.resources.as_ref().and_then(|rules| rules.quota_check_strategy.as_deref());
-        strategy != Some(IGNORE_UNDECLARED) && !self.ignored_prefixes().any(|prefix| resource.starts_with(prefix))
+        strategy != Some(IGNORE_UNDECLARED) && !self.ignores(resource)
+    }
+
+    pub fn ignores(&self, resource: &str) -> bool {
+        self.ignored_prefixes().any(|prefix| resource.starts_with(prefix))
+    }
+
+    pub fn holds_unlabelled_work(&self) -> bool {
+        self.written["manageJobsWithoutQueueName"] == true
+    }
+
+    /// Whether it elects its leader as the releases do.
+    pub fn has_usual_lease(&self) -> bool {
+        let election = &self.written["leaderElection"];
+        let is_usual = |key: &str, usual: &str| ["", usual].contains(&election[key].text());
+        election["leaderElect"] != false
+            && is_usual("resourceName", LEASE)
+            && is_usual("resourceLock", "leases")
+            && is_usual("resourceNamespace", self.written["namespace"].text())
+    }
+
+    pub fn makes_own_certificate(&self) -> bool {
+        self.written["internalCertManagement"]["enable"] != false
     }
 
     pub fn has_fair_sharing(&self) -> bool {
@@ -116,8 +146,7 @@ impl LiveConfiguration {
 
     /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
     pub fn charge<'d>(&self, asked: &'d Demand) -> Option<Cow<'d, Demand>> {
-        let is_ignored = |resource: &str| self.ignored_prefixes().any(|prefix| resource.starts_with(prefix));
-        transformation::apply(self.transformations(), asked, is_ignored)
+        transformation::apply(self.transformations(), asked, |resource| self.ignores(resource))
     }
 
     /// Whether requests for it are charged only as other resources.
@@ -146,7 +175,7 @@ impl LiveConfiguration {
         &self.written["resources"]["deviceClassMappings"]
     }
 
-    fn gate(&self, name: &str) -> Option<bool> {
+    pub fn gate(&self, name: &str) -> Option<bool> {
         self.keys.feature_gates.as_ref()?.get(name).copied()
     }
 

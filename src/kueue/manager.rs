@@ -40,9 +40,12 @@ impl Manager {
         let pod = &spec["template"]["spec"];
         let count = |value: &Value| value.as_i64().unwrap_or_default();
         let labelled = object.labels().get("app.kubernetes.io/version").and_then(|version| version.parse().ok());
+        // Kueue's chart gives the label its own version, whichever tag it is told to run. A vendor's tags are its own.
+        let image = pod["containers"][0]["image"].text();
+        let (tagged, is_upstreams) = (Version::of_image(image), image.contains("/kueue:"));
         let failure = object.data.condition("ReplicaFailure");
         Self {
-            version: labelled.or_else(|| Version::of_image(pod["containers"][0]["image"].text())),
+            version: tagged.filter(|_| is_upstreams).or(labelled).or(tagged),
             setup_digest: spec["template"]["metadata"]["annotations"][SETUP_DIGEST].text().to_owned(),
             setup_keys: object.annotations().get(SETUP_KEYS).and_then(|keys| LiveConfiguration::parse(keys)?.ok()),
             config_maps: config_maps(pod),

@@ -2,6 +2,7 @@
 
 pub mod claims;
 pub mod configuration;
+pub mod conversion;
 pub mod event;
 mod install;
 pub mod live;
@@ -11,6 +12,7 @@ mod options;
 pub mod pods;
 pub mod queue;
 mod release;
+pub mod schema;
 mod setup;
 pub mod submission;
 mod transformation;
@@ -21,7 +23,7 @@ mod workload_body;
 
 pub use options::{InstallOptions, Mode};
 pub use pods::gates;
-pub use release::{Catalog, LoadError, ReleaseSummary};
+pub use release::{Catalog, LoadError, ReleaseSummary, is_of_visibility};
 pub use setup::{Resources, Setup};
 pub use version::Version;
 pub use webhooks::MOST_CAPTURING_NAMESPACES;

@@ -15,11 +15,14 @@ use crate::api::spec::Queueing;
 use crate::base::Quantity;
 use crate::base::json::{self, ValueExt};
 use crate::object::{Key, Kind, Manifest};
-use crate::quota::{self, Account, Quota, Tree};
+use crate::quota::{self, Account, NodeId, Quota, Tree};
 
 /// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.
 pub const GENERAL_FLAVOR: &str = "wq-general";
 pub const GPU_FLAVOR: &str = "wq-gpu";
+
+/// The start of the names of the flavors and topologies that the operator names itself.
+pub const OWN_PREFIX: &str = "wq-";
 
 /// Of one flavor.
 pub const MOST_TOLERATIONS: usize = 8;
@@ -49,12 +52,15 @@ pub struct ClusterQueueSpec {
     pub rest: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct CohortSpec {
     pub parent_name: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub resource_groups: Vec<ResourceGroup>,
-    #[serde(flatten)]
+    pub fair_sharing: Option<FairSharing>,
+    #[serde(flatten, skip_serializing)]
     pub rest: Map<String, Value>,
 }
 
@@ -158,16 +164,48 @@ impl ResourceQuota {
     }
 }
 
-/// A ClusterQueue or a Cohort, for a [`quota::Tree`](Tree).
+/// A ClusterQueue or a Cohort, for a [`quota::Tree`](Tree), which takes accelerators last.
 fn member<'a>(name: &'a str, cohort: Option<&'a str>, groups: &[ResourceGroup]) -> quota::Member<'a> {
     let accounts = |flavor: &FlavorQuotas| {
-        flavor.resources.iter().map(|quota| (Account::new(&flavor.name, &quota.name), quota.quota())).collect()
+        let accounts = flavor.resources.iter().map(|quota| (Account::new(&flavor.name, &quota.name), quota.quota()));
+        let mut accounts: Vec<_> = accounts.collect();
+        accounts.sort_by_key(|(account, _)| account.is_extended());
+        accounts
     };
-    let groups = groups.iter().map(|group| group.flavors.iter().map(accounts).collect());
-    quota::Member { name, cohort, groups: Some(groups.collect()) }
+    let mut groups: Vec<Vec<_>> = groups.iter().map(|group| group.flavors.iter().map(accounts).collect()).collect();
+    groups.sort_by_key(|group| group.iter().flatten().any(|(account, _)| account.is_extended()));
+    quota::Member { name, cohort, groups: Some(groups) }
+}
+
+fn quota_mut<'a>(groups: &'a mut [ResourceGroup], flavor: &str, resource: &str) -> Option<&'a mut ResourceQuota> {
+    let mut flavors = groups.iter_mut().flat_map(|group| &mut group.flavors);
+    flavors.find(|quotas| quotas.name == flavor)?.resources.iter_mut().find(|quota| quota.name == resource)
+}
+
+/// Gives the groups the quotas that a node has in the tree, and returns those that were others, by flavor.
+fn take_quotas(groups: &mut [ResourceGroup], tree: &Tree, node: Option<NodeId>) -> BTreeMap<String, ResourceQuota> {
+    let mut replaced = BTreeMap::new();
+    for (account, quota) in node.into_iter().flat_map(|node| tree.quotas(node)) {
+        if let Some(own) = quota_mut(groups, &account.flavor, &account.resource)
+            && own.quota() != *quota
+        {
+            let earlier = std::mem::replace(own, ResourceQuota::new(&account.resource, *quota));
+            replaced.insert(account.flavor.to_string(), earlier);
+        }
+    }
+    replaced
 }
 
 impl CohortSpec {
+    pub fn cut_as_in(mut self, tree: &Tree, name: &str) -> Self {
+        take_quotas(&mut self.resource_groups, tree, tree.cohort_named(name));
+        self
+    }
+
+    pub fn manifest(&self, name: &str) -> Manifest {
+        Manifest::new(Key::cluster(Kind::Cohort, name), json!({"spec": self}))
+    }
+
     pub fn member<'a>(&'a self, name: &'a str) -> quota::Member<'a> {
         member(name, self.parent_name.as_deref(), &self.resource_groups)
     }
@@ -185,11 +223,6 @@ impl ClusterQueueSpec {
     pub fn flavors(&self) -> impl Iterator<Item = &FlavorQuotas> {
         self.resource_groups.iter().flat_map(|group| &group.flavors)
     }
-
-    fn quota_mut(&mut self, flavor: &str, resource: &str) -> Option<&mut ResourceQuota> {
-        let mut flavors = self.resource_groups.iter_mut().flat_map(|group| &mut group.flavors);
-        flavors.find(|quotas| quotas.name == flavor)?.resources.iter_mut().find(|quota| quota.name == resource)
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -204,14 +237,7 @@ pub struct ClusterQueue {
 impl ClusterQueue {
     /// With the quotas that the tree gives it, remembering those that were cut.
     pub fn cut_as_in(mut self, tree: &Tree, name: &str) -> Self {
-        for (account, quota) in tree.queue(name).into_iter().flat_map(|queue| tree.quotas(queue)) {
-            if let Some(own) = self.spec.quota_mut(&account.flavor, &account.resource)
-                && own.quota() != *quota
-            {
-                let declared = std::mem::replace(own, ResourceQuota::new(&account.resource, *quota));
-                self.declared.insert(account.flavor.to_string(), declared);
-            }
-        }
+        self.declared = take_quotas(&mut self.spec.resource_groups, tree, tree.queue(name));
         self
     }
 
@@ -220,7 +246,7 @@ impl ClusterQueue {
         let mut spec = self.spec.clone();
         (spec.rest, spec.preemption.rest) = Default::default();
         for (flavor, declared) in &self.declared {
-            if let Some(quota) = spec.quota_mut(flavor, &declared.name) {
+            if let Some(quota) = quota_mut(&mut spec.resource_groups, flavor, &declared.name) {
                 quota.clone_from(declared);
             }
         }
@@ -275,15 +301,21 @@ impl Flavor {
     }
 }
 
-/// Named after its levels, which Kueue does not let change.
-pub fn topology(levels: &[String]) -> Manifest {
-    let levels: Value = levels.iter().map(|label| json!({"nodeLabel": label})).collect();
-    Manifest::new(
-        Key::cluster(Kind::Topology, &format!("wq-{}", json::digest(&levels.to_string()))),
-        json!({"spec": {"levels": levels}}),
-    )
+fn levels_of(labels: &[String]) -> Value {
+    labels.iter().map(|label| json!({"nodeLabel": label})).collect()
 }
 
-pub fn priority_class(name: &str, value: i32) -> Manifest {
-    Manifest::new(Key::cluster(Kind::WorkloadPriorityClass, name), json!({"value": value}))
+/// For a topology that has no name of its own. Kueue does not let its levels change.
+pub fn topology_name(levels: &[String]) -> String {
+    format!("{OWN_PREFIX}{}", json::digest(&levels_of(levels).to_string()))
+}
+
+pub fn topology(name: &str, levels: &[String]) -> Manifest {
+    Manifest::new(Key::cluster(Kind::Topology, name), json!({"spec": {"levels": levels_of(levels)}}))
+}
+
+pub fn priority_class(name: &str, value: i32, description: Option<&str>) -> Manifest {
+    let mut body = json!({"value": value});
+    body.merge(json!({"description": description}));
+    Manifest::new(Key::cluster(Kind::WorkloadPriorityClass, name), body)
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::options::InstallOptions;
 use super::version::Version;
-use super::{MANAGER, configuration};
+use super::{GROUP, MANAGER, configuration};
 use crate::base::json::ValueExt;
 use crate::base::text;
 use crate::object::{Key, Kind, Manifest};
@@ -74,6 +74,12 @@ impl Catalog {
     }
 }
 
+/// Whether only the visibility API needs the object.
+pub fn is_of_visibility(key: &Key) -> bool {
+    key.name.starts_with("kueue-visibility-server")
+        || key.kind == Kind::ApiService && key.name.ends_with(&format!(".visibility.{GROUP}"))
+}
+
 fn manifest_files(folder: &Path, depth: u8) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -128,8 +134,7 @@ impl Release {
                 body.merge(json!({"metadata": {"name": options.namespace}}));
             }
             let key = Key::namespaced(kind, body["metadata"]["namespace"].text(), body["metadata"]["name"].text());
-            if !options.has_visibility && (kind == Kind::ApiService || key.name.starts_with("kueue-visibility-server"))
-            {
+            if !options.has_visibility && is_of_visibility(&key) {
                 continue;
             }
             if let Some(file) = body["data"][configuration::FILE].as_str() {

@@ -16,7 +16,7 @@ pub struct Resources {
 }
 
 /// The Kueue that a plan asks for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Setup {
     pub version: Version,
     pub configuration: Configuration,

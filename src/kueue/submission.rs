@@ -159,6 +159,7 @@ fn has_ended(data: &Value) -> bool {
         data.condition(end)["status"] == "True"
             || data["status"]["phase"] == end
             || data["status"]["jobDeploymentStatus"] == end
+            || data["status"]["applicationState"]["state"].text().eq_ignore_ascii_case(end)
     })
 }
 

@@ -57,6 +57,10 @@ impl Version {
         self >= Self([0, 18, 0])
     }
 
+    pub fn has_concurrent_admission(self) -> bool {
+        self >= Self([0, 18, 0])
+    }
+
     pub fn knows_old_claims_gate(self) -> bool {
         self < Self([0, 19, 0])
     }

@@ -13,7 +13,11 @@ pub const MOST_CAPTURING_NAMESPACES: usize = 500;
 pub fn narrow(upstream: &Value, setup: &Setup, operator: &str) -> Value {
     let entries: Vec<_> =
         upstream["webhooks"].items().filter_map(|entry| narrow_entry(entry, setup, operator)).collect();
-    json!({"metadata": upstream["metadata"], "webhooks": entries})
+    let mut narrowed = json!({"metadata": upstream["metadata"], "webhooks": entries});
+    if setup.configuration.namespace_selector.is_some() {
+        narrowed.merge(json!({"metadata": {"annotations": {"admissions.enforcer/disabled": "true"}}}));
+    }
+    narrowed
 }
 
 fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value> {
@@ -32,6 +36,7 @@ fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value
         _ if is_enabled && upstream["name"] == "mtrainjob.kb.io" && !setup.may_have_automatic_default => {
             json!([queued_namespace(setup)])
         }
+        _ if is_enabled && setup.configuration.holds_unlabelled_work => json!([queued_namespace(setup)]),
         _ if is_enabled => workload_conditions(setup, true),
         // Kueue would gate any other pod too, and then never look at it again.
         ("", "pods") if enabled.iter().any(|integration| integration.queues_pods()) => {
@@ -40,8 +45,11 @@ fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value
         _ => return None,
     };
     let mut entry = upstream.clone();
-    // AKS rewrites `namespaceSelector`, so it is left to others and exclusions are conditions.
-    entry.merge(json!({"namespaceSelector": null, "matchConditions": conditions}));
+    // AKS rewrites `namespaceSelector` unless an annotation forbids it, so exclusions are conditions. Those cannot see
+    // a namespace's labels, and Kueue would suspend work outside the add-on's selector and never start it.
+    let selector = if group == GROUP { None } else { setup.configuration.namespace_selector.as_ref() };
+    entry.merge(json!({"namespaceSelector": null}));
+    entry.merge(json!({"namespaceSelector": selector, "matchConditions": conditions}));
     for rule in entry["rules"].items_mut().filter(|rule| rule.get("scope").is_none()) {
         rule.merge(json!({"scope": "*"}));
     }

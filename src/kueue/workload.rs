@@ -39,7 +39,8 @@ pub struct Workload {
     pub finished_at: Option<i64>,
     pub has_ready_pods: bool,
     pub is_active: bool,
-    /// From v0.19, Kueue keeps that of a StatefulSet at zero, out of the line.
+    /// It stands for no work of its own. From v0.19, Kueue keeps that of a StatefulSet at zero, out of the line. With
+    /// concurrent admission it makes a variant of each Workload for each flavor, and the parent shows the outcome.
     pub is_dormant: bool,
     pub priority: i64,
     /// Empty once quota is reserved.
@@ -115,6 +116,7 @@ impl Workload {
             created,
             queued_at: created,
             is_active: true,
+            is_dormant: object.owner_references().iter().any(|owner| owner.kind == "Workload"),
             owner,
             grows_from: object.annotations().get(REPLACES).and_then(|path| Some(path.split_once('/')?.1.into())),
             other_pods: if is_of_pods { owners.map(|pod| pod.name).collect() } else { Box::default() },
@@ -154,8 +156,9 @@ impl Workload {
             finished_at: since("Finished"),
             has_ready_pods: since("PodsReady").is_some(),
             is_active: body.spec.active != Some(false),
-            is_dormant: refusal.is_some_and(|condition| condition.reason == "OnHold")
-                && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
+            is_dormant: self.is_dormant
+                || refusal.is_some_and(|condition| condition.reason == "OnHold")
+                    && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
             priority: body.spec.priority,
             demand,
             is_charged: body.is_charged(),

@@ -1,10 +1,20 @@
 //! Tells drift from defaults, and from fields that others own, without asking the API server.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::base::json::ValueExt;
 
 /// Server-side apply owns these whole, so an addition to one is drift too.
-const ATOMIC: [&str; 7] =
-    ["namespaceSelector", "nodeLabels", "nodeSelector", "resourceGroups", "rules", "selector", "tolerations"];
+const ATOMIC: [&str; 8] = [
+    "namespaceSelector",
+    "nodeLabels",
+    "nodeSelector",
+    "nodeTaints",
+    "resourceGroups",
+    "rules",
+    "selector",
+    "tolerations",
+];
 /// Server-side apply merges these entry by entry, so others may add to them.
 const MERGED: [&str; 8] =
     ["containers", "env", "imagePullSecrets", "matchConditions", "ports", "volumeMounts", "volumes", "webhooks"];
@@ -25,6 +35,17 @@ pub fn covers(live: &Value, wanted: &Value) -> bool {
         (Value::Null, other) => other.is_null() || other == false || other == "",
         _ => live == wanted,
     }
+}
+
+/// A ClusterQueue is closed by the lack of a field, which no apply can own.
+pub fn is_opened(live: &Value, wanted: &Value) -> bool {
+    wanted["spec"]["namespaceSelector"].is_null() && !live["spec"]["namespaceSelector"].is_null()
+}
+
+/// The fields that an apply of `body` owns, as `managedFields` lists them. It has no list that is merged.
+pub fn field_set(body: &Value) -> Value {
+    let below = |name: &str, field| if ATOMIC.contains(&name) { json!({}) } else { field_set(field) };
+    body.entries().map(|(name, field)| (format!("f:{name}"), below(name, field))).collect()
 }
 
 fn covers_field(name: &str, live: &Value, wanted: &Value) -> bool {

@@ -73,6 +73,16 @@ impl Kind {
         Self::LocalQueue,
     ];
 
+    /// Those of them that the add-on declares.
+    pub const DECLARED: [Self; 6] = [
+        Self::Cohort,
+        Self::WorkloadPriorityClass,
+        Self::Topology,
+        Self::ResourceFlavor,
+        Self::ClusterQueue,
+        Self::LocalQueue,
+    ];
+
     pub fn named(kind: &str) -> Option<Self> {
         let name: StrDeserializer<'_, Error> = kind.into_deserializer();
         Self::deserialize(name).ok()
@@ -80,6 +90,10 @@ impl Kind {
 
     pub fn is_kueues(self) -> bool {
         Self::KUEUE.contains(&self)
+    }
+
+    pub fn is_declared(self) -> bool {
+        Self::DECLARED.contains(&self)
     }
 
     pub fn is_namespaced(self) -> bool {

@@ -2,7 +2,9 @@
 //! should be, and a [`Stored`] form that says how it is.
 
 mod drift;
+mod keeper;
 mod kind;
+mod meaning;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -12,8 +14,10 @@ use kube::api::DynamicObject;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use drift::covers;
+pub use drift::{covers, field_set, is_opened};
+pub use keeper::{Keeper, is_tools_mark};
 pub use kind::Kind;
+pub use meaning::{Meaning, is_same_value};
 
 use crate::api;
 use crate::base::json::{self, ValueExt};
@@ -94,17 +98,41 @@ impl Manifest {
         serde_json::from_str(&self.json).unwrap_or_default()
     }
 
-    /// The body to send to the API server.
-    pub fn stamped(&self) -> Value {
+    /// With further keys, which win over its own.
+    pub fn with(self, extras: Option<&Extras>) -> Self {
+        let Some(Extras(keys)) = extras else { return self };
         let mut body = self.body();
+        body.merge(keys.clone());
+        Self::new(self.key, body)
+    }
+
+    pub fn meaning(&self) -> Meaning {
+        Meaning::of(self.key.kind, &self.body())
+    }
+
+    /// The body, in the words of the live object wherever the two mean the same.
+    pub fn phrased_like(&self, live: Option<&Stored>) -> Value {
+        match live {
+            Some(live) => meaning::phrased_like(self.key.kind, self.body(), &live.body()),
+            None => self.body(),
+        }
+    }
+
+    /// The body to send to the API server.
+    pub fn stamped(&self, live: Option<&Stored>) -> Value {
+        let mut body = self.phrased_like(live);
         body.merge(json!({"metadata": {"annotations": {APPLIED: self.digest}}}));
         body
     }
 }
 
+/// Further keys of an object's `metadata` and `spec`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extras(pub Value);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ownership {
-    /// Never changed or deleted.
+    /// Never changed or deleted, unless it is adopted.
     Foreign,
     /// Someone gave it our label. It may be changed, but is not pruned.
     Labelled,
@@ -131,8 +159,10 @@ impl Ownership {
 pub struct Stored {
     pub ownership: Ownership,
     pub is_deleting: bool,
+    /// Only of a foreign object.
+    pub keeper: Option<Box<Keeper>>,
     digest: Option<String>,
-    /// Empty for a foreign object.
+    /// Of a foreign object, only what adopting it depends on.
     json: Box<str>,
     /// Whether it still has every field of the manifest that `digest` names.
     is_intact: OnceLock<bool>,
@@ -149,8 +179,13 @@ impl Stored {
         }
 
         let ownership = Ownership::of(&object.metadata);
-        let body = (ownership != Ownership::Foreign).then(|| Body {
-            metadata: json!({"labels": object.labels(), "annotations": object.annotations()}),
+        let is_ours = ownership != Ownership::Foreign;
+        let body = (is_ours || kind.is_declared() || kind == Kind::Deployment).then(|| Body {
+            metadata: if is_ours {
+                json!({"labels": object.labels(), "annotations": object.annotations()})
+            } else {
+                Value::Null
+            },
             fields: object
                 .data
                 .entries()
@@ -160,6 +195,7 @@ impl Stored {
         Self {
             ownership,
             is_deleting: object.metadata.deletion_timestamp.is_some(),
+            keeper: if is_ours { None } else { Keeper::of(&object.metadata).map(Box::new) },
             digest: object.annotations().get(APPLIED).cloned(),
             json: body.and_then(|body| serde_json::to_string(&body).ok()).unwrap_or_default().into(),
             is_intact: OnceLock::new(),
@@ -170,16 +206,32 @@ impl Stored {
         self.ownership != Ownership::Foreign
     }
 
+    /// Whether the operator has ever applied it, which a file tells too.
+    pub fn is_stamped(&self) -> bool {
+        self.digest.is_some()
+    }
+
     pub fn body(&self) -> Value {
         serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// All of it, for a manifest that keeps it as it is.
+    pub fn as_extras(&self) -> Extras {
+        let mut keys = self.body();
+        keys.merge(json!({"metadata": {"annotations": {APPLIED: null}}}));
+        if keys["metadata"]["annotations"] == json!({}) {
+            keys.merge(json!({"metadata": {"annotations": null}}));
+        }
+        Extras(keys)
     }
 
     /// Whether applying `manifest` would change nothing.
     pub fn matches(&self, manifest: &Manifest) -> bool {
         let is_intact = || {
-            let mut wanted = manifest.body();
+            let mut wanted = manifest.phrased_like(Some(self));
             wanted.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
-            covers(&self.body(), &wanted)
+            let live = self.body();
+            covers(&live, &wanted) && !is_opened(&live, &wanted)
         };
         self.ownership == Ownership::Applied
             && self.digest.as_ref() == Some(&manifest.digest)
@@ -202,6 +254,7 @@ impl Stored {
 
 impl PartialEq for Stored {
     fn eq(&self, other: &Self) -> bool {
-        (self.ownership, self.is_deleting, &self.json) == (other.ownership, other.is_deleting, &other.json)
+        (self.ownership, self.is_deleting, &self.keeper, &self.json)
+            == (other.ownership, other.is_deleting, &other.keeper, &other.json)
     }
 }

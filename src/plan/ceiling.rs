@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::planner::Planner;
+use super::unbound::Unbound;
 use crate::api::spec::MAX_COUNT;
 use crate::api::status::{Capacity, CapacitySource, FlavorCapacity};
 use crate::base::{Bound, text};
 use crate::capacity::node::{Node, NodeLabels};
 use crate::capacity::{self, CapacityHistory, Survey, accelerator};
-use crate::settings::{self, Field};
+use crate::facts::Facts;
+use crate::settings::{self, Field, GpuShare, Settings};
 use crate::state::Histories;
 
 const DECLARED: &str = "Declared";
@@ -18,11 +20,11 @@ const DECLARED: &str = "Declared";
 pub struct Ceilings {
     /// Of the resource that `gpu` counts, on any node.
     pub main: Ceiling,
-    pub flavors: BTreeMap<String, Ceiling>,
+    /// One for each accelerator of a flavor. The one that its short form counts comes first.
+    flavors: BTreeMap<String, Vec<Ceiling>>,
     /// For each resource that is counted, the most on all nodes together.
     pub totals: BTreeMap<String, Bound>,
-    /// The queues whose work runs on other clusters.
-    pub unbound: BTreeSet<String>,
+    pub unbound: Unbound,
     pub cautions: Vec<String>,
     pub hosts: Option<Hosts>,
     /// The accelerator that the cluster was first seen to have.
@@ -62,7 +64,8 @@ impl Ceilings {
         }
         let resource =
             settings.gpu_resource.as_deref().or(detected.as_deref()).unwrap_or(accelerator::NVIDIA).to_owned();
-        let surveys = Surveys::of(planner, &resource);
+        let counted = counted(settings, &resource);
+        let surveys = Surveys::of(planner, &resource, &counted);
         let whole = surveys.wholes.get(&resource);
 
         let mut main = Ceiling::of(&resource, whole, Field::queueing("gpuCapacity"), None);
@@ -82,27 +85,37 @@ impl Ceilings {
             totals: [(resource.clone(), main.capacity.at_most)].into(),
             main,
             flavors: BTreeMap::new(),
-            unbound: BTreeSet::new(),
+            unbound: Unbound::default(),
             cautions,
             hosts,
             detected,
             history: all().map(|(key, survey)| (key.clone(), survey.history.clone())).collect(),
             valid_until: all().filter_map(|(_, survey)| survey.valid_until).min(),
         };
-        for flavor in &settings.flavors {
-            ceilings.add_flavor(flavor, &surveys, settings.gpu_capacity);
+        for (flavor, resource) in counted {
+            ceilings.add_flavor(flavor, resource, &surveys, settings.gpu_capacity);
         }
+        ceilings.unbound = ceilings.unbound_in(facts, settings);
         ceilings
     }
 
-    fn add_flavor(&mut self, flavor: &settings::Flavor, surveys: &Surveys<'_>, stated_total: Option<u64>) {
-        let resource = flavor.resource.clone().unwrap_or_else(|| self.main.capacity.resource.clone());
-        let is_main = resource == self.main.capacity.resource;
-        let survey = surveys.parts.get(&history_key(&resource, &flavor.node_labels));
-        let mut ceiling = Ceiling::of(&resource, survey, flavor.field.key("gpuCapacity"), Some(&flavor.name));
+    pub fn unbound_in(&self, facts: &Facts, settings: &Settings) -> Unbound {
+        Unbound::find(facts, settings, |share| (self.of(share).capacity.at_most, self.of(share).is_stated()))
+    }
 
-        let shown = surveys.wholes.get(&resource).map_or(Bound::Unbounded, |whole| whole.capacity.at_most);
-        let total = self.totals.entry(resource.clone()).or_insert(shown);
+    fn add_flavor(
+        &mut self,
+        flavor: &settings::Flavor,
+        resource: &str,
+        surveys: &Surveys<'_>,
+        stated_total: Option<u64>,
+    ) {
+        let is_main = resource == self.main.capacity.resource;
+        let survey = surveys.parts.get(&history_key(resource, &flavor.node_labels));
+        let mut ceiling = Ceiling::of(resource, survey, flavor.field.key("gpuCapacity"), Some(&flavor.name));
+
+        let shown = surveys.wholes.get(resource).map_or(Bound::Unbounded, |whole| whole.capacity.at_most);
+        let total = self.totals.entry(resource.to_owned()).or_insert(shown);
         match (flavor.gpu_capacity, if is_main { stated_total } else { None }) {
             (Some(stated), None) => {
                 // What the objects do not show of this flavor is missing from the total too.
@@ -118,26 +131,46 @@ impl Ceilings {
             (None, Some(stated)) => ceiling.fit_into(stated, stated.saturating_sub(shown.finite().unwrap_or(stated))),
             (None, None) => {}
         }
-        self.flavors.insert(flavor.name.clone(), ceiling);
+        self.flavors.entry(flavor.name.clone()).or_default().push(ceiling);
     }
 
     /// The main ceiling for a flavor that the spec does not declare.
-    pub fn of(&self, flavor: &str) -> &Ceiling {
-        self.flavors.get(flavor).unwrap_or(&self.main)
+    pub fn of(&self, share: &GpuShare) -> &Ceiling {
+        let mut own = self.flavors.get(&share.flavor).into_iter().flatten();
+        own.find(|ceiling| ceiling.counts(share)).unwrap_or(&self.main)
+    }
+
+    pub fn of_flavors(&self) -> impl Iterator<Item = &Ceiling> {
+        self.flavors.values().flatten()
     }
 
     /// What a queue gets that states no quota of a flavor.
-    pub fn whole_for(&self, queue: &str, flavor: &str) -> Bound {
-        if self.unbound.contains(queue) { Bound::Unbounded } else { self.of(flavor).whole() }
+    pub fn whole_for(&self, queue: &str, share: &GpuShare) -> Bound {
+        if self.unbound.queues.contains(queue) { Bound::Unbounded } else { self.of(share).whole() }
     }
 
     pub fn report(&self) -> Capacity {
-        let flavors = self.flavors.iter().map(|(name, ceiling)| {
+        let flavors = self.of_flavors().map(|ceiling| {
             let Capacity { resource, at_least, at_most, sources, .. } = ceiling.capacity.clone();
-            FlavorCapacity { name: name.clone(), resource, at_least, at_most, sources }
+            FlavorCapacity { name: ceiling.flavor.clone().unwrap_or_default(), resource, at_least, at_most, sources }
         });
         Capacity { flavors: flavors.collect(), ..self.main.capacity.clone() }
     }
+}
+
+/// Each declared flavor with each of its accelerators.
+fn counted<'a>(settings: &'a Settings, main: &'a str) -> Vec<(&'a settings::Flavor, &'a str)> {
+    let mut listed: BTreeMap<&str, BTreeSet<Option<&str>>> = BTreeMap::new();
+    for share in settings.holders().flat_map(|holder| &holder.quota.gpus) {
+        listed.entry(&share.flavor).or_default().insert(share.resource.as_deref());
+    }
+    let of_flavor = |flavor: &'a settings::Flavor| {
+        let listed = listed.remove(flavor.name.as_str()).unwrap_or_default();
+        let own = (flavor.has_resource || listed.contains(&None)).then(|| flavor.resource.as_deref().unwrap_or(main));
+        let others = listed.into_iter().flatten().filter(move |resource| Some(*resource) != own);
+        own.into_iter().chain(others).map(move |resource| (flavor, resource))
+    };
+    settings.flavors.iter().flat_map(of_flavor).collect()
 }
 
 /// What the cluster's objects show, of each resource and of each flavor's part of it.
@@ -148,14 +181,13 @@ struct Surveys<'a> {
 }
 
 impl<'a> Surveys<'a> {
-    fn of(planner: &Planner<'a>, main: &str) -> Self {
+    fn of(planner: &Planner<'a>, main: &str, counted: &[(&settings::Flavor, &str)]) -> Self {
         let (mut surveys, none) = (Self::default(), CapacityHistory::default());
         let Some(fleet) = &planner.facts.fleet else { return surveys };
         let history = |key: &str| planner.history.get(key).unwrap_or(&none);
         let whole = |resource: &str| capacity::survey(fleet, resource, history(resource), planner.now);
         surveys.wholes.insert(main.to_owned(), whole(main));
-        for flavor in &planner.settings.flavors {
-            let resource = flavor.resource.as_deref().unwrap_or(main);
+        for &(flavor, resource) in counted {
             let whole = surveys.wholes.entry(resource.to_owned()).or_insert_with(|| whole(resource));
             let key = history_key(resource, &flavor.node_labels);
             let part = whole.part(fleet, &flavor.node_labels, history(&key), planner.now);
@@ -209,6 +241,10 @@ impl Ceiling {
         self.capacity.at_most = self.capacity.at_most.min(total.into());
         self.capacity.at_least = self.capacity.at_least.min(self.capacity.at_most);
         self.is_checked = true;
+    }
+
+    pub fn counts(&self, share: &GpuShare) -> bool {
+        share.resource.as_ref().is_none_or(|resource| *resource == self.capacity.resource)
     }
 
     pub fn is_stated(&self) -> bool {

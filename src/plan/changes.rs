@@ -1,17 +1,17 @@
 //! What carrying out a plan would change, old value beside new.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::difference::{self, FieldChange, Fields, flatten, object_fields};
 use super::verdict::Plan;
-use crate::base::json::ValueExt;
 use crate::base::text;
 use crate::facts::Facts;
-use crate::kueue::{MANAGER, Setup};
-use crate::object::{Key, Kind, Manifest};
+use crate::kueue::{MANAGER, Setup, configuration};
+use crate::object::{Extras, Key, Kind, Manifest};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
@@ -27,6 +27,8 @@ pub enum Action {
     Install,
     /// Kueue's pods are replaced.
     Restart,
+    /// It becomes the operator's as it is.
+    Adopt,
     Create,
     Update,
     /// A LocalQueue is deleted and made again, to lead to another ClusterQueue.
@@ -36,14 +38,8 @@ pub enum Action {
     Remove,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct FieldChange {
-    pub field: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
-}
-
-type Fields = BTreeMap<String, String>;
+/// Under these, a field that no entry's `kueueSpec` has set is someone else's.
+const ONLY_BY_EXTRAS: [&str; 4] = ["admissionScope", "flavorFungibility", "nodeTaints", "preemption"];
 
 pub fn of(plan: &Plan, facts: &Facts) -> Vec<Change> {
     let desired = &plan.desired;
@@ -51,12 +47,20 @@ pub fn of(plan: &Plan, facts: &Facts) -> Vec<Change> {
     let obsolete: BTreeSet<&Key> = desired.obsolete.iter().collect();
     let wanted: BTreeSet<&Key> = desired.queues.iter().map(|manifest| &manifest.key).collect();
 
-    let mut changes: Vec<_> = desired.kueue.iter().filter_map(|setup| kueue_change(setup, facts)).collect();
+    // The manager stands for all that Kueue is installed with.
+    let manager = desired.adopted.iter().filter(|key| key.kind == Kind::Deployment);
+    let mut changes: Vec<_> =
+        manager.map(|key| Change { action: Action::Adopt, key: key.clone(), fields: Vec::new() }).collect();
+    changes.extend(desired.kueue.iter().filter_map(|setup| kueue_change(setup, facts)));
     for manifest in &desired.queues {
         let key = &manifest.key;
-        let fate =
-            draining.contains(key).then_some(Action::Drain).or(obsolete.contains(key).then_some(Action::Replace));
-        changes.extend(queue_change(manifest, fate, facts));
+        let fates = [
+            (draining.contains(key), Action::Drain),
+            (obsolete.contains(key), Action::Replace),
+            (desired.adopted.contains(key), Action::Adopt),
+        ];
+        let fate = fates.into_iter().find_map(|(holds, action)| holds.then_some(action));
+        changes.extend(queue_change(manifest, fate, desired.former_extras.get(key), facts));
     }
     let leaving = draining
         .into_iter()
@@ -70,23 +74,29 @@ pub fn of(plan: &Plan, facts: &Facts) -> Vec<Change> {
     changes
 }
 
-fn queue_change(manifest: &Manifest, fate: Option<Action>, facts: &Facts) -> Option<Change> {
+fn queue_change(manifest: &Manifest, fate: Option<Action>, former: Option<&Extras>, facts: &Facts) -> Option<Change> {
     let live = facts.objects.get(&manifest.key);
     if live.is_some_and(|live| live.stored.matches(manifest)) {
         return None;
     }
-    let new = queue_fields(&manifest.body());
-    let mut old = live.map(|live| queue_fields(&live.stored.body())).unwrap_or_default();
+    let kind = manifest.key.kind;
+    if let Some(live) = live.filter(|_| fate == Some(Action::Adopt)) {
+        let fields = difference::of_objects(kind, &live.meaning().0, &manifest.meaning().0);
+        return Some(Change { action: Action::Adopt, key: manifest.key.clone(), fields });
+    }
+    let new = object_fields(kind, &manifest.phrased_like(live.map(|live| &live.stored)));
+    let mut old = live.map(|live| object_fields(kind, &live.stored.body())).unwrap_or_default();
+    let former = former.map(|Extras(keys)| object_fields(kind, keys)).unwrap_or_default();
+    let plain = live.map(|live| object_fields(kind, &live.meaning().0)).unwrap_or_default();
     // Defaults and other people's fields stay, so only what we may have set can go.
     let was_held = live.and_then(|live| live.as_cluster_queue()).is_some_and(|queue| queue.is_held);
-    old.retain(|field, value| match field.split('.').next() {
-        _ if new.contains_key(field) => true,
-        Some("stopPolicy") => was_held,
-        Some("queueingStrategy") => value != "BestEffortFIFO",
-        other => !matches!(other, Some("flavorFungibility" | "preemption")),
+    old.retain(|field, _| match field.split('.').next().unwrap_or_default() {
+        _ if new.contains_key(field) || former.contains_key(field) => true,
+        "stopPolicy" => was_held,
+        top => plain.contains_key(field) && !ONLY_BY_EXTRAS.contains(&top),
     });
     let action = fate.unwrap_or(if live.is_some() { Action::Update } else { Action::Create });
-    let fields = differences(&old, &new);
+    let fields = difference::between(&old, &new);
     (action != Action::Update || !fields.is_empty()).then(|| Change { action, key: manifest.key.clone(), fields })
 }
 
@@ -94,62 +104,30 @@ fn kueue_change(setup: &Setup, facts: &Facts) -> Option<Change> {
     let key = Key::namespaced(Kind::Deployment, &setup.configuration.namespace, MANAGER);
     let mut new = flatten(&json!({"version": setup.version, "replicas": setup.replicas()}));
     let Some((live, manager)) = facts.manager() else {
-        return Some(Change { action: Action::Install, key, fields: differences(&Fields::new(), &new) });
+        return Some(Change { action: Action::Install, key, fields: difference::between(&Fields::new(), &new) });
     };
     let keys = setup.configuration.keys(setup.version);
     new.extend(flatten(&json!({"configuration": keys, "resources": setup.resources})));
     let resources = &live.stored.body()["spec"]["template"]["spec"]["containers"][0]["resources"];
-    let running = facts.configuration().map(|(_, running)| &running.written);
+    let running = facts.configuration().map(|(_, running)| running.with_gates(&manager.flagged_gates).written);
     let mut old = flatten(
         &json!({"version": manager.version, "replicas": manager.replicas, "configuration": running, "resources": resources}),
     );
     let ours = flatten(&json!({"configuration": manager.setup_keys.as_ref().map(|keys| &keys.written)}));
-    old.retain(|field, _| new.contains_key(field) || ours.contains_key(field));
-    let fields = differences(&old, &new);
+    // A Kueue that is adopted loses whatever neither the add-on nor the release sets.
+    let usual = flatten(&json!({"configuration": configuration::usual_keys()}));
+    let is_envelope = |field: &str| {
+        ["apiVersion", "kind", "leaderElection.leaderElect", "leaderElection.resourceName"]
+            .iter()
+            .any(|key| field.strip_prefix("configuration.") == Some(key))
+    };
+    old.retain(|field, value| {
+        let is_lost = !live.stored.is_ours() && usual.get(field) != Some(value) && !is_envelope(field);
+        new.contains_key(field) || ours.contains_key(field) || is_lost
+    });
+    let fields = difference::between(&old, &new);
     let action = if manager.setup_digest == setup.digest() { Action::Update } else { Action::Restart };
     (action == Action::Restart || !fields.is_empty()).then_some(Change { action, key, fields })
-}
-
-/// A queue's spec, with each quota named by flavor and resource instead of by position.
-fn queue_fields(body: &Value) -> Fields {
-    let mut spec = body["spec"].clone();
-    for flavor in body["spec"]["resourceGroups"].items().flat_map(|group| group["flavors"].items()) {
-        for quota in flavor["resources"].items() {
-            let name = format!("{}[{}]", flavor["name"].text(), quota["name"].text());
-            spec.merge(json!({&name: quota}));
-            spec.merge(json!({name: {"name": null}}));
-        }
-    }
-    let choices = body["spec"]["resourceGroups"].items().filter(|group| group["flavors"].items().count() > 1);
-    for group in choices {
-        let order: Vec<_> = group["flavors"].items().map(|flavor| flavor["name"].text()).collect();
-        spec.merge(json!({"preference": {group["coveredResources"].items().last().map_or("", ValueExt::text): order.join(", ")}}));
-    }
-    spec.merge(json!({"resourceGroups": null, "value": body["value"]}));
-    flatten(&spec)
-}
-
-fn flatten(value: &Value) -> Fields {
-    let mut fields = Fields::new();
-    for (name, value) in value.entries().filter(|(_, value)| !value.is_null()) {
-        match value {
-            Value::Object(_) => {
-                fields.extend(flatten(value).into_iter().map(|(path, leaf)| (format!("{name}.{path}"), leaf)));
-            }
-            Value::String(leaf) => drop(fields.insert(name.to_owned(), leaf.clone())),
-            leaf => drop(fields.insert(name.to_owned(), leaf.to_string())),
-        }
-    }
-    fields
-}
-
-fn differences(old: &Fields, new: &Fields) -> Vec<FieldChange> {
-    let names: BTreeSet<&String> =
-        old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
-    names
-        .into_iter()
-        .map(|name| FieldChange { field: name.clone(), old: old.get(name).cloned(), new: new.get(name).cloned() })
-        .collect()
 }
 
 impl Change {
@@ -158,6 +136,10 @@ impl Change {
         match self.action {
             Action::Install => "install Kueue".to_owned(),
             Action::Restart => "restart Kueue".to_owned(),
+            Action::Adopt if self.key.kind == Kind::Deployment => {
+                "adopt Kueue, with its CRDs, roles and webhooks".to_owned()
+            }
+            Action::Adopt => format!("adopt {}", self.key),
             Action::Create => format!("create {}", self.key),
             Action::Update => format!("update {}", self.key),
             Action::Replace => format!("replace {}", self.key),
@@ -174,14 +156,5 @@ impl fmt::Display for Change {
             write!(f, ": {}", text::list(&self.fields))?;
         }
         Ok(())
-    }
-}
-
-impl fmt::Display for FieldChange {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |value: &Option<String>| {
-            value.as_deref().map_or_else(|| "(none)".to_owned(), |value| text::plain(value, 200))
-        };
-        write!(f, "{} {} -> {}", text::name(&self.field), show(&self.old), show(&self.new))
     }
 }

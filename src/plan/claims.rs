@@ -8,7 +8,7 @@ use super::ceiling::Ceilings;
 use super::planner::Planner;
 use crate::base::json::ValueExt;
 use crate::base::text;
-use crate::kueue::configuration::{DeviceClasses, with_mappings};
+use crate::kueue::configuration::{DeviceClasses, lists_class, with_mappings};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::{Mode, Version};
 use crate::settings::{Field, Findings, Reason};
@@ -37,7 +37,7 @@ pub fn warn(
             && mappings
                 .items()
                 .filter(|mapping| !running.replaces(mapping["name"].text()))
-                .any(|mapping| mapping["deviceClassNames"].items().any(|name| name == *class))
+                .any(|mapping| lists_class(mapping, class))
     };
     // Kueue transforms no claim, so such a class has no resource with quota that it could be mapped to.
     let all = planner.facts.fleet.iter().flat_map(|fleet| &fleet.device_classes);

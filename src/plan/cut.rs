@@ -1,6 +1,6 @@
 //! Cuts each cohort to the ceilings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
@@ -8,24 +8,31 @@ use super::render::Queues;
 use crate::base::{Quantity, text};
 use crate::facts::Facts;
 use crate::kueue::queue::GPU_FLAVOR;
+use crate::object::{Key, Kind};
 use crate::quota::{Account, Cut, Portion, Supply, Tree};
 use crate::settings::{Field, Findings, Reason};
 
 /// The tree of these queues, with the quota that each is to get.
 pub fn to_ceilings(planner: &Planner<'_>, ceilings: &Ceilings, sets: [&Queues; 2], findings: &mut Findings) -> Tree {
-    let mut tree = Tree::new(sets.into_iter().flat_map(Queues::members), []);
+    let mut tree =
+        Tree::new(sets.into_iter().flat_map(Queues::members), sets.into_iter().flat_map(Queues::cohort_members));
+    let unbound =
+        planner.settings.holders().filter(|holder| ceilings.unbound.contains(holder)).map(|holder| holder.key());
+    let node = |key: Key| if key.kind == Kind::Cohort { tree.cohort_named(&key.name) } else { tree.queue(&key.name) };
+    let fixed: BTreeSet<_> =
+        sets.into_iter().flat_map(|set| &set.explicit).cloned().chain(unbound).filter_map(node).collect();
     let held = held_by_former_members(planner.facts, &tree);
 
     // Flavors may overlap, so after each of them the resource as a whole must fit too.
     let flavors =
-        ceilings.flavors.iter().map(|(name, own)| (&own.capacity.resource, Some(name.as_str()), own.capacity.at_most));
+        ceilings.of_flavors().map(|own| (&own.capacity.resource, own.flavor.as_deref(), own.capacity.at_most));
     for (resource, flavor, most) in
         flavors.chain(ceilings.totals.iter().map(|(resource, most)| (resource, None, *most)))
     {
         let Some(most) = most.finite() else { continue };
-        let supply = Supply { resource, flavor, most, exempt: &ceilings.unbound };
-        let taken = |cohort: &str| {
-            let accounts = held.get(cohort).into_iter().flatten().filter(|(account, _)| supply.includes(account));
+        let supply = Supply { resource, flavor, most, exempt: &ceilings.unbound.queues, fixed: &fixed };
+        let taken = |root: &str| {
+            let accounts = held.get(root).into_iter().flatten().filter(|(account, _)| supply.includes(account));
             accounts.map(|(_, amount)| amount.floor()).sum()
         };
         let cuts;
@@ -37,30 +44,34 @@ pub fn to_ceilings(planner: &Planner<'_>, ceilings: &Ceilings, sets: [&Queues; 2
     tree
 }
 
-/// By cohort. A member that is being deleted lends nothing, and its running work still has its GPUs.
-fn held_by_former_members<'a>(facts: &'a Facts, staying: &Tree) -> BTreeMap<&'a str, Vec<&'a (Account, Quantity)>> {
+/// By the top of their tree. A member that is being deleted lends nothing, and its running work still has its GPUs.
+fn held_by_former_members<'a>(facts: &'a Facts, staying: &Tree) -> BTreeMap<String, Vec<&'a (Account, Quantity)>> {
     let mut held: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for reservation in facts.workloads.iter().filter_map(|workload| workload.reservation.as_ref()) {
         if staying.queue(&reservation.cluster_queue).is_none()
             && let Some(live) = facts.cluster_queue(&reservation.cluster_queue).filter(|live| live.stored.is_ours())
             && let Some(cohort) = live.as_cluster_queue().and_then(|queue| queue.spec.cohort_name.as_deref())
         {
-            held.entry(cohort).or_default().extend(&reservation.usage);
+            let root = staying.cohort_named(cohort).map_or(cohort, |cohort| staying.name(staying.root(cohort)));
+            held.entry(root.to_owned()).or_default().extend(&reservation.usage);
         }
     }
     held
 }
 
 fn warn(planner: &Planner<'_>, tree: &Tree, cut: &Cut, flavor: Option<&str>, findings: &mut Findings) {
-    let total: Quantity = cut.portions.iter().map(|portion| portion.declared.nominal).sum();
-    let describe = |Portion { queue, account, declared, granted }: &Portion| {
+    let total: Quantity = cut.portions.iter().map(|portion| portion.declared).sum();
+    let describe = |Portion { holder, account, declared, granted }: &Portion| {
         let is_named = flavor.is_some() || *account.flavor == *GPU_FLAVOR;
         let in_flavor = if is_named { String::new() } else { format!(" in {}", text::name(&account.flavor)) };
-        format!("{}{in_flavor} from {} to {granted}", tree.name(*queue), declared.nominal.floor())
+        let name = tree.name(*holder);
+        let kind = if tree.cohort_named(name) == Some(*holder) { "cohort " } else { "" };
+        format!("{kind}{name}{in_flavor} from {} to {granted}", declared.floor())
     };
+    let besides = if cut.fixed > 0 { format!(" besides the {} of explicit quotas", cut.fixed) } else { String::new() };
     let field = Field::queueing("clusterQueues");
     let message = format!(
-        "{field} in cohort {} declare {} GPUs{} together, more than the {} that {} can provision, so their quotas are cut: {}. \
+        "{field} in cohort {} declare {} GPUs{} together, more than the {} that {} can provision{besides}, so their quotas are cut: {}. \
          Each still reaches its declared quota by borrowing, as far as the others lend that flavor, but work above its share runs only on idle GPUs and never preempts; \
          lower the quotas to choose the shares yourself",
         text::name(tree.name(cut.cohort)),

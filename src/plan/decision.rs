@@ -11,20 +11,20 @@ use crate::state::State;
 pub struct Decision {
     pub candidate: Verdict,
     /// Whether the candidate takes the place of the spec last accepted.
-    pub is_adopted: bool,
+    pub takes_effect: bool,
     fallback: Option<Plan>,
 }
 
 impl Decision {
-    /// With `may_adopt` false the candidate is only judged.
-    pub fn make(document: &Value, inputs: Inputs<'_>, may_adopt: bool) -> Self {
+    /// With `may_take_effect` false the candidate is only judged.
+    pub fn make(document: &Value, inputs: Inputs<'_>, may_take_effect: bool) -> Self {
         let candidate = plan(document, inputs);
-        let is_adopted = may_adopt && candidate.plan().is_some_and(|plan| !plan.review.options.is_dry_run);
-        Self { candidate, is_adopted, fallback: if is_adopted { None } else { maintain(inputs) } }
+        let takes_effect = may_take_effect && candidate.plan().is_some_and(|plan| !plan.review.options.is_dry_run);
+        Self { candidate, takes_effect, fallback: if takes_effect { None } else { maintain(inputs) } }
     }
 
     pub fn in_force(&self) -> Option<&Plan> {
-        if self.is_adopted { self.candidate.plan() } else { self.fallback.as_ref() }
+        if self.takes_effect { self.candidate.plan() } else { self.fallback.as_ref() }
     }
 
     pub fn reviews(&self) -> impl Iterator<Item = &Review> {

@@ -3,20 +3,24 @@
 //! A queue or integration that leaves the spec stays until the work that it held at that moment
 //! has finished. Work that comes later does not hold it, or a busy queue would never go.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
 
 use super::closing::{Closing, Leaving, LeavingIntegration};
 use super::dependencies::{self, Retired};
 use super::planner::Planner;
 use super::render::Queues;
 use crate::api::Integration;
+use crate::base::json::ValueExt;
 use crate::base::text;
 use crate::facts::Piece;
 use crate::kueue::Mode;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;
-use crate::object::{Key, Kind, Ownership};
-use crate::settings::{Field, Findings, Reason};
+use crate::object::{Extras, Key, Kind, Ownership};
+use crate::settings::{Field, Findings, Reason, Settings};
 use crate::state::{Draining, RetainedSpec};
 
 #[derive(Default)]
@@ -71,16 +75,26 @@ pub fn find(planner: &Planner<'_>, wanted: &Queues) -> Drain {
             fate: format!("{} {fate}", live.key),
             users: text::list(users),
         });
-        drain
-            .retained
-            .dependencies
-            .extend(live.as_flavor().map(|flavor| (live.key.clone(), flavor.manifest(&live.key.name))));
+        drain.retain_as_is(live);
     }
     drain.follows_all |= drain.waits.len() > queue_waits;
     drain
 }
 
 impl Drain {
+    fn retain_as_is(&mut self, live: &Live) {
+        let key = live.key.clone();
+        if let Some(cohort) = live.as_cohort() {
+            self.retained.cohorts.insert(key.name.clone(), cohort.clone());
+            self.retained.explicit.insert(key.clone());
+        } else if let Some(flavor) = live.as_flavor() {
+            self.retained.dependencies.insert(key.clone(), flavor.manifest(&key.name));
+        } else {
+            return;
+        }
+        self.retained.extras.insert(key, live.stored.as_extras());
+    }
+
     fn find_queues(&mut self, planner: &Planner<'_>, wanted: &Queues) {
         let is_leaving = |live: &&Live| match wanted.local.get(&live.key) {
             // `spec.clusterQueue` is immutable, so rebinding is a removal and a creation.
@@ -98,9 +112,11 @@ impl Drain {
         }
         let remembered: BTreeMap<_, _> =
             planner.decisions.draining_queues.iter().map(|entry| (&entry.key, entry)).collect();
+        let former = LazyCell::new(|| Former::of(planner.accepted));
         for live in leaving {
             let own = work.remove(&live.key).unwrap_or_default();
-            let entry = remembered.get(&live.key).map(|entry| (*entry).clone()).or_else(|| begin_draining(live, &own));
+            let entry =
+                remembered.get(&live.key).map(|entry| (*entry).clone()).or_else(|| begin_draining(&former, live, &own));
             self.find_queue(planner, wanted, live, entry, own);
         }
     }
@@ -131,7 +147,7 @@ impl Drain {
                     None => piece.created <= entry.cutoff,
                 });
                 if !own.is_empty() {
-                    self.retain(live, &entry.was);
+                    self.retain(live, &entry);
                 }
                 if !wanted.contains(key) {
                     self.closings.push(Closing {
@@ -152,9 +168,10 @@ impl Drain {
         self.wait(field, fate, &own);
     }
 
-    fn retain(&mut self, live: &Live, spec: &RetainedSpec) {
-        match spec {
-            // The add-on's hold is lifted, or the queue's work would never run.
+    fn retain(&mut self, live: &Live, entry: &Draining) {
+        self.retained.extras.extend(entry.extras.clone().map(|extras| (live.key.clone(), extras)));
+        self.retained.explicit.extend(entry.is_explicit.then(|| live.key.clone()));
+        match &entry.was {
             RetainedSpec::ClusterQueue(spec) => {
                 self.retained
                     .cluster
@@ -216,10 +233,34 @@ impl Drain {
     }
 }
 
-fn begin_draining(live: &Live, work: &[&Piece<'_>]) -> Option<Draining> {
+/// What the spec in force says of its queues, beyond what their objects show.
+struct Former<'a> {
+    extras: BTreeMap<Key, Option<&'a Extras>>,
+    explicit: BTreeSet<Key>,
+}
+
+impl<'a> Former<'a> {
+    fn of(accepted: Option<&'a Settings>) -> Self {
+        let holders = accepted.into_iter().flat_map(Settings::holders);
+        Self {
+            extras: accepted.into_iter().flat_map(Settings::entries).map(|entry| (entry.key, entry.extras)).collect(),
+            explicit: holders.filter(|holder| holder.quota.is_explicit()).map(|holder| holder.key()).collect(),
+        }
+    }
+}
+
+/// The add-on's hold is lifted, or the queue's work would never run.
+fn begin_draining(former: &Former<'_>, live: &Live, work: &[&Piece<'_>]) -> Option<Draining> {
     let was = match live.as_cluster_queue() {
         Some(queue) => RetainedSpec::ClusterQueue(Box::new(queue.declared_spec())),
         None => RetainedSpec::BoundTo(live.bound_queue()?.to_owned()),
     };
-    Some(Draining { key: live.key.clone(), cutoff: work.iter().map(|piece| piece.created).max()?, was })
+    let (key, cutoff) = (live.key.clone(), work.iter().map(|piece| piece.created).max()?);
+    let selecting = Key { namespace: String::new(), ..key.clone() };
+    let mut extras = former.extras.get(&key).or(former.extras.get(&selecting)).copied().flatten().cloned();
+    if let Some(Extras(keys)) = &mut extras {
+        keys.merge(json!({"spec": {"stopPolicy": null}}));
+    }
+    let is_explicit = former.explicit.contains(&key);
+    Some(Draining { key, cutoff, was, extras, is_explicit })
 }

@@ -191,6 +191,22 @@ fn check_configuration(
         }
         differs(!is_unchanged(planner, |settings| settings.has_fair_sharing), "fairSharing", problem, lines);
     }
+    if settings.namespace_selector.as_ref().is_some_and(|stated| Some(stated) != running.namespace_selector()) {
+        differs(
+            !is_unchanged(planner, |settings| settings.namespace_selector.clone()),
+            "queuedNamespaces.selector",
+            "is not the existing Kueue's".to_owned(),
+            json!({"managedJobsNamespaceSelector": settings.namespace_selector}),
+        );
+    }
+    if let Some(stated) = settings.holds_unlabelled_work.filter(|stated| *stated != running.holds_unlabelled_work()) {
+        differs(
+            !is_unchanged(planner, |settings| settings.holds_unlabelled_work),
+            "queuedNamespaces.unlabelledWork",
+            format!("is {stated}, but in the existing Kueue it is {}", !stated),
+            json!({"manageJobsWithoutQueueName": stated}),
+        );
+    }
     if let Some(keys) = settings.extra_configuration.as_ref().filter(|keys| !covers(&running.written, keys)) {
         let problem = "has keys that the existing Kueue lacks".to_owned();
         differs(

@@ -7,10 +7,10 @@ use super::planner::Planner;
 use super::render::Queues;
 use crate::api::{self, Integration};
 use crate::base::text;
+use crate::kueue::Version;
 use crate::kueue::claims::Claims;
 use crate::kueue::live::Live;
 use crate::kueue::submission::{Subject, Submission};
-use crate::kueue::{QUEUE_LABEL, Version};
 use crate::object::{Key, Kind, Ownership};
 use crate::settings::{Field, Findings, Reason};
 
@@ -75,36 +75,6 @@ pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findin
             "It is marked elastic, but its pods lack the gate that holds them back, so it could then grow past its quota; \
              let it finish first, or have it created anew afterwards",
         );
-    }
-}
-
-/// When Kueue starts to queue a kind, it suspends whatever names a queue and runs without a Workload.
-pub fn check_unqueued_work(planner: &Planner<'_>, findings: &mut Findings) {
-    let added = &planner.integrations() - &planner.running_integrations();
-    if !planner.is_change || added.is_empty() {
-        return;
-    }
-    let unqueued = planner.installation.unqueued_namespaces();
-    let would_stop = |work: &&Submission| {
-        added.contains(&work.integration)
-            && !work.integration.queues_pods()
-            && !work.is_suspended
-            && !unqueued.contains(&work.namespace)
-    };
-    let running =
-        text::list(planner.lineage().without_workload(planner.facts).filter(would_stop).map(Submission::subject));
-    if !running.is_empty() {
-        let field = Field::queueing("integrations");
-        let force = if planner.is_forced {
-            String::new()
-        } else {
-            format!(", or annotate the add-on with {}=true", api::FORCE_CHANGE)
-        };
-        let message = format!(
-            "{field} has Kueue take up work that names a queue and already runs, and Kueue would stop it: {running}; \
-             let it finish, or take the label {QUEUE_LABEL} off it{force}"
-        );
-        findings.refuse_if_new(!planner.is_forced, Reason::UnqueuedWorkRunning, &field, message);
     }
 }
 

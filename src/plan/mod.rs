@@ -7,29 +7,40 @@
 //! It has no client, clock or async, so the three cannot disagree. Each stage returns a value, and
 //! only adds to the findings.
 
+mod adoption;
 mod automatic;
 mod ceiling;
 pub mod changes;
 mod claims;
 mod closing;
+mod crds;
 mod cut;
+mod cycles;
 mod decision;
 mod dependencies;
+pub mod difference;
 mod drain;
 mod existing;
+mod ignored;
 mod in_use;
 mod placement;
 mod planner;
 mod quota;
+mod reach;
 mod release;
 mod reliance;
 mod render;
+mod rules;
 mod setup;
+mod takeover;
 #[cfg(test)]
 mod tests;
+mod unbound;
+mod usage;
 mod verdict;
 mod workers;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -44,7 +55,8 @@ pub use verdict::{Desired, Plan, Review, Unchecked, Verdict};
 use self::ceiling::Ceilings;
 use self::planner::Planner;
 use crate::facts::Facts;
-use crate::settings::{Document, Field, Findings, Reason};
+use crate::object::{Extras, Key, Manifest};
+use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
 use crate::state::{Decisions, Histories, State};
 
 pub fn plan(document: &Value, inputs: Inputs<'_>) -> Verdict {
@@ -53,6 +65,19 @@ pub fn plan(document: &Value, inputs: Inputs<'_>) -> Verdict {
         _ => Arc::new(Document::new(document.clone())),
     };
     Verdict::on(stages(&document, inputs))
+}
+
+/// The objects that a spec declares, whatever in the cluster stands in their way. An error has the spec's own faults.
+pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>>, Vec<Finding>> {
+    let document = Arc::new(Document::new(document));
+    if !document.findings().refusals.is_empty() {
+        return Err(document.findings().refusals.clone());
+    }
+    let planner = &Planner::new(&document, inputs);
+    let ceilings = Ceilings::find(planner);
+    let queues = render::queues(planner, &ceilings);
+    let tree = cut::to_ceilings(planner, &ceilings, [&queues, &render::Queues::default()], &mut Findings::default());
+    Ok(queues.cut_as_in(&tree).manifests())
 }
 
 /// The plan for the spec last accepted, which the cluster cannot refuse. `None` if there is no such
@@ -67,7 +92,6 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     let mut findings = document.findings().clone();
 
     let ceilings = Ceilings::find(planner);
-    let ceilings = Ceilings { unbound: workers::unbound_queues(planner, planner.settings, &ceilings), ..ceilings };
     let quota = quota::check(planner, &ceilings, &mut findings);
     let declared = render::queues(planner, &ceilings);
     let wanted = automatic::add(planner, placement::place(planner, declared, &mut findings));
@@ -83,8 +107,13 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         let tree = cut::to_ceilings(planner, &ceilings, [&wanted, &drain.retained], &mut findings);
         (wanted.cut_as_in(&tree), drain.retained.cut_as_in(&tree))
     };
-    let overdrawn = quota::check_usage(planner, &wanted, &retained, &mut findings);
+    let overdrawn = usage::check(planner, &wanted, &retained, &mut findings);
     let kueue = setup::plan(planner, &ceilings, &wanted, &drain.integrations, &drain.namespaces, &mut findings);
+    crds::check_fields(planner, kueue.version, &mut findings);
+    crds::check_immutables(planner, &wanted, &mut findings);
+    rules::check(planner, &wanted, &mut findings);
+    cycles::check(planner, &retained, &mut findings);
+    let adopted = adoption::among(planner, kueue.objects.into_iter().chain(wanted.keys()), &mut findings);
 
     let next = Decisions {
         accepted: Some(document.clone()),
@@ -105,6 +134,8 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
             queues: wanted.manifests(),
             draining: retained.manifests(),
             obsolete: drain.obsolete,
+            adopted,
+            former_extras: former_extras(planner),
             closings: drain.closings,
             gpu_quota: quota.total,
         }),
@@ -120,6 +151,11 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         },
         next: Box::new(next),
     }
+}
+
+fn former_extras(planner: &Planner<'_>) -> BTreeMap<Key, Extras> {
+    let entries = planner.accepted.filter(|_| planner.is_change).into_iter().flat_map(Settings::entries);
+    entries.filter_map(|entry| Some((entry.key, entry.extras?.clone()))).collect()
 }
 
 fn check_size(planner: &Planner<'_>, next: &Decisions, findings: &mut Findings) {

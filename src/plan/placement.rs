@@ -1,16 +1,17 @@
 //! Checks that each queue has somewhere to go: a namespace that is queued, and a name that is free.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use super::adoption;
 use super::planner::Planner;
 use super::render::Queues;
 use crate::base::{labels, text};
-use crate::kueue::Mode;
+use crate::kueue::{Mode, queue};
 use crate::object::{Key, Kind, Ownership};
 use crate::quota::Account;
-use crate::settings::{self, Field, Findings, Reason, Settings};
+use crate::settings::{Field, Findings, Reason};
 
 /// Without the queues that do not fit, so that the rest can still be kept, and with those that selectors make.
 pub fn place(planner: &Planner<'_>, mut queues: Queues, findings: &mut Findings) -> Queues {
@@ -21,43 +22,22 @@ pub fn place(planner: &Planner<'_>, mut queues: Queues, findings: &mut Findings)
 }
 
 fn drop_unplaceable(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findings) {
-    let accepted_local: BTreeSet<&Key> =
-        planner.accepted.iter().flat_map(|settings| &settings.local_queues).map(|queue| &queue.key).collect();
-    let accepted_cluster: BTreeSet<&str> = planner
-        .accepted
-        .iter()
-        .flat_map(|settings| &settings.cluster_queues)
-        .map(|queue| queue.name.as_str())
-        .collect();
-    let namespaces = Namespaces::new(planner);
-
-    queues.dependencies.retain(|key, _| {
-        let (list, was_declared): (_, fn(&Settings, &str) -> bool) = match key.kind {
-            Kind::WorkloadPriorityClass => {
-                ("priorityClasses", |settings, name| settings.priority_classes.iter().any(|class| class.name == name))
-            }
-            _ if key.name.starts_with("wq-") => ("clusterQueues", |_, _| true),
-            _ => ("flavors", |settings, name| settings.flavors.iter().any(|flavor| flavor.name == name)),
-        };
-        let is_new = !planner.accepted.is_some_and(|accepted| was_declared(accepted, &key.name));
-        is_free(planner, key, is_new, &Field::queueing(list), findings)
-    });
-    for queue in &planner.settings.cluster_queues {
-        let is_new = !accepted_cluster.contains(queue.name.as_str());
-        let is_free = is_free(planner, &Key::cluster(Kind::ClusterQueue, &queue.name), is_new, &queue.field, findings);
-        if !is_free || !is_safe_handover(planner, queues, queue, is_new, findings) {
-            queues.cluster.remove(&queue.name);
+    let fields: BTreeMap<_, _> = planner.settings.entries().map(|entry| (entry.key, entry.field)).collect();
+    let (namespaces, list) = (Namespaces::new(planner), Field::queueing("clusterQueues"));
+    let built_in = queues.dependencies.keys().filter(|key| !fields.contains_key(key)).map(|key| (key.clone(), &list));
+    let mut seen = BTreeSet::new();
+    let entries: Vec<_> = built_in.chain(planner.settings.entries().map(|entry| (entry.key, entry.field))).collect();
+    for (key, field) in entries {
+        if !queues.contains(&key) || !seen.insert(key.clone()) {
+            continue;
         }
-    }
-    for queue in &planner.settings.local_queues {
-        let is_new = !accepted_local.contains(&queue.key);
-        let field = queue.field.key("namespace");
-        let problem = namespaces.problem(&queue.key.namespace, findings.may_suggest());
-        if let Some((reason, problem)) = &problem {
-            findings.refuse_if_new(is_new, *reason, &field, format!("{field} is {}, {problem}", queue.key.namespace));
-        }
-        if problem.is_some() || !is_free(planner, &queue.key, is_new, &queue.field, findings) {
-            queues.local.remove(&queue.key);
+        let is_new = if fields.contains_key(&key) { !planner.was_declared(&key) } else { planner.accepted.is_none() };
+        let fits = (key.kind != Kind::LocalQueue || namespaces.check(&key, is_new, field, findings))
+            && adoption::is_free(planner, &key, || queues.manifest(&key), is_new, field, findings)
+            && (key.kind != Kind::ClusterQueue
+                || is_safe_handover(planner, queues, &key.name, is_new, field, findings));
+        if !fits {
+            queues.remove(&key);
         }
     }
 }
@@ -75,6 +55,8 @@ fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findi
             .filter(|(_, namespace)| labels::selects(selector, &namespace.labels));
         for (name, _) in matching.filter(|(name, _)| namespaces.problem(name, false).is_none()) {
             let key = Key { namespace: name.clone(), ..entry.key.clone() };
+            let wanted =
+                || Some(queue::local_queue(key.clone(), &entry.cluster_queue, false).with(entry.extras.as_ref()));
             match queues.local.get(&key) {
                 Some(other) if *other != entry.cluster_queue && !named.contains(&key) => {
                     let message = format!(
@@ -83,8 +65,10 @@ fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findi
                     );
                     findings.warn(Reason::SettingIgnored, &entry.field, message);
                 }
-                None if is_free(planner, &key, false, &entry.field, findings) => {
-                    drop(queues.local.insert(key, entry.cluster_queue.clone()));
+                None if adoption::is_free(planner, &key, wanted, false, &entry.field, findings) => {
+                    queues.extras.remove(&key);
+                    queues.extras.extend(entry.extras.clone().map(|extras| (key.clone(), extras)));
+                    queues.local.insert(key, entry.cluster_queue.clone());
                 }
                 _ => {}
             }
@@ -107,11 +91,15 @@ fn warn_of_dead_ends(planner: &Planner<'_>, queues: &Queues, findings: &mut Find
         }
     }
     for (key, name) in &queues.local {
-        if queues.cluster.get(name).is_some_and(|queue| !facts.is_open(&queue.spec, &key.namespace)) {
+        if let Some(queue) = queues.cluster.get(name).filter(|queue| !facts.is_open(&queue.spec, &key.namespace)) {
             let field = Field::queueing("localQueues");
-            let message = format!(
-                "{field} makes {key}, but the namespaceSelector of ClusterQueue {name} leaves that namespace out; label it to match, or remove the entry"
-            );
+            let problem = match queue.spec.namespace_selector {
+                Some(_) => {
+                    format!("the namespaceSelector of ClusterQueue {name} leaves that namespace out; label it to match")
+                }
+                None => format!("ClusterQueue {name} is closed; open it"),
+            };
+            let message = format!("{field} makes {key}, but {problem}, or remove the entry");
             findings.warn(Reason::QueueClosed, &field, message);
         }
     }
@@ -121,20 +109,21 @@ fn warn_of_dead_ends(planner: &Planner<'_>, queues: &Queues, findings: &mut Find
 fn is_safe_handover(
     planner: &Planner<'_>,
     queues: &Queues,
-    declared: &settings::ClusterQueue,
+    name: &str,
     is_new: bool,
+    field: &Field,
     findings: &mut Findings,
 ) -> bool {
     let is_handed_over =
-        planner.facts.cluster_queue(&declared.name).is_some_and(|live| live.stored.ownership == Ownership::Labelled);
-    let (true, Some(wanted)) = (is_handed_over, queues.cluster.get(&declared.name)) else { return true };
+        planner.facts.cluster_queue(name).is_some_and(|live| live.stored.ownership == Ownership::Labelled);
+    let (true, Some(wanted)) = (is_handed_over, queues.cluster.get(name)) else { return true };
     let is_listed = |account: &Account| {
         wanted.spec.flavors().any(|flavor| {
             *flavor.name == *account.flavor && flavor.resources.iter().any(|quota| *quota.name == *account.resource)
         })
     };
     let (mut flavors, mut holders) = (BTreeSet::new(), BTreeSet::new());
-    for piece in planner.work().iter().filter(|piece| piece.cluster_queue == Some(&declared.name)) {
+    for piece in planner.work().iter().filter(|piece| piece.cluster_queue == Some(name)) {
         for (account, _) in
             piece.reservation.iter().flat_map(|held| &held.usage).filter(|(account, _)| !is_listed(account))
         {
@@ -144,46 +133,44 @@ fn is_safe_handover(
     }
     if !holders.is_empty() {
         let message = format!(
-            "{} takes over ClusterQueue {}, but {} would then hold quota in a flavor that it no longer lists ({}), and Kueue would admit that quota again; \
+            "{field} takes over ClusterQueue {name}, but {} would then hold quota in a flavor that it no longer lists ({}), and Kueue would admit that quota again; \
              set stopPolicy: Hold on the queue until that work has ended, or give the new queue another name",
-            declared.field,
-            declared.name,
             text::list(&holders),
             text::list(flavors)
         );
-        findings.refuse_if_new(is_new, Reason::QueueInUse, &declared.field, message);
+        findings.refuse_if_new(is_new, Reason::QueueInUse, field, message);
     }
     holders.is_empty()
-}
-
-pub(super) fn is_free(planner: &Planner<'_>, key: &Key, is_new: bool, field: &Field, findings: &mut Findings) -> bool {
-    let is_taken = planner.facts.objects.get(key).is_some_and(|live| !live.stored.is_ours());
-    if is_taken {
-        let message = format!(
-            "{field} needs {key}, which exists and is not the operator's; delete it, or hand it over with: {}",
-            key.handover_command()
-        );
-        findings.refuse_if_new(is_new, Reason::NameTaken, field, message);
-    }
-    !is_taken
 }
 
 pub(super) struct Namespaces<'a, 'p> {
     planner: &'a Planner<'p>,
     unqueued: BTreeSet<String>,
-    /// Someone else's Kueue may manage only some namespaces.
-    managed: Option<&'a LabelSelector>,
+    /// Kueue may manage only some namespaces. With what says so.
+    managed: Option<(&'a LabelSelector, &'static str)>,
 }
 
 impl<'a, 'p> Namespaces<'a, 'p> {
     pub fn new(planner: &'a Planner<'p>) -> Self {
-        let existing =
-            if planner.installation.kueue.mode == Mode::Existing { planner.facts.configuration() } else { None };
-        Self {
-            planner,
-            unqueued: planner.installation.unqueued_namespaces(),
-            managed: existing.and_then(|(_, running)| running.namespace_selector()),
-        }
+        let managed = match planner.installation.kueue.mode {
+            Mode::Install => planner.settings.namespace_selector.as_ref().zip(Some("queuedNamespaces.selector")),
+            Mode::Existing => planner.running_namespaces().zip(Some("Kueue's managedJobsNamespaceSelector")),
+        };
+        Self { planner, unqueued: planner.installation.unqueued_namespaces(), managed }
+    }
+
+    /// Whether the LocalQueue of this entry may be in its namespace.
+    fn check(&self, key: &Key, is_new: bool, entry: &Field, findings: &mut Findings) -> bool {
+        // Files that hold a LocalQueue need not hold its namespace.
+        let exists = self.planner.is_adopting && self.planner.facts.is_foreign(key);
+        let problem = self.problem(&key.namespace, !exists && findings.may_suggest());
+        let Some((reason, problem)) = problem.filter(|(reason, _)| !exists || *reason != Reason::NamespaceNotFound)
+        else {
+            return true;
+        };
+        let field = entry.key("namespace");
+        findings.refuse_if_new(is_new, reason, &field, format!("{field} is {}, {problem}", key.namespace));
+        false
     }
 
     /// Why the namespace can hold no queue.
@@ -201,12 +188,7 @@ impl<'a, 'p> Namespaces<'a, 'p> {
                 format!("which does not exist in {}{guess}; create it, or remove the entry", self.planner.cluster());
             return Some((Reason::NamespaceNotFound, problem));
         };
-        let is_managed = self.managed.is_none_or(|selector| labels::selects(selector, &namespace.labels));
-        (!is_managed).then(|| {
-            (
-                Reason::NamespaceNotQueued,
-                "which Kueue's managedJobsNamespaceSelector leaves out; label the namespace to match it".to_owned(),
-            )
-        })
+        let (_, source) = self.managed.filter(|(selector, _)| !labels::selects(selector, &namespace.labels))?;
+        Some((Reason::NamespaceNotQueued, format!("which {source} leaves out; label the namespace to match it")))
     }
 }

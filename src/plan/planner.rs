@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::api::Integration;
 use crate::base::text;
 use crate::facts::{Facts, Lineage, Piece};
 use crate::kueue::Mode;
+use crate::object::Key;
 use crate::settings::{Document, Settings};
 use crate::state::{Decisions, Histories, Installation, State};
 
@@ -21,6 +23,8 @@ pub struct Inputs<'a> {
     pub now: Timestamp,
     /// Whether the add-on has [`api::FORCE_CHANGE`], so that other people's work refuses nothing.
     pub is_forced: bool,
+    /// Whether it has [`api::ADOPT`], so that it takes over what others made.
+    pub is_adopting: bool,
 }
 
 pub struct Planner<'a> {
@@ -30,6 +34,7 @@ pub struct Planner<'a> {
     pub facts: &'a Facts,
     pub now: Timestamp,
     pub is_forced: bool,
+    pub is_adopting: bool,
     pub settings: &'a Settings,
     /// The settings in force, which tell what this spec adds or raises.
     pub accepted: Option<&'a Settings>,
@@ -38,10 +43,14 @@ pub struct Planner<'a> {
     /// Most plans need neither, and there may be a great deal of work.
     lineage: OnceCell<Lineage<'a>>,
     work: OnceCell<Vec<Piece<'a>>>,
+    declared_before: OnceCell<BTreeSet<Key>>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(document: &'a Arc<Document>, Inputs { installation, state, facts, now, is_forced }: Inputs<'a>) -> Self {
+    pub fn new(
+        document: &'a Arc<Document>,
+        Inputs { installation, state, facts, now, is_forced, is_adopting }: Inputs<'a>,
+    ) -> Self {
         let accepted = state.decisions.accepted.as_ref();
         Self {
             installation,
@@ -50,11 +59,13 @@ impl<'a> Planner<'a> {
             facts,
             now,
             is_forced,
+            is_adopting,
             settings: document.settings(),
             accepted: accepted.map(|accepted| accepted.settings()),
             is_change: !accepted.is_some_and(|accepted| Arc::ptr_eq(accepted, document)),
             lineage: OnceCell::new(),
             work: OnceCell::new(),
+            declared_before: OnceCell::new(),
         }
     }
 
@@ -64,6 +75,12 @@ impl<'a> Planner<'a> {
 
     pub fn work(&self) -> &[Piece<'a>] {
         self.work.get_or_init(|| self.lineage().queued_work(self.facts, &self.installation.unqueued_namespaces()))
+    }
+
+    /// Whether the spec in force has an entry for it.
+    pub fn was_declared(&self, key: &Key) -> bool {
+        let keys = || self.accepted.into_iter().flat_map(Settings::entries).map(|entry| entry.key).collect();
+        self.declared_before.get_or_init(keys).contains(key)
     }
 
     /// "cluster prod", for messages.
@@ -76,6 +93,11 @@ impl<'a> Planner<'a> {
     pub fn running_integrations(&self) -> BTreeSet<Integration> {
         let running = self.facts.configuration().map(|(_, running)| running.integrations());
         running.or_else(|| self.accepted.map(Settings::integrations)).unwrap_or_default()
+    }
+
+    /// The namespaces that Kueue queues now, if it says.
+    pub fn running_namespaces(&self) -> Option<&'a LabelSelector> {
+        self.facts.configuration()?.1.namespace_selector()
     }
 
     /// The kinds that Kueue queues once this spec is in force.

@@ -1,26 +1,28 @@
-//! Checks quota against the ceilings, and against what is in use.
+//! Checks quota against the ceilings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::adoption;
 use super::ceiling::{Ceiling, Ceilings};
 use super::planner::Planner;
-use super::render::Queues;
+use super::unbound::Unbound;
 use super::workers;
-use crate::base::{Bound, Quantity, text};
+use crate::base::{Bound, text};
 use crate::capacity::autoscaler;
-use crate::object::{Key, Kind};
-use crate::quota::Balance;
-use crate::settings::{ClusterQueue, Field, Finding, Findings, GpuQuota, GpuShare, Reason, Settings};
+use crate::object::Kind;
+use crate::settings::{Field, Finding, Findings, GpuQuota, GpuShare, Holder, Reason, Settings};
 
-type Share<'a> = (&'a ClusterQueue, &'a GpuShare);
+type Share<'a> = (Holder<'a>, &'a GpuShare);
 
-fn shares(settings: &Settings) -> impl Iterator<Item = Share<'_>> {
-    settings.cluster_queues.iter().flat_map(|queue| queue.gpus.iter().map(move |share| (queue, share)))
+/// Without those that no ceiling counts, such as another vendor's in a built-in flavor.
+fn shares<'a>(settings: &'a Settings, ceilings: &Ceilings) -> impl Iterator<Item = Share<'a>> {
+    let all = settings.holders().flat_map(|holder| holder.quota.gpus.iter().map(move |share| (holder, share)));
+    all.filter(|(_, share)| ceilings.of(share).counts(share))
 }
 
 /// The shares that a ceiling binds.
-fn bound<'a>(settings: &'a Settings, unbound: &BTreeSet<String>) -> impl Iterator<Item = Share<'a>> {
-    shares(settings).filter(|(queue, _)| !unbound.contains(&queue.name))
+fn bound<'a>(settings: &'a Settings, ceilings: &Ceilings, unbound: &Unbound) -> impl Iterator<Item = Share<'a>> {
+    shares(settings, ceilings).filter(|(holder, _)| !unbound.contains(holder))
 }
 
 pub struct Checked {
@@ -33,19 +35,18 @@ pub struct Checked {
 
 pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> Checked {
     let excesses = excesses(planner, ceilings);
-    let all = || bound(planner.settings, &ceilings.unbound);
-    let is_main =
-        |(_, share): &Share<'_>| ceilings.of(&share.flavor).capacity.resource == ceilings.main.capacity.resource;
+    let all = || bound(planner.settings, ceilings, &ceilings.unbound);
+    let is_main = |(_, share): &Share<'_>| ceilings.of(share).capacity.resource == ceilings.main.capacity.resource;
     if excesses.is_empty() {
-        let of_flavor = |(name, ceiling): (&String, _)| {
+        let of_flavor = |ceiling: &Ceiling| {
             doubt_of_total(
                 planner,
                 ceilings,
                 ceiling,
-                &all().filter(|(_, share)| share.flavor == *name).collect::<Vec<_>>(),
+                &all().filter(|(_, share)| std::ptr::eq(ceilings.of(share), ceiling)).collect::<Vec<_>>(),
             )
         };
-        let mut doubts: Vec<_> = ceilings.flavors.iter().filter_map(of_flavor).collect();
+        let mut doubts: Vec<_> = ceilings.of_flavors().filter_map(of_flavor).collect();
         // A flavor's warning says the same more exactly.
         if doubts.is_empty() {
             doubts.extend(doubt_of_total(
@@ -64,9 +65,9 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
         findings.refuse_if_new(is_new, reason, &field, message);
     }
     workers::warn_of_guesses(planner, ceilings, findings);
-    warn_of_futile_borrowing(planner.settings, findings);
+    warn_of_futile_borrowing(planner.settings, ceilings, findings);
     check_topologies(planner, ceilings, findings);
-    let total = total(ceilings, &shares(planner.settings).filter(is_main).collect::<Vec<_>>());
+    let total = total(ceilings, &shares(planner.settings, ceilings).filter(is_main).collect::<Vec<_>>());
     Checked { total, is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
 }
 
@@ -95,9 +96,9 @@ fn warn_of_sources(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Fi
 
 /// With a topology, Kueue needs all of a queue's resources in one group.
 fn check_topologies(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) {
-    let resource = |share: &GpuShare| &ceilings.of(&share.flavor).capacity.resource;
+    let resource = |share: &GpuShare| &ceilings.of(share).capacity.resource;
     for queue in planner.settings.cluster_queues.iter().filter(|queue| queue.has_topology) {
-        if let Some((first, rest)) = queue.gpus.split_first()
+        if let Some((first, rest)) = queue.quota.gpus.split_first()
             && let Some(other) = rest.iter().find(|other| resource(other) != resource(first))
         {
             let field = queue.field.key("quota").key("flavors");
@@ -114,8 +115,8 @@ fn check_topologies(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
 }
 
 fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
-    let declared = |(queue, share): &Share<'_>| match share.quota {
-        GpuQuota::Whole => ceilings.whole_for(&queue.name, &share.flavor),
+    let declared = |(holder, share): &Share<'_>| match share.quota {
+        GpuQuota::Whole => ceilings.whole_for(holder.name, share),
         GpuQuota::Borrowed => Bound::ZERO,
         GpuQuota::Exactly(gpus) => gpus.into(),
     };
@@ -123,20 +124,25 @@ fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
 }
 
 /// Each quota that is above its ceiling, and whether this spec makes it so.
-fn excesses(planner: &Planner<'_>, ceilings: &Ceilings) -> Vec<(bool, Finding)> {
-    let was_unbound = planner.accepted.map(|accepted| workers::unbound_queues(planner, accepted, ceilings));
-    let accepted = planner.accepted.iter().zip(&was_unbound).flat_map(|(accepted, unbound)| bound(accepted, unbound));
-    let accepted: BTreeMap<_, _> = accepted.map(|(queue, share)| ((&queue.name, &share.flavor), share.quota)).collect();
-    let excess = |(queue, share): Share<'_>| {
-        let (ceiling, field) = (ceilings.of(&share.flavor), share.field.clone());
-        let (asked, was_as_high) = match (share.quota, accepted.get(&(&queue.name, &share.flavor))) {
+fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Finding)> {
+    let was_unbound = planner.accepted.map(|accepted| ceilings.unbound_in(planner.facts, accepted));
+    let accepted =
+        planner.accepted.iter().zip(&was_unbound).flat_map(|(accepted, unbound)| bound(accepted, ceilings, unbound));
+    let place =
+        |(holder, share): Share<'a>| (holder.kind, holder.name, &share.flavor, &ceilings.of(share).capacity.resource);
+    let accepted: BTreeMap<_, _> = accepted.map(|own| (place(own), own.1.quota)).collect();
+    let excess = |(holder, share): Share<'a>| {
+        let (ceiling, field) = (ceilings.of(share), share.field.clone());
+        let (asked, was_as_high) = match (share.quota, accepted.get(&place((holder, share)))) {
             (GpuQuota::Borrowed, _) => return None,
             (GpuQuota::Whole, before) => (ceiling.whole(), before == Some(&GpuQuota::Whole)),
             (GpuQuota::Exactly(gpus), before) => {
                 (gpus.into(), matches!(before, Some(GpuQuota::Exactly(before)) if *before >= gpus))
             }
         };
-        let is_new = !(was_as_high && has_same_basis(planner, ceiling));
+        let is_adopted =
+            || adoption::brings(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked);
+        let is_new = !(was_as_high && has_same_basis(planner, ceiling) || is_adopted());
         let (reason, problem) = if share.quota != GpuQuota::Whole && asked > ceiling.capacity.at_most {
             above_ceiling(planner, ceiling)
         } else if is_new && ceiling.confirmed < ceiling.capacity.at_most && asked > ceiling.confirmed {
@@ -145,10 +151,10 @@ fn excesses(planner: &Planner<'_>, ceilings: &Ceilings) -> Vec<(bool, Finding)> 
             return None;
         };
         let unset = if share.quota == GpuQuota::Whole { "not set, which means " } else { "" };
-        let message = format!("{field} is {unset}{asked}, {problem}{}", workers::hint(planner.facts, queue));
+        let message = format!("{field} is {unset}{asked}, {problem}{}", workers::hint(planner, &holder));
         Some((is_new, Finding { reason, field, message }))
     };
-    bound(planner.settings, &ceilings.unbound).filter_map(excess).collect()
+    bound(planner.settings, ceilings, &ceilings.unbound).filter_map(excess).collect()
 }
 
 fn above_confirmed(planner: &Planner<'_>, ceiling: &Ceiling) -> String {
@@ -222,10 +228,17 @@ fn doubt_of_total(
         (Field::queueing("clusterQueues"), total(ceilings, shares), ceiling.of_flavor(), planner.cluster());
     let follows_capacity = shares.iter().any(|(_, share)| share.quota == GpuQuota::Whole);
     let (at_least, at_most) = (ceiling.capacity.at_least, ceiling.capacity.at_most);
-    if total > at_most && spans_several_pools(shares) {
+    let explicit = || shares.iter().filter(|(holder, _)| holder.quota.is_explicit()).copied().collect::<Vec<_>>();
+    let is_beyond_cut = self::total(ceilings, &explicit()) > at_most;
+    if is_beyond_cut || total > at_most && spans_several_pools(shares) {
+        let fix = if is_beyond_cut {
+            "since explicit ones are never cut"
+        } else {
+            "or put the queues in one cohort to share what there is"
+        };
         let message = format!(
             "{list} declare {total} GPUs{of_flavor} together, more than the {at_most} that {cluster} can provision ({}). When they are all busy, \
-             admitted pods will stay Pending; lower the quotas, or put the queues in one cohort to share what there is",
+             admitted pods will stay Pending; lower the quotas, {fix}",
             ceiling.describe_sources(),
         );
         Some((Reason::GpuOvercommitted, message))
@@ -255,16 +268,20 @@ fn doubt_of_total(
 }
 
 /// Kueue lends within a flavor, and a plain `gpu` is a flavor of its own.
-fn warn_of_futile_borrowing(settings: &Settings, findings: &mut Findings) {
-    let mut lent: BTreeMap<&String, BTreeSet<&String>> = BTreeMap::new();
-    for (queue, share) in shares(settings).filter(|(_, share)| matches!(share.quota, GpuQuota::Exactly(1..))) {
-        if let Some(cohort) = &queue.cohort {
-            lent.entry(cohort).or_default().insert(&share.flavor);
+fn warn_of_futile_borrowing(settings: &Settings, ceilings: &Ceilings, findings: &mut Findings) {
+    let mut lent: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
+    for (holder, share) in shares(settings, ceilings).filter(|(_, share)| matches!(share.quota, GpuQuota::Exactly(1..)))
+    {
+        if let Some(root) = holder.root {
+            lent.entry(root).or_default().insert(&share.flavor);
         }
     }
-    for (queue, share) in shares(settings).filter(|(_, share)| share.quota == GpuQuota::Borrowed) {
+    let is_short_queue = |holder: &Holder<'_>| holder.kind == Kind::ClusterQueue && !holder.quota.is_explicit();
+    for (queue, share) in
+        shares(settings, ceilings).filter(|(holder, share)| share.quota == GpuQuota::Borrowed && is_short_queue(holder))
+    {
         if let Some(flavors) =
-            queue.cohort.as_ref().and_then(|cohort| lent.get(cohort)).filter(|flavors| !flavors.contains(&share.flavor))
+            queue.root.and_then(|root| lent.get(root)).filter(|flavors| !flavors.contains(&share.flavor))
         {
             let field = &share.field;
             let message = format!(
@@ -276,37 +293,10 @@ fn warn_of_futile_borrowing(settings: &Settings, findings: &mut Findings) {
     }
 }
 
-/// One cohort alone is cut down to the ceiling, and gets a warning of its own.
+/// One tree of cohorts alone is cut down to the ceiling, and gets a warning of its own.
 fn spans_several_pools(shares: &[Share<'_>]) -> bool {
     let holding = shares.iter().filter(|(_, share)| matches!(share.quota, GpuQuota::Whole | GpuQuota::Exactly(1..)));
-    let mut cohorts = holding.map(|(queue, _)| &queue.cohort);
-    let first = cohorts.next();
-    cohorts.any(|cohort| cohort.is_none() || Some(cohort) != first)
-}
-
-/// Warns of the queues whose admitted work holds more than they may now have, and returns them.
-pub fn check_usage(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings: &mut Findings) -> Vec<Key> {
-    let mut overdrawn = Vec::new();
-    let tree = planner.facts.tree(wanted.members().chain(retained.members()));
-    let usage = planner.facts.usage(&tree);
-    for queue in planner.settings.cluster_queues.iter().filter(|queue| wanted.cluster.contains_key(&queue.name)) {
-        let Some(id) = tree.queue(&queue.name).filter(|id| tree.is_known(*id)) else { continue };
-        for (account, used) in usage.accounts(id) {
-            let (field, flavor, resource) =
-                (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
-            let message = match tree.balance(&usage, id, account) {
-                Some(Balance { reach, .. }) if used > reach => format!(
-                    "{field} allows {reach} {resource}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
-                ),
-                None if resource.contains('/') && used > Quantity::ZERO => format!(
-                    "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
-                     but until that work ends it counts against no quota, so new pods may stay Pending"
-                ),
-                _ => continue,
-            };
-            findings.warn(Reason::UsageAboveQuota, &field, message);
-            overdrawn.push(Key::cluster(Kind::ClusterQueue, &queue.name));
-        }
-    }
-    overdrawn
+    let mut roots = holding.map(|(holder, _)| holder.root);
+    let first = roots.next();
+    roots.any(|root| root.is_none() || Some(root) != first)
 }

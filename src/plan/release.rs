@@ -1,8 +1,7 @@
 //! Which release of Kueue to install, and whether the operator may install it.
 
 use super::planner::Planner;
-use super::{in_use, placement};
-use crate::api;
+use super::{adoption, in_use, takeover};
 use crate::base::text;
 use crate::kueue::live::Detail;
 use crate::kueue::live_configuration::OLD_CLAIMS_GATE;
@@ -15,7 +14,7 @@ pub(super) fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> 
     let release =
         choose_release(planner, findings).filter(|release| is_ours && is_safe_move(planner, release, findings))?;
     for key in release.objects.iter().filter(|key| key.kind != Kind::Namespace) {
-        placement::is_free(planner, key, planner.decisions.kueue.is_none(), &Field::at("spec"), findings);
+        adoption::is_free(planner, key, || None, planner.decisions.kueue.is_none(), &Field::at("spec"), findings);
     }
     check_image(planner, release.version, findings);
     check_configuration(planner, release.version, findings);
@@ -102,17 +101,18 @@ fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) ->
         format!(
             "the operator runs Kueue in namespace {installed}, but the chart's kueue.namespace is now {namespace}; set it back, or delete the add-on before moving"
         )
-    } else if !foreign.is_empty() {
+    } else if foreign.is_empty() {
+        return true;
+    } else if planner.is_adopting {
+        let Some(obstacle) = takeover::obstacle(planner) else { return true };
+        format!("{} has a Kueue that cannot be adopted, since {obstacle}", planner.cluster())
+    } else {
         format!(
             "{} has a Kueue that is not the operator's ({}); set the chart's kueue.mode to existing, remove that Kueue, \
-             or hand it over by labelling its objects {}={}",
+             or adopt it with the add-on that wq import prints",
             planner.cluster(),
             text::list(foreign),
-            api::MANAGED_BY,
-            api::NAME,
         )
-    } else {
-        return true;
     };
     findings.refuse_if_new(
         planner.decisions.kueue.is_none(),
@@ -124,7 +124,8 @@ fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) ->
 }
 
 fn installed_version(planner: &Planner<'_>) -> Option<Version> {
-    let running = || planner.facts.manager().filter(|(live, _)| live.stored.is_ours())?.1.version;
+    let running =
+        || planner.facts.manager().filter(|(live, _)| live.stored.is_ours() || planner.is_adopting)?.1.version;
     planner.decisions.kueue.as_ref().map(|installed| installed.version).or_else(running)
 }
 

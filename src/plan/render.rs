@@ -7,15 +7,15 @@ use serde_json::Map;
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
-use crate::base::Quantity;
+use crate::base::{Bound, Quantity};
 use crate::capacity::accelerator;
 use crate::facts::Facts;
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::queue::{
-    self, AdmissionCheckRule, AdmissionChecks, ClusterQueue, ClusterQueueSpec, Flavor, FlavorQuotas, GENERAL_FLAVOR,
-    GPU_FLAVOR, ResourceGroup, ResourceQuota,
+    self, AdmissionCheckRule, AdmissionChecks, ClusterQueue, ClusterQueueSpec, CohortSpec, Flavor, FlavorQuotas,
+    GENERAL_FLAVOR, GPU_FLAVOR, ResourceGroup, ResourceQuota,
 };
-use crate::object::{Key, Kind, Manifest};
+use crate::object::{Extras, Key, Kind, Manifest};
 use crate::quota::{Member, Tree};
 use crate::settings::{self, Allotment};
 
@@ -23,19 +23,33 @@ use crate::settings::{self, Allotment};
 pub struct Queues {
     /// What the queues refer to: flavors and the like.
     pub dependencies: BTreeMap<Key, Manifest>,
+    pub cohorts: BTreeMap<String, CohortSpec>,
     pub cluster: BTreeMap<String, ClusterQueue>,
     /// Each LocalQueue's ClusterQueue.
     pub local: BTreeMap<Key, String>,
     /// The LocalQueues that exist only because work names them.
     pub automatic: BTreeSet<Key>,
+    pub extras: BTreeMap<Key, Extras>,
+    /// The ClusterQueues and cohorts whose quota is never cut.
+    pub explicit: BTreeSet<Key>,
 }
 
 impl Queues {
     pub fn contains(&self, key: &Key) -> bool {
         match key.kind {
+            Kind::Cohort => self.cohorts.contains_key(&key.name),
             Kind::ClusterQueue => self.cluster.contains_key(&key.name),
             Kind::LocalQueue => self.local.contains_key(key),
             _ => self.dependencies.contains_key(key),
+        }
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        match key.kind {
+            Kind::Cohort => drop(self.cohorts.remove(&key.name)),
+            Kind::ClusterQueue => drop(self.cluster.remove(&key.name)),
+            Kind::LocalQueue => drop(self.local.remove(key)),
+            _ => drop(self.dependencies.remove(key)),
         }
     }
 
@@ -50,61 +64,107 @@ impl Queues {
         self.cluster.iter().map(|(name, queue)| queue.spec.member(name))
     }
 
-    pub fn cut_as_in(self, tree: &Tree) -> Self {
-        let cut = |(name, queue): (String, ClusterQueue)| {
-            let queue = queue.cut_as_in(tree, &name);
-            (name, queue)
-        };
-        Self { cluster: self.cluster.into_iter().map(cut).collect(), ..self }
+    pub fn cohort_members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.cohorts.iter().map(|(name, cohort)| cohort.member(name))
     }
 
-    pub fn manifests(self) -> Vec<Arc<Manifest>> {
-        let cluster = self.cluster.iter().map(|(name, queue)| queue.manifest(name));
-        let local = self
-            .local
-            .iter()
-            .map(|(key, cluster_queue)| queue::local_queue(key.clone(), cluster_queue, self.automatic.contains(key)));
-        self.dependencies.into_values().chain(cluster).chain(local).map(Arc::new).collect()
+    pub fn cut_as_in(self, tree: &Tree) -> Self {
+        let cluster = self.cluster.into_iter().map(|(name, queue)| (name.clone(), queue.cut_as_in(tree, &name)));
+        let cohorts = self.cohorts.into_iter().map(|(name, cohort)| (name.clone(), cohort.cut_as_in(tree, &name)));
+        Self { cluster: cluster.collect(), cohorts: cohorts.collect(), ..self }
+    }
+
+    /// In the order in which they are applied.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        (self.cohorts.keys().map(|name| Key::cluster(Kind::Cohort, name)))
+            .chain(self.dependencies.keys().cloned())
+            .chain(self.cluster.keys().map(|name| Key::cluster(Kind::ClusterQueue, name)))
+            .chain(self.local.keys().cloned())
+    }
+
+    pub fn manifest(&self, key: &Key) -> Option<Manifest> {
+        let manifest = match key.kind {
+            Kind::Cohort => self.cohorts.get(&key.name)?.manifest(&key.name),
+            Kind::ClusterQueue => self.cluster.get(&key.name)?.manifest(&key.name),
+            Kind::LocalQueue => queue::local_queue(key.clone(), self.local.get(key)?, self.automatic.contains(key)),
+            _ => self.dependencies.get(key)?.clone(),
+        };
+        Some(manifest.with(self.extras.get(key)))
+    }
+
+    pub fn manifests(&self) -> Vec<Arc<Manifest>> {
+        self.keys().filter_map(|key| self.manifest(&key)).map(Arc::new).collect()
     }
 }
 
 pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
     let settings = planner.settings;
-    let mut dependencies = vec![
-        Flavor::default().manifest(GENERAL_FLAVOR),
-        Flavor::tolerating(accelerator::taints(&ceilings.main.capacity.resource)).manifest(GPU_FLAVOR),
-    ];
-    dependencies.extend(settings.flavors.iter().flat_map(|declared| flavor(declared, ceilings)));
-    dependencies.extend(settings.priority_classes.iter().map(|class| queue::priority_class(&class.name, class.value)));
-    Queues {
-        dependencies: dependencies.into_iter().map(|manifest| (manifest.key.clone(), manifest)).collect(),
-        cluster: settings
-            .cluster_queues
-            .iter()
-            .map(|queue| (queue.name.clone(), cluster_queue(queue, ceilings)))
-            .collect(),
+    let cluster = settings.cluster_queues.iter().map(|queue| (queue.name.clone(), cluster_queue(queue, ceilings)));
+    let mut queues = Queues {
+        cohorts: settings.cohorts.iter().map(|own| (own.name.clone(), cohort(own, ceilings))).collect(),
+        cluster: cluster.collect(),
         local: settings.local_queues.iter().map(|queue| (queue.key.clone(), queue.cluster_queue.clone())).collect(),
-        automatic: BTreeSet::new(),
-    }
+        extras: settings.entries().filter_map(|entry| Some((entry.key, entry.extras?.clone()))).collect(),
+        explicit: settings.holders().filter(|holder| holder.quota.is_explicit()).map(|holder| holder.key()).collect(),
+        ..Queues::default()
+    };
+    let main = &ceilings.main.capacity.resource;
+    let groups = queues.cluster.values().flat_map(|queue| &queue.spec.resource_groups);
+    let groups = groups.chain(queues.cohorts.values().flat_map(|cohort| &cohort.resource_groups));
+    let listed: BTreeSet<_> = groups.flat_map(|group| &group.flavors).map(|flavor| flavor.name.as_str()).collect();
+    let built_in = [(GENERAL_FLAVOR, Flavor::default()), (GPU_FLAVOR, Flavor::tolerating(accelerator::taints(main)))];
+    let built_in = built_in.iter().filter(|(name, _)| settings.has_short_queues() || listed.contains(name));
+    let class = |own: &settings::PriorityClass| queue::priority_class(&own.name, own.value, own.description.as_deref());
+    queues.dependencies = (built_in.map(|(name, flavor)| flavor.manifest(name)))
+        .chain(settings.flavors.iter().map(|declared| flavor(declared, main)))
+        .chain(settings.topologies.iter().map(|own| queue::topology(&own.name, &own.levels)))
+        .chain(settings.priority_classes.iter().map(class))
+        .map(|manifest| (manifest.key.clone(), manifest))
+        .collect();
+    queues
 }
 
-fn flavor(declared: &settings::Flavor, ceilings: &Ceilings) -> impl Iterator<Item = Manifest> {
-    let topology = (!declared.topology.is_empty()).then(|| queue::topology(&declared.topology));
-    let taints = accelerator::taints(&ceilings.of(&declared.name).capacity.resource);
+fn flavor(declared: &settings::Flavor, main_resource: &str) -> Manifest {
+    let room =
+        if declared.has_resource { queue::MOST_TOLERATIONS.saturating_sub(declared.tolerations.len()) } else { 0 };
     let mut flavor =
-        Flavor::tolerating(taints.take(queue::MOST_TOLERATIONS.saturating_sub(declared.tolerations.len())));
+        Flavor::tolerating(accelerator::taints(declared.resource.as_deref().unwrap_or(main_resource)).take(room));
     flavor.tolerations.retain(|own| !declared.tolerations.contains(own));
     flavor.tolerations.extend(declared.tolerations.clone());
     flavor.node_labels.clone_from(&declared.node_labels);
-    flavor.topology_name = topology.as_ref().map(|topology| topology.key.name.clone());
-    topology.into_iter().chain([flavor.manifest(&declared.name)])
+    flavor.topology_name.clone_from(&declared.topology_name);
+    flavor.manifest(&declared.name)
+}
+
+fn cohort(cohort: &settings::Cohort, ceilings: &Ceilings) -> CohortSpec {
+    let stated = || {
+        let general = cohort.quota.general.iter().map(|(resource, own)| ResourceQuota::new(resource, own.as_written()));
+        let mut by_resource: BTreeMap<&str, Vec<FlavorQuotas>> = BTreeMap::new();
+        for share in &cohort.quota.gpus {
+            let resource = &ceilings.of(share).capacity.resource;
+            let quota = ResourceQuota::new(resource, share.allotment(Bound::Unbounded).as_written());
+            by_resource.entry(resource).or_default().push(in_flavor(&share.flavor, vec![quota]));
+        }
+        let general = (!cohort.quota.general.is_empty()).then(|| vec![in_flavor(GENERAL_FLAVOR, general.collect())]);
+        general.into_iter().chain(by_resource.into_values()).map(ResourceGroup::of).collect()
+    };
+    CohortSpec {
+        parent_name: cohort.parent.clone(),
+        resource_groups: cohort.quota.explicit.clone().unwrap_or_else(stated),
+        fair_sharing: cohort.weight.map(|weight| queue::FairSharing { weight: Some(weight) }),
+        rest: Map::new(),
+    }
+}
+
+fn in_flavor(name: &str, resources: Vec<ResourceQuota>) -> FlavorQuotas {
+    FlavorQuotas { name: name.to_owned(), resources }
 }
 
 fn cluster_queue(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> ClusterQueue {
     let checks = queue.admission_checks.iter().map(|name| AdmissionCheckRule { name: name.clone(), on_flavors: None });
     let spec = ClusterQueueSpec {
         cohort_name: queue.cohort.clone(),
-        namespace_selector: Some(queue.namespace_selector.clone().unwrap_or_default()),
+        namespace_selector: queue.namespace_selector.clone(),
         preemption: queue::Preemption {
             within_cluster_queue: queue.preemption,
             reclaim_within_cohort: queue.reclaim,
@@ -114,26 +174,24 @@ fn cluster_queue(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Cluster
         fair_sharing: queue.weight.map(|weight| queue::FairSharing { weight: Some(weight) }),
         admission_checks_strategy: (!queue.admission_checks.is_empty())
             .then(|| AdmissionChecks { admission_checks: checks.collect() }),
-        resource_groups: resource_groups(queue, ceilings),
+        resource_groups: queue.quota.explicit.clone().unwrap_or_else(|| short_groups(queue, ceilings)),
         rest: Map::new(),
     };
     ClusterQueue { spec, declared: BTreeMap::new(), is_held: queue.is_held }
 }
 
-fn resource_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<ResourceGroup> {
+fn short_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<ResourceGroup> {
     let quota = |resource: &str, allotment: Allotment| {
         ResourceQuota::new(resource, allotment.quota(resource, queue.cohort.is_some()))
     };
-    let general: Vec<_> = queue.general.iter().map(|(resource, allotment)| quota(resource, *allotment)).collect();
-    let in_flavor = |name: &str, resources| FlavorQuotas { name: name.to_owned(), resources };
+    let general: Vec<_> = queue.quota.general.iter().map(|(resource, allotment)| quota(resource, *allotment)).collect();
 
     let mut by_resource: BTreeMap<&str, Vec<FlavorQuotas>> = BTreeMap::new();
-    for share in &queue.gpus {
-        let ceiling = ceilings.of(&share.flavor);
+    for share in &queue.quota.gpus {
+        let ceiling = ceilings.of(share);
         // Kueue places by topology only if every flavor that a pod draws on has one.
         let mut resources = if queue.has_topology { general.clone() } else { Vec::new() };
-        resources
-            .push(quota(&ceiling.capacity.resource, share.allotment(ceilings.whole_for(&queue.name, &share.flavor))));
+        resources.push(quota(&ceiling.capacity.resource, share.allotment(ceilings.whole_for(&queue.name, share))));
         by_resource.entry(&ceiling.capacity.resource).or_default().push(in_flavor(&share.flavor, resources));
     }
     if queue.has_topology {

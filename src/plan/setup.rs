@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ceiling::Ceilings;
 use super::planner::Planner;
 use super::render::Queues;
-use super::{claims, existing, in_use, release};
+use super::{claims, existing, ignored, reach, release, takeover};
 use crate::api::Integration;
 use crate::api::spec::Availability;
 use crate::base::text;
 use crate::kueue::configuration::{Configuration, IGNORED_PREFIXES};
 use crate::kueue::live::Detail;
 use crate::kueue::live_configuration::LiveConfiguration;
-use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode, Setup};
-use crate::object::Kind;
+use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode, Setup, Version};
+use crate::object::{Key, Kind};
 use crate::quota::PODS;
 use crate::settings::{Field, Findings, Reason, Settings};
 use crate::state::Installed;
@@ -23,6 +23,10 @@ const OLDEST_KUBERNETES_MINOR: u32 = 30;
 pub struct Kueue {
     /// `None` if it is not the operator's to change.
     pub setup: Option<Setup>,
+    /// The release that the queues are for, whoever runs it.
+    pub version: Version,
+    /// What it is installed with, as far as that can be adopted.
+    pub objects: Vec<Key>,
     pub installed: Option<Installed>,
     pub has_risen_to_high: bool,
 }
@@ -38,22 +42,30 @@ pub fn plan(
 ) -> Kueue {
     let Planner { settings, installation, decisions, .. } = *planner;
     check_cluster(planner, findings);
-    warn_of_idle_weights(planner, findings);
+    ignored::warn_of_weights(planner, findings);
     let configuration = Configuration {
         namespace: installation.kueue.namespace.clone(),
         integrations: settings.integrations().into_iter().chain(integrations.keys().copied()).collect(),
         gang_timeout: settings.gang_timeout(),
         unqueued_namespaces: &installation.unqueued_namespaces() - namespaces,
+        namespace_selector: settings.namespace_selector.clone(),
+        holds_unlabelled_work: settings.holds_unlabelled_work == Some(true),
         ignored_prefixes: ignored_prefixes(planner, ceilings, findings),
         device_classes: claims::classes(planner, ceilings),
         has_visibility: installation.kueue.has_visibility,
         has_fair_sharing: settings.has_fair_sharing == Some(true),
         extra_keys: settings.extra_configuration.clone(),
     };
+    let running_version = planner.facts.manager().and_then(|(_, manager)| manager.version).unwrap_or(Version::DEFAULT);
     if installation.kueue.mode == Mode::Existing {
         existing::check(planner, &configuration, findings);
+        if let Some(((_, manager), (_, running))) = planner.facts.manager().zip(planner.facts.configuration()) {
+            ignored::warn(planner, &running.with_gates(&manager.flagged_gates), findings);
+        }
         return Kueue {
             setup: None,
+            version: running_version,
+            objects: Vec::new(),
             installed: decisions.kueue.clone(),
             has_risen_to_high: decisions.has_risen_to_high,
         };
@@ -61,11 +73,12 @@ pub fn plan(
     warn_of_one_node(planner, ceilings, findings);
     warn_of_visibility_outage(planner, findings);
     check_leader_election(planner, findings);
-    in_use::check_unqueued_work(planner, findings);
+    reach::check(planner, findings);
 
     let has_room_for_two = ceilings.hosts.is_some_and(|hosts| hosts.fixed >= 2);
     let has_risen_to_high = settings.availability.is_none() && (decisions.has_risen_to_high || has_room_for_two);
-    let setup = release::to_install(planner, findings).map(|release| Setup {
+    let release = release::to_install(planner, findings);
+    let setup = release.map(|release| Setup {
         version: release.version,
         configuration,
         resources: settings.resources.clone(),
@@ -76,11 +89,21 @@ pub fn plan(
     if let Some(Setup { version, configuration, .. }) = &setup {
         let keys = LiveConfiguration::of(&configuration.keys(*version));
         claims::warn(planner, &configuration.device_classes, &keys, *version, findings);
+        ignored::warn(planner, &keys, findings);
     }
     let installed = setup
         .as_ref()
         .map(|setup| Installed { version: setup.version, namespace: installation.kueue.namespace.clone() });
-    Kueue { setup, installed: installed.or_else(|| decisions.kueue.clone()), has_risen_to_high }
+    Kueue {
+        setup,
+        version: release.map_or(running_version, |release| release.version),
+        objects: release
+            .filter(|_| planner.is_adopting)
+            .map(|release| takeover::objects(planner, release))
+            .unwrap_or_default(),
+        installed: installed.or_else(|| decisions.kueue.clone()),
+        has_risen_to_high,
+    }
 }
 
 fn capturing_namespaces(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> BTreeSet<String> {
@@ -142,31 +165,13 @@ fn check_cluster(planner: &Planner<'_>, findings: &mut Findings) {
     }
 }
 
-fn warn_of_idle_weights(planner: &Planner<'_>, findings: &mut Findings) {
-    let is_on = match planner.installation.kueue.mode {
-        Mode::Install => planner.settings.has_fair_sharing == Some(true),
-        Mode::Existing => planner.facts.configuration().is_none_or(|(_, running)| running.has_fair_sharing()),
-    };
-    for queue in planner
-        .settings
-        .cluster_queues
-        .iter()
-        .filter(|queue| queue.weight.is_some() && !(is_on && queue.cohort.is_some()))
-    {
-        let field = queue.field.key("weight");
-        findings.warn(
-            Reason::SettingIgnored,
-            &field,
-            format!("{field} has no effect without a cohort and fairSharing.enabled; set both"),
-        );
-    }
-}
-
 fn ignored_prefixes(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> BTreeSet<String> {
-    let mut prefixes: BTreeSet<String> = IGNORED_PREFIXES.map(str::to_owned).into();
-    for (field, prefix) in &planner.settings.ignored_resources {
+    let settings = planner.settings;
+    let built_in = IGNORED_PREFIXES.into_iter().filter(|_| settings.has_built_in_ignored_resources);
+    let mut prefixes: BTreeSet<String> = built_in.map(str::to_owned).collect();
+    for (field, prefix) in &settings.ignored_resources {
         let mut counted = ["cpu", "memory", PODS].into_iter().chain(ceilings.totals.keys().map(String::as_str));
-        if let Some(resource) = counted.find(|resource| resource.starts_with(prefix)) {
+        if let Some(resource) = counted.find(|resource| settings.has_short_queues() && resource.starts_with(prefix)) {
             // The accelerator may have come after the prefix.
             let is_new = !planner.accepted.is_some_and(|accepted| accepted.ignores(prefix));
             let message =

@@ -1,6 +1,6 @@
 //! What comes of planning a spec.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use super::reliance::Reliance;
 use crate::api::status::Capacity;
 use crate::base::Bound;
 use crate::kueue::Setup;
-use crate::object::{Key, Manifest};
+use crate::object::{Extras, Key, Manifest};
 use crate::settings::{Findings, Options};
 use crate::state::{Decisions, Histories};
 
@@ -55,6 +55,10 @@ pub struct Desired {
     pub obsolete: Vec<Key>,
     /// The LocalQueues that come and go with other people's work. The phase does not depend on them.
     pub automatic: BTreeSet<Key>,
+    /// What is someone else's now, and becomes ours before anything is applied to it.
+    pub adopted: BTreeSet<Key>,
+    /// For a spec that is a change: the extras of the one in force.
+    pub former_extras: BTreeMap<Key, Extras>,
     pub closings: Vec<Closing>,
     pub gpu_quota: Bound,
 }

@@ -21,6 +21,11 @@ impl Account {
     pub fn new(flavor: &str, resource: &str) -> Self {
         Self { flavor: flavor.into(), resource: resource.into() }
     }
+
+    /// Whether the resource is a vendor's, as accelerators are.
+    pub fn is_extended(&self) -> bool {
+        self.resource.contains('/')
+    }
 }
 
 /// A limit that is `None` does not limit.

@@ -15,6 +15,8 @@ pub struct Supply<'a> {
     pub most: u64,
     /// The queues that do not draw on it.
     pub exempt: &'a BTreeSet<String>,
+    /// The queues and cohorts whose quota stays as it is, and leaves that much less for the others.
+    pub fixed: &'a BTreeSet<NodeId>,
 }
 
 impl Supply<'_> {
@@ -27,61 +29,75 @@ impl Supply<'_> {
 pub struct Cut {
     pub cohort: NodeId,
     pub available: u64,
+    /// What its fixed members have, besides.
+    pub fixed: u64,
     pub portions: Vec<Portion>,
 }
 
 pub struct Portion {
-    pub queue: NodeId,
+    pub holder: NodeId,
     pub account: Account,
-    pub declared: Quota,
+    pub declared: Quantity,
     pub granted: u64,
 }
 
-impl Portion {
-    /// The queue may borrow back what it lost, and keeps back as much as before.
-    fn quota(&self) -> Quota {
-        let Quota { nominal, borrowing, lending } = self.declared;
-        let lost = Quantity::whole(nominal.floor() - self.granted);
-        Quota {
-            nominal: nominal - lost,
-            borrowing: borrowing.map(|limit| limit + lost),
-            lending: lending.map(|limit| limit - lost),
-        }
-    }
-}
-
 impl Tree {
-    /// `taken` tells how much of the supply a cohort's former members still hold.
+    /// Each tree of cohorts is cut as one. `taken` tells how much of the supply a root's former members still hold.
     pub fn cut_to(self, supply: Supply<'_>, taken: impl Fn(&str) -> u64) -> (Self, Vec<Cut>) {
-        let mut claims: BTreeMap<(&str, NodeId), Vec<Portion>> = BTreeMap::new();
-        for queue in
-            self.queues().filter(|queue| self.cohort(*queue).is_some() && !supply.exempt.contains(self.name(*queue)))
-        {
-            for (account, quota) in self.quotas(queue) {
-                if supply.includes(account) && !quota.is_unlimited(account) && quota.nominal.floor() > 0 {
-                    let portion =
-                        Portion { queue, account: account.clone(), declared: *quota, granted: quota.nominal.floor() };
-                    claims.entry((self.name(self.root(queue)), self.root(queue))).or_default().push(portion);
+        let (mut claims, mut fixed) = (BTreeMap::<_, Vec<Portion>>::new(), BTreeMap::<_, u64>::new());
+        let members =
+            self.queues().filter(|queue| self.cohort(*queue).is_some() && !supply.exempt.contains(self.name(*queue)));
+        for holder in members.chain(self.cohorts()) {
+            let root = self.root(holder);
+            for (account, quota) in self.quotas(holder) {
+                let granted = quota.nominal.floor();
+                if !supply.includes(account) || quota.is_unlimited(account) || granted == 0 {
+                    continue;
+                }
+                if supply.fixed.contains(&holder) {
+                    *fixed.entry(root).or_default() += granted;
+                } else {
+                    let portion = Portion { holder, account: account.clone(), declared: quota.nominal, granted };
+                    claims.entry((self.name(root), root)).or_default().push(portion);
                 }
             }
         }
         let mut cuts = Vec::new();
         for ((name, cohort), mut portions) in claims {
             let declared: Vec<_> = portions.iter().map(|portion| portion.granted).collect();
-            let available = supply.most.saturating_sub(taken(name));
+            let fixed = fixed.get(&cohort).copied().unwrap_or_default();
+            let available = supply.most.saturating_sub(taken(name) + fixed);
             if declared.iter().sum::<u64>() > available {
                 portions
                     .iter_mut()
                     .zip(apportion(&declared, available))
                     .for_each(|(portion, share)| portion.granted = share);
-                cuts.push(Cut { cohort, available, portions });
+                cuts.push(Cut { cohort, available, fixed, portions });
             }
         }
         if cuts.is_empty() {
             return (self, cuts);
         }
-        let portions = cuts.iter().flat_map(|cut| &cut.portions);
-        (self.with_quotas(portions.map(|portion| (portion.queue, portion.account.clone(), portion.quota()))), cuts)
+        let quotas = self.quotas_after(&cuts, supply.fixed);
+        (self.with_quotas(quotas.into_iter().map(|((node, account), quota)| (node, account, quota))), cuts)
+    }
+
+    /// A holder and each cohort above it may borrow back what was lost, and keep back as much as before.
+    fn quotas_after(&self, cuts: &[Cut], fixed: &BTreeSet<NodeId>) -> BTreeMap<(NodeId, Account), Quota> {
+        let mut quotas = BTreeMap::new();
+        for Portion { holder, account, declared, granted } in cuts.iter().flat_map(|cut| &cut.portions) {
+            let lost = Quantity::whole(declared.floor() - granted);
+            for node in self.ancestry(*holder).filter(|node| !fixed.contains(node)) {
+                let Some((_, before)) = self.quotas(node).find(|(own, _)| own == account) else { continue };
+                let quota: &mut Quota = quotas.entry((node, account.clone())).or_insert(*before);
+                if node == *holder {
+                    quota.nominal = quota.nominal - lost;
+                }
+                quota.borrowing = quota.borrowing.map(|limit| limit + lost);
+                quota.lending = quota.lending.map(|limit| limit - lost);
+            }
+        }
+        quotas
     }
 }
 

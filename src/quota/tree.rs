@@ -24,6 +24,7 @@ pub struct NodeId(usize);
 pub struct Tree {
     nodes: Vec<Node>,
     queues: BTreeMap<String, NodeId>,
+    cohorts: BTreeMap<String, NodeId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,13 +78,12 @@ impl Tree {
         queues: impl IntoIterator<Item = Member<'a>>,
         cohorts: impl IntoIterator<Item = Member<'a>>,
     ) -> Self {
-        let (mut tree, mut named) = (Self::default(), BTreeMap::new());
-        let mut cohort = |tree: &mut Self, name: &'a str| *named.entry(name).or_insert_with(|| tree.add(name));
+        let mut tree = Self::default();
         let members = queues.into_iter().map(|queue| (true, queue)).chain(cohorts.into_iter().map(|own| (false, own)));
         let mut doubtful = Vec::new();
         for (is_queue, member) in members {
-            let id = if is_queue { tree.add(member.name) } else { cohort(&mut tree, member.name) };
-            let parent = member.cohort.map(|name| cohort(&mut tree, name));
+            let id = if is_queue { tree.add(member.name) } else { tree.add_cohort(member.name) };
+            let parent = member.cohort.map(|name| tree.add_cohort(name));
             let closes_circle = parent.is_some_and(|parent| tree.ancestry(parent).any(|above| above == id));
             if closes_circle || member.groups.is_none() {
                 doubtful.push(id);
@@ -106,6 +106,14 @@ impl Tree {
     fn add(&mut self, name: &str) -> NodeId {
         self.nodes.push(Node { name: name.to_owned(), ..Node::default() });
         NodeId(self.nodes.len() - 1)
+    }
+
+    fn add_cohort(&mut self, name: &str) -> NodeId {
+        self.cohort_named(name).unwrap_or_else(|| {
+            let id = self.add(name);
+            self.cohorts.insert(name.to_owned(), id);
+            id
+        })
     }
 
     /// Works out the pools from the leaves up.
@@ -142,6 +150,15 @@ impl Tree {
     /// In the order of their names.
     pub fn queues(&self) -> impl Iterator<Item = NodeId> {
         self.queues.values().copied()
+    }
+
+    pub fn cohort_named(&self, name: &str) -> Option<NodeId> {
+        self.cohorts.get(name).copied()
+    }
+
+    /// In the order of their names.
+    pub fn cohorts(&self) -> impl Iterator<Item = NodeId> {
+        self.cohorts.values().copied()
     }
 
     pub fn name(&self, node: NodeId) -> &str {
@@ -191,25 +208,37 @@ impl Tree {
         })
     }
 
-    /// The root and each node with a borrowing limit set a cap. What is kept back below a node comes on top of it.
     pub(super) fn free(&self, usage: &Usage, queue: NodeId, account: &Account) -> Quantity {
-        let (mut free, mut kept_below) = (Quantity::LARGEST, Quantity::ZERO);
-        for node in self.ancestry(queue) {
+        self.caps(usage, queue, account).map(|(_, cap)| cap).min().unwrap_or(Quantity::LARGEST)
+    }
+
+    /// The root and each node with a borrowing limit set a cap. What is kept back below a node comes on top of it.
+    fn caps(&self, usage: &Usage, queue: NodeId, account: &Account) -> impl Iterator<Item = (NodeId, Quantity)> {
+        let mut kept_below = Quantity::ZERO;
+        self.ancestry(queue).filter_map(move |node| {
             let (pool, used) = (self.pool(node, account), usage.of(node, account));
             let borrowing = if self.cohort(node).is_some() { pool.borrowing } else { Some(Quantity::ZERO) };
-            if let Some(borrowing) = borrowing {
-                free = free.min(pool.nominal + borrowing + kept_below - used);
-            }
+            let cap = borrowing.map(|borrowing| (node, pool.nominal + borrowing + kept_below - used));
             kept_below += kept(&pool) - used;
-        }
-        free
+            cap
+        })
+    }
+
+    /// The nearest cohort that has borrowed as much of the account as it may, if that leaves no room for `needed`.
+    pub fn limiting_cohort(&self, usage: &Usage, queue: NodeId, account: &Account, needed: Quantity) -> Option<NodeId> {
+        let free = self.free(usage, queue, account);
+        self.caps(usage, queue, account)
+            .find(|(_, cap)| *cap == free && free < needed)
+            .map(|(node, _)| node)
+            .filter(|node| *node != queue && self.cohort(*node).is_some())
     }
 
     fn pool(&self, node: NodeId, account: &Account) -> Quota {
         self.nodes[node.0].pools.get(account).copied().unwrap_or_default()
     }
 
-    fn ancestry(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    /// The node and each cohort above it.
+    pub fn ancestry(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |node| self.cohort(*node))
     }
 }

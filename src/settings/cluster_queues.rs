@@ -3,38 +3,60 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use serde_json::json;
 
+use super::cohorts::Cohort;
+use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::{Findings, Reason};
-use super::flavors::Flavor;
-use super::quotas::{Allotment, GpuQuota, GpuShare, Quotas};
-use super::{selectors, values};
+use super::flavors::Flavors;
+use super::quotas::{Entitlement, GpuQuota, Holder, Quotas};
+use super::{explicit, selectors, values};
 use crate::api::spec::{self, NameOrEmpty, Preemption, Queueing, Reclaim};
 use crate::base::{Quantity, names, text};
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::queue::Victims;
+use crate::object::{Extras, Kind};
 
 #[derive(Clone, Debug)]
 pub struct ClusterQueue {
     pub field: Field,
     pub name: String,
     pub cohort: Option<String>,
+    /// The top of that cohort's tree.
+    pub root: Option<String>,
     pub preemption: Victims,
     pub reclaim: Victims,
-    /// Of what is no accelerator, by resource.
-    pub general: Vec<(&'static str, Allotment)>,
-    /// In order of preference.
-    pub gpus: Vec<GpuShare>,
-    /// Whether its flavors have one. Either all do or none.
+    pub quota: Entitlement,
+    /// In the short form: whether its flavors have one. Either all do or none.
     pub has_topology: bool,
     pub weight: Option<Quantity>,
     pub queueing: Option<Queueing>,
     pub is_held: bool,
     pub admission_checks: BTreeSet<String>,
+    /// `None` for a closed queue.
     pub namespace_selector: Option<LabelSelector>,
+    pub extras: Option<Extras>,
 }
 
-pub fn read(written: &[spec::ClusterQueue], flavors: &[Flavor], findings: &mut Findings) -> Vec<ClusterQueue> {
+impl ClusterQueue {
+    pub fn holder(&self) -> Holder<'_> {
+        Holder {
+            kind: Kind::ClusterQueue,
+            name: &self.name,
+            field: &self.field,
+            root: self.root.as_deref(),
+            quota: &self.quota,
+        }
+    }
+}
+
+pub fn read(
+    written: &[spec::ClusterQueue],
+    flavors: &Flavors,
+    cohorts: &[Cohort],
+    findings: &mut Findings,
+) -> Vec<ClusterQueue> {
     let list = Field::queueing("clusterQueues");
     if written.is_empty() {
         return vec![cluster_queue(
@@ -46,29 +68,44 @@ pub fn read(written: &[spec::ClusterQueue], flavors: &[Flavor], findings: &mut F
     }
     let unset_gpu = if written.len() == 1 { GpuQuota::Whole } else { GpuQuota::Borrowed };
     let named = values::named_entries(written, |entry| entry.name.as_ref(), &list, findings);
-    let queues: Vec<_> = named.into_iter().map(|entry| cluster_queue(entry, flavors, unset_gpu, findings)).collect();
-    if let Some(field) = queues.iter().find(|queue| queue.name == DEFAULT_QUEUE).map(|queue| queue.field.key("name")) {
+    let mut queues: Vec<_> =
+        named.into_iter().map(|entry| cluster_queue(entry, flavors, unset_gpu, findings)).collect();
+    if let Some(queue) = queues.iter().find(|queue| queue.name == DEFAULT_QUEUE && !queue.quota.is_explicit()) {
+        let field = queue.field.key("name");
         let message = format!(
             "{field} is reserved for the queue that the operator makes when none is declared; choose another name"
         );
         findings.refuse(Reason::ReservedQueueName, &field, message);
     }
-    warn_of_misspelt_cohorts(&queues, findings);
+    let roots: BTreeMap<_, _> = cohorts.iter().map(|cohort| (&cohort.name, &cohort.root)).collect();
+    for queue in &mut queues {
+        queue.root = queue.cohort.as_ref().map(|cohort| roots.get(cohort).copied().unwrap_or(cohort).clone());
+    }
+    warn_of_misspelt_cohorts(&queues, cohorts, findings);
     queues
 }
 
 fn cluster_queue(
     (name, field, entry): (&str, Field, &spec::ClusterQueue),
-    flavors: &[Flavor],
+    flavors: &Flavors,
     unset_gpu: GpuQuota,
     findings: &mut Findings,
 ) -> ClusterQueue {
-    let quotas = Quotas::of(entry, &field, findings);
+    let quotas = Quotas::of_queue(entry, &field, findings);
+    let has_no_quota = entry.kueue_spec.as_ref().is_some_and(|keys| keys.0["resourceGroups"] == json!([]));
+    if has_no_quota && entry.quota.is_some() {
+        findings.invalid(
+            &field.key("kueueSpec").key("resourceGroups"),
+            "is also set by this entry's quota; remove one of the two",
+        );
+    }
     let mut queue = ClusterQueue {
         name: name.to_owned(),
         cohort: findings.check(&field.key("cohort"), NameOrEmpty::parse(entry.cohort.as_ref())).map(str::to_owned),
+        root: None,
         preemption: match entry.preemption.unwrap_or_default() {
             Preemption::LowerPriority => Victims::LowerPriority,
+            Preemption::LowerOrNewerEqualPriority => Victims::LowerOrNewerEqualPriority,
             Preemption::Never => Victims::Never,
         },
         reclaim: match entry.reclaim.unwrap_or_default() {
@@ -76,20 +113,25 @@ fn cluster_queue(
             Reclaim::LowerPriority => Victims::LowerPriority,
             Reclaim::Any => Victims::Any,
         },
-        general: quotas.general(findings),
-        gpus: quotas.gpus(flavors, unset_gpu, findings),
+        quota: if quotas.is_explicit() || has_no_quota {
+            explicit::read(&quotas, flavors, findings)
+        } else {
+            quotas.short(flavors, unset_gpu, findings)
+        },
         has_topology: false,
         weight: values::weight(entry.weight.as_ref(), &field.key("weight"), findings),
         queueing: entry.queueing,
         is_held: entry.hold.unwrap_or(false),
         admission_checks: admission_checks(entry.admission_checks.as_deref().unwrap_or_default(), &field, findings),
-        namespace_selector: entry
-            .namespace_selector
-            .as_ref()
-            .map(|selector| selectors::read(selector, &field.key("namespaceSelector"), findings)),
+        namespace_selector: namespace_selector(entry, &field, findings),
+        extras: None,
         field,
     };
-    queue.has_topology = check_topology(&queue, flavors, findings);
+    queue.extras = extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims(entry, &queue), &queue.field, findings);
+    queue.admission_checks.extend(
+        extras::admission_checks(queue.extras.as_ref()).filter(|name| names::is_object_name(name)).map(str::to_owned),
+    );
+    queue.has_topology = !queue.quota.is_explicit() && check_topology(&queue, flavors, findings);
     if queue.reclaim != Victims::Never && queue.cohort.is_none() {
         let field = queue.field.key("reclaim");
         findings.warn(
@@ -101,11 +143,38 @@ fn cluster_queue(
     queue
 }
 
+fn claims(entry: &spec::ClusterQueue, queue: &ClusterQueue) -> [Claim; 9] {
+    [
+        Claim::always("cohortName", "cohort"),
+        Claim::always("namespaceSelector", "namespaceSelector"),
+        Claim::always("resourceGroups", "quota"),
+        Claim::when(entry.preemption.is_some(), "preemption.withinClusterQueue", "preemption"),
+        Claim::when(entry.reclaim.is_some(), "preemption.reclaimWithinCohort", "reclaim"),
+        Claim::when(queue.weight.is_some(), "fairSharing.weight", "weight"),
+        Claim::when(queue.queueing.is_some(), "queueingStrategy", "queueing"),
+        Claim::when(queue.is_held, "stopPolicy", "hold"),
+        Claim::when(!queue.admission_checks.is_empty(), "admissionChecksStrategy.admissionChecks", "admissionChecks"),
+    ]
+}
+
+fn namespace_selector(entry: &spec::ClusterQueue, queue: &Field, findings: &mut Findings) -> Option<LabelSelector> {
+    let field = queue.key("namespaceSelector");
+    match (&entry.namespace_selector, entry.closed.unwrap_or(false)) {
+        (None, is_closed) => (!is_closed).then(LabelSelector::default),
+        (Some(selector), is_closed) => {
+            if is_closed {
+                findings.invalid(&field, "is set beside closed, which lets no namespace in; remove one of the two");
+            }
+            Some(selectors::read(selector, &field, findings))
+        }
+    }
+}
+
 fn admission_checks(names: &[String], queue: &Field, findings: &mut Findings) -> BTreeSet<String> {
     let mut checks = BTreeSet::new();
     for (index, name) in names.iter().enumerate() {
         let field = queue.key("admissionChecks").entry(index, None);
-        if !names::is_dns_subdomain(name) {
+        if !names::is_object_name(name) {
             findings.invalid(&field, format_args!("is {}; write the name of an AdmissionCheck", text::quoted(name)));
         } else if !checks.insert(name.clone()) {
             findings.invalid(&field, format_args!("repeats {name}; list it once"));
@@ -115,19 +184,20 @@ fn admission_checks(names: &[String], queue: &Field, findings: &mut Findings) ->
 }
 
 /// With a topology, Kueue needs all of a queue's resources in one group. Returns whether it has one.
-fn check_topology(queue: &ClusterQueue, flavors: &[Flavor], findings: &mut Findings) -> bool {
-    let own: Vec<_> =
-        queue.gpus.iter().filter_map(|share| flavors.iter().find(|flavor| flavor.name == share.flavor)).collect();
-    let Some(first) = own.iter().find(|flavor| !flavor.topology.is_empty()) else { return false };
+fn check_topology(queue: &ClusterQueue, flavors: &Flavors, findings: &mut Findings) -> bool {
+    let own: Vec<_> = queue.quota.gpus.iter().filter_map(|share| flavors.named(&share.flavor)).collect();
+    let Some(first) = own.iter().find(|flavor| flavor.topology_name.is_some()) else { return false };
 
-    if let Some(other) = own.iter().find(|flavor| flavor.topology.is_empty()) {
+    if let Some(other) = own.iter().find(|flavor| flavor.topology_name.is_none()) {
         let problem = format!(
             "has {}, which has a topology, beside {}; give both a topology, or use two queues",
             first.name, other.name
         );
         findings.invalid(&queue.field.key("quota").key("flavors"), problem);
     }
-    for (resource, _) in queue.general.iter().filter(|(_, allotment)| own.len() > 1 && allotment.nominal.is_some()) {
+    for (resource, _) in
+        queue.quota.general.iter().filter(|(_, allotment)| own.len() > 1 && allotment.nominal.is_some())
+    {
         let problem = "would apply to each flavor by itself, since they have a topology; remove it, or use one queue for each flavor";
         findings.invalid(&queue.field.key("quota").key(resource), problem);
     }
@@ -135,19 +205,24 @@ fn check_topology(queue: &ClusterQueue, flavors: &[Flavor], findings: &mut Findi
 }
 
 /// A cohort exists by being named, so a typo silently makes a second one.
-fn warn_of_misspelt_cohorts(queues: &[ClusterQueue], findings: &mut Findings) {
+fn warn_of_misspelt_cohorts(queues: &[ClusterQueue], declared: &[Cohort], findings: &mut Findings) {
     const MOST_COMPARED: usize = 50;
-    let mut cohorts: BTreeMap<&str, Vec<&ClusterQueue>> = BTreeMap::new();
-    for (cohort, queue) in queues.iter().filter_map(|queue| Some((queue.cohort.as_deref()?, queue))) {
-        cohorts.entry(cohort).or_default().push(queue);
+    let of_queues = queues.iter().map(|queue| (&queue.cohort, &queue.field, "cohort"));
+    let mut cohorts: BTreeMap<&str, Vec<_>> =
+        declared.iter().map(|cohort| (cohort.name.as_str(), Vec::new())).collect();
+    for (cohort, entry, key) in of_queues.chain(declared.iter().map(|cohort| (&cohort.parent, &cohort.field, "parent")))
+    {
+        if let Some(cohort) = cohort {
+            cohorts.entry(cohort).or_default().push((entry, key));
+        }
     }
     if cohorts.len() > MOST_COMPARED {
         return;
     }
-    for (cohort, members) in &cohorts {
+    for (cohort, members) in cohorts.iter().filter(|(name, _)| declared.iter().all(|own| own.name != **name)) {
         let others = cohorts.keys().copied().filter(|other| other != cohort);
-        if let ([queue], Some(other)) = (members.as_slice(), text::nearest(cohort, others)) {
-            let field = queue.field.key("cohort");
+        if let ([(entry, key)], Some(other)) = (members.as_slice(), text::nearest(cohort, others)) {
+            let field = entry.key(key);
             let message =
                 format!("{field} is {cohort}, which no other queue is in, so nothing is shared; did you mean {other}?");
             findings.warn(Reason::SuspiciousCohort, &field, message);

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::field::Field;
 use super::finding::Findings;
-use super::values;
 use crate::api::spec::Mapping;
+use crate::base::json;
 
 const BY_THE_RELEASE: &str = "Kueue's manifests depend on it";
 
@@ -18,18 +18,28 @@ const OWNED: [(&str, &str); 15] = [
     ("internalCertManagement", BY_THE_RELEASE),
     ("metrics.bindAddress", BY_THE_RELEASE),
     ("namespace", "the chart's kueue.namespace sets it"),
-    ("managedJobsNamespaceSelector", "the chart's excludedNamespaces sets it"),
+    ("managedJobsNamespaceSelector", "queuedNamespaces.selector and the chart's excludedNamespaces set it"),
     ("featureGates.VisibilityOnDemand", "the chart's kueue.visibility sets it"),
-    ("manageJobsWithoutQueueName", "a LocalQueue named default does that for a namespace"),
+    ("manageJobsWithoutQueueName", "queuedNamespaces.unlabelledWork sets it"),
     ("integrations.frameworks", "integrations sets it"),
-    ("waitForPodsReady", "gangScheduling sets it"),
+    ("waitForPodsReady.timeout", "gangScheduling sets it"),
     ("featureGates.DisableWaitForPodsReady", "gangScheduling sets it"),
     ("resources.excludeResourcePrefixes", "ignoredResources sets it"),
-    ("fairSharing", "fairSharing sets it"),
+    ("featureGates.SparkApplicationIntegration", "integrations sets it"),
 ];
 
-pub fn read(Mapping(written): &Mapping, findings: &mut Findings) -> Option<Value> {
-    let keys = values::without_nulls(written);
+/// Their paths.
+pub fn owned_keys() -> impl Iterator<Item = &'static str> {
+    OWNED.into_iter().map(|(path, _)| path)
+}
+
+/// `features` are the keys whose mere presence turns something on: each with the field for that, and whether that is on.
+pub fn read(Mapping(written): &Mapping, features: [(&str, &str, bool); 2], findings: &mut Findings) -> Option<Value> {
+    let keys = json::without_nulls(written);
+    for (key, switch, _) in features.into_iter().filter(|(key, _, is_on)| !is_on && keys.get(key).is_some()) {
+        let problem = format!("cannot be set here while {switch} is off; set {switch}.enabled, or remove it");
+        findings.blank(&Field::queueing("kueueConfiguration").key(key), problem);
+    }
     for (path, why) in OWNED {
         let (top, below) = path.split_once('.').map_or((path, None), |(top, below)| (top, Some(below)));
         match (keys.get(top), below) {

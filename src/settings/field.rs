@@ -37,7 +37,7 @@ impl Field {
 
     pub fn entry(&self, index: usize, name: Option<&str>) -> Self {
         let is_named_list = matches!(self.0.last(), Some(Step::Key(list)) if &**list != "localQueues");
-        let name = name.filter(|name| is_named_list && names::is_dns_label(name));
+        let name = name.filter(|name| is_named_list && names::is_object_name(name));
         self.then(Step::Entry { index, name: name.map(Arc::from) })
     }
 

@@ -30,6 +30,8 @@ pub enum Reason {
     UnqueuedWorkRunning,
     KueueImageDiffers,
     StateTooLarge,
+    CannotChange,
+    CohortCycle,
 
     GpuOvercommitted,
     GpuCapacityUncertain,
@@ -54,6 +56,7 @@ pub enum Reason {
     KueueHasKnownFaults,
     ClaimsNotCounted,
     WorkPredatesUpgrade,
+    AdoptedFromTool,
 }
 
 impl Reason {

@@ -5,19 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::cluster_queues::ClusterQueue;
+use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::{Findings, Reason};
 use super::selectors;
-use crate::api::spec::{self, Name, NameOrEmpty};
+use crate::api::spec::{self, NameOrEmpty, NamespaceName};
 use crate::base::text;
 use crate::kueue::DEFAULT_QUEUE;
-use crate::object::{Key, Kind};
+use crate::object::{Extras, Key, Kind};
 
 #[derive(Clone, Debug)]
 pub struct LocalQueue {
     pub field: Field,
     pub key: Key,
     pub cluster_queue: String,
+    pub extras: Option<Extras>,
 }
 
 /// The entries that name a namespace, and those that select some, whose keys have none.
@@ -73,7 +75,7 @@ fn local_queue(
             None
         }
         (None, Some(_)) => Some(""),
-        (namespace, None) => findings.check(&field.key("namespace"), Name::parse(namespace.as_ref())),
+        (namespace, None) => findings.check(&field.key("namespace"), NamespaceName::parse(namespace.as_ref())),
     };
     let selector = entry
         .namespace_selector
@@ -90,7 +92,9 @@ fn local_queue(
         refuse_unknown_queue(&field.key("clusterQueue"), stated, known, findings);
     }
     let key = Key::namespaced(Kind::LocalQueue, namespace?, name.unwrap_or(cluster_queue));
-    Some((LocalQueue { field, key, cluster_queue: cluster_queue.to_owned() }, selector))
+    let claims = [Claim::always("clusterQueue", "clusterQueue")];
+    let extras = extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims, &field, findings);
+    Some((LocalQueue { field, key, cluster_queue: cluster_queue.to_owned(), extras }, selector))
 }
 
 fn refuse_unknown_queue(field: &Field, stated: Option<&str>, known: &BTreeSet<&str>, findings: &mut Findings) {

@@ -1,8 +1,11 @@
 //! The spec, parsed once into values that cannot be wrong. Every fault of the spec alone is found here.
 
 mod cluster_queues;
+mod cohorts;
 mod document;
+mod explicit;
 mod extra_configuration;
+mod extras;
 mod field;
 mod finding;
 mod flavors;
@@ -18,18 +21,24 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::Value;
 
 pub use cluster_queues::ClusterQueue;
+pub use cohorts::Cohort;
 pub use document::Document;
+pub use extra_configuration::owned_keys;
+pub use extras::is_operators;
 pub use field::{Field, Step};
 pub use finding::{Finding, Findings, Reason};
-pub use flavors::Flavor;
+pub use flavors::{Flavor, NO_RESOURCE, Topology};
 pub use local_queues::LocalQueue;
-pub use quotas::{Allotment, GpuQuota, GpuShare};
+pub use quotas::{Allotment, GpuQuota, GpuShare, Holder};
+pub use shape::check_value;
 pub use values::default_timeout;
 
+use self::flavors::Flavors;
 use crate::api::Integration;
 use crate::api::spec::{self, Availability, MAX_SPEC_BYTES, Spec};
 use crate::base::{Duration, Quantity, text};
 use crate::kueue::Resources;
+use crate::object::{Extras, Key, Kind};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -41,9 +50,13 @@ pub struct Settings {
     pub states_resources: bool,
     /// Never empty: with none declared, it holds the default queue.
     pub cluster_queues: Vec<ClusterQueue>,
+    pub cohorts: Vec<Cohort>,
     pub local_queues: Vec<LocalQueue>,
     pub selecting_local_queues: Vec<(LocalQueue, LabelSelector)>,
     pub has_automatic_local_queues: bool,
+    pub namespace_selector: Option<LabelSelector>,
+    /// `None` if the spec does not say.
+    pub holds_unlabelled_work: Option<bool>,
     /// `None` if the spec does not say.
     pub gang: Option<Gang>,
     /// Empty if the spec does not say.
@@ -51,7 +64,9 @@ pub struct Settings {
     pub gpu_resource: Option<String>,
     pub gpu_capacity: Option<u64>,
     pub ignored_resources: Vec<(Field, String)>,
+    pub has_built_in_ignored_resources: bool,
     pub flavors: Vec<Flavor>,
+    pub topologies: Vec<Topology>,
     pub priority_classes: Vec<PriorityClass>,
     /// `None` if the spec does not say.
     pub has_fair_sharing: Option<bool>,
@@ -60,8 +75,18 @@ pub struct Settings {
 
 #[derive(Clone, Debug)]
 pub struct PriorityClass {
+    pub field: Field,
     pub name: String,
     pub value: i32,
+    pub description: Option<String>,
+    pub extras: Option<Extras>,
+}
+
+/// What makes one object. The key of an entry that selects namespaces has none.
+pub struct Entry<'a> {
+    pub key: Key,
+    pub field: &'a Field,
+    pub extras: Option<&'a Extras>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,10 +107,21 @@ impl Settings {
         let spec = parse(document, findings);
         let configuration = spec.configuration.unwrap_or_default();
         let queueing = configuration.workload_queueing.unwrap_or_default();
-        let flavors = flavors::read(&queueing.flavors.unwrap_or_default(), findings);
-        let cluster_queues = cluster_queues::read(&queueing.cluster_queues.unwrap_or_default(), &flavors, findings);
+        let flavors = Flavors::read(&queueing, findings);
+        let cohorts = cohorts::read(&queueing.cohorts.unwrap_or_default(), &flavors, findings);
+        let cluster_queues =
+            cluster_queues::read(&queueing.cluster_queues.unwrap_or_default(), &flavors, &cohorts, findings);
         let (local_queues, selecting_local_queues) =
             local_queues::read(&queueing.local_queues.unwrap_or_default(), &cluster_queues, findings);
+        let (gang_scheduling, queued) =
+            (queueing.gang_scheduling.unwrap_or_default(), queueing.queued_namespaces.unwrap_or_default());
+        let has_fair_sharing = queueing.fair_sharing.and_then(|sharing| sharing.enabled);
+        let features = [
+            ("waitForPodsReady", "gangScheduling", gang_scheduling.enabled == Some(true)),
+            ("fairSharing", "fairSharing", has_fair_sharing == Some(true)),
+        ];
+        let selector =
+            queued.selector.map(|own| selectors::read(&own, &Field::queueing("queuedNamespaces.selector"), findings));
         Self {
             cluster_name: spec.cluster_name.filter(|name| !name.is_empty()),
             version: spec.version.filter(|version| !version.is_empty()),
@@ -95,20 +131,57 @@ impl Settings {
             resources: resources(configuration.resources.unwrap_or_default(), findings),
             local_queues,
             selecting_local_queues,
-            flavors,
+            flavors: flavors.declared,
+            topologies: flavors.topologies,
+            cohorts,
+            namespace_selector: selector.filter(|selector| *selector != LabelSelector::default()),
+            holds_unlabelled_work: queued.unlabelled_work,
+            has_built_in_ignored_resources: queueing.built_in_ignored_resources.unwrap_or(true),
             priority_classes: priority_classes(&queueing.priority_classes.unwrap_or_default(), findings),
-            has_fair_sharing: queueing.fair_sharing.and_then(|sharing| sharing.enabled),
+            has_fair_sharing,
             extra_configuration: queueing
                 .kueue_configuration
-                .and_then(|keys| extra_configuration::read(&keys, findings)),
+                .and_then(|keys| extra_configuration::read(&keys, features, findings)),
             cluster_queues,
             has_automatic_local_queues: queueing.auto_local_queues.unwrap_or(true),
-            gang: gang(&queueing.gang_scheduling.unwrap_or_default(), findings),
+            gang: gang(&gang_scheduling, findings),
             stated_integrations: integrations(queueing.integrations.unwrap_or_default(), findings),
             gpu_resource: queueing.gpu_resource.and_then(|resource| gpu_resource(resource, findings)),
             gpu_capacity: values::devices(queueing.gpu_capacity.as_ref(), &Field::queueing("gpuCapacity"), findings),
             ignored_resources: ignored_resources(queueing.ignored_resources.unwrap_or_default(), findings),
         }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        fn entry<'a>(kind: Kind, name: &str, field: &'a Field, extras: Option<&'a Extras>) -> Entry<'a> {
+            Entry { key: Key::cluster(kind, name), field, extras }
+        }
+        let local = self.local_queues.iter().chain(self.selecting_local_queues.iter().map(|(queue, _)| queue));
+        (self.cohorts.iter().map(|own| entry(Kind::Cohort, &own.name, &own.field, own.extras.as_ref())))
+            .chain(
+                self.priority_classes
+                    .iter()
+                    .map(|own| entry(Kind::WorkloadPriorityClass, &own.name, &own.field, own.extras.as_ref())),
+            )
+            .chain(self.topologies.iter().map(|own| entry(Kind::Topology, &own.name, &own.field, own.extras.as_ref())))
+            .chain(
+                self.flavors.iter().map(|own| entry(Kind::ResourceFlavor, &own.name, &own.field, own.extras.as_ref())),
+            )
+            .chain(
+                self.cluster_queues
+                    .iter()
+                    .map(|own| entry(Kind::ClusterQueue, &own.name, &own.field, own.extras.as_ref())),
+            )
+            .chain(local.map(|own| Entry { key: own.key.clone(), field: &own.field, extras: own.extras.as_ref() }))
+    }
+
+    /// The queues, and then the cohorts.
+    pub fn holders(&self) -> impl Iterator<Item = Holder<'_>> {
+        self.cluster_queues.iter().map(ClusterQueue::holder).chain(self.cohorts.iter().map(Cohort::holder))
+    }
+
+    pub fn has_short_queues(&self) -> bool {
+        self.cluster_queues.iter().any(|queue| !queue.quota.is_explicit())
     }
 
     pub fn integrations(&self) -> BTreeSet<Integration> {
@@ -217,7 +290,13 @@ fn priority_classes(written: &[spec::PriorityClass], findings: &mut Findings) ->
             );
             findings.warn(Reason::DefaultPriorityClass, &field, message);
         }
-        Some(PriorityClass { name: name.to_owned(), value: entry.value? })
+        Some(PriorityClass {
+            name: name.to_owned(),
+            description: entry.description.clone().filter(|text| !text.is_empty()),
+            extras: extras::read(&entry.marks, None, [], &field, findings),
+            value: entry.value?,
+            field,
+        })
     };
     named.into_iter().filter_map(class).collect()
 }

@@ -1,18 +1,55 @@
-//! A queue's `quota`, `borrowingLimit` and `lendingLimit`, which have one shape, read resource by resource.
+//! `quota`, `borrowingLimit` and `lendingLimit`, which have one shape, and their short form, read resource by resource.
 
 use serde_json::json;
 
 use super::field::Field;
 use super::finding::Findings;
-use super::flavors::Flavor;
+use super::flavors::Flavors;
 use super::values;
-use crate::api::spec::{self, Count, Quota};
-use crate::base::{Bound, Quantity, text};
-use crate::kueue::queue::GPU_FLAVOR;
+use crate::api::spec::{self, Count, NameOrEmpty, Quota};
+use crate::base::{Bound, Quantity};
+use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR, ResourceGroup};
+use crate::object::{Key, Kind};
 use crate::quota::{self, PODS};
 
-const BORROWING: &str = "borrowingLimit";
-const LENDING: &str = "lendingLimit";
+pub const QUOTA: &str = "quota";
+pub const BORROWING: &str = "borrowingLimit";
+pub const LENDING: &str = "lendingLimit";
+const MOST_SHORT_FLAVORS: usize = 16;
+
+/// What a queue or a cohort may hold.
+#[derive(Clone, Debug)]
+pub struct Entitlement {
+    /// In the short form: of what is no accelerator, by resource.
+    pub general: Vec<(&'static str, Allotment)>,
+    /// In order of preference.
+    pub gpus: Vec<GpuShare>,
+    /// In the explicit form: all of it, as Kueue is to get it.
+    pub explicit: Option<Vec<ResourceGroup>>,
+}
+
+impl Entitlement {
+    pub fn is_explicit(&self) -> bool {
+        self.explicit.is_some()
+    }
+}
+
+/// A ClusterQueue or a cohort.
+#[derive(Clone, Copy)]
+pub struct Holder<'a> {
+    pub kind: Kind,
+    pub name: &'a str,
+    pub field: &'a Field,
+    /// The top of its tree. `None` for a queue outside any cohort.
+    pub root: Option<&'a str>,
+    pub quota: &'a Entitlement,
+}
+
+impl Holder<'_> {
+    pub fn key(&self) -> Key {
+        Key::cluster(self.kind, self.name)
+    }
+}
 
 /// `None` means no limit.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +60,11 @@ pub struct Allotment {
 }
 
 impl Allotment {
+    /// As Kueue takes it, where no quota is none.
+    pub fn as_written(self) -> quota::Quota {
+        quota::Quota { nominal: self.nominal.unwrap_or_default(), borrowing: self.borrowing, lending: self.lending }
+    }
+
     pub fn quota(self, resource: &str, is_in_cohort: bool) -> quota::Quota {
         let Self { nominal, borrowing, lending } = self;
         match (nominal, is_in_cohort) {
@@ -50,17 +92,33 @@ pub enum GpuQuota {
     Exactly(u64),
 }
 
-/// A queue's accelerators of one flavor.
+/// Accelerators of one flavor.
 #[derive(Clone, Debug)]
 pub struct GpuShare {
     pub field: Field,
     pub flavor: String,
+    /// `None` for the one that the flavor counts.
+    pub resource: Option<String>,
     pub quota: GpuQuota,
     borrowing: Option<u64>,
     lending: Option<u64>,
 }
 
 impl GpuShare {
+    pub(super) fn explicit(field: Field, flavor: &str, resource: &str, allotment: Allotment) -> Self {
+        let [nominal, borrowing, lending] =
+            [allotment.nominal, allotment.borrowing, allotment.lending].map(|amount| amount.map(Quantity::floor));
+        let quota = match nominal.unwrap_or_default() {
+            0 if borrowing != Some(0) => GpuQuota::Borrowed,
+            gpus => GpuQuota::Exactly(gpus),
+        };
+        Self { field, flavor: flavor.to_owned(), resource: Some(resource.to_owned()), quota, borrowing, lending }
+    }
+
+    fn short(field: Field, flavor: String, quota: GpuQuota) -> Self {
+        Self { field, flavor, resource: None, quota, borrowing: None, lending: None }
+    }
+
     pub fn allotment(&self, whole: Bound) -> Allotment {
         let (quota, borrowing) = match self.quota {
             GpuQuota::Whole => (whole.finite(), self.borrowing),
@@ -77,34 +135,95 @@ impl GpuShare {
 }
 
 pub struct Quotas<'a> {
-    queue: &'a Field,
+    pub holder: &'a Field,
+    pub is_cohorts: bool,
     quota: Quota,
     borrowing: Quota,
     lending: Quota,
 }
 
 impl<'a> Quotas<'a> {
-    pub fn of(entry: &spec::ClusterQueue, queue: &'a Field, findings: &mut Findings) -> Self {
-        let is_in_cohort = entry.cohort.as_ref().is_some_and(|cohort| !cohort.0.is_empty());
-        let mut limit = |name: &str, written: &Option<Quota>| {
-            let is_set = written.as_ref().is_some_and(|limit| json!(limit) != json!({}));
-            if is_set && !is_in_cohort {
-                findings.invalid(&queue.key(name), "needs a cohort to share with; set cohort, or remove the limit");
-            }
-            if is_in_cohort { written.clone().unwrap_or_default() } else { Quota::default() }
-        };
-        let (borrowing, lending) = (limit(BORROWING, &entry.borrowing_limit), limit(LENDING, &entry.lending_limit));
-        Self { queue, quota: entry.quota.clone().unwrap_or_default(), borrowing, lending }
+    pub fn of_queue(entry: &spec::ClusterQueue, queue: &'a Field, findings: &mut Findings) -> Self {
+        Self::of(
+            [&entry.quota, &entry.borrowing_limit, &entry.lending_limit],
+            ("cohort", entry.cohort.as_ref()),
+            queue,
+            findings,
+        )
     }
 
-    /// Of cpu and memory, and of pods if they are limited.
-    pub fn general(&self, findings: &mut Findings) -> Vec<(&'static str, Allotment)> {
-        let all = ["cpu", "memory", PODS].into_iter().map(|resource| (resource, self.allotment(resource, findings)));
-        all.filter(|(resource, allotment)| *resource != PODS || allotment.nominal.is_some()).collect()
+    pub fn of_cohort(entry: &spec::Cohort, cohort: &'a Field, findings: &mut Findings) -> Self {
+        let lists = [&entry.quota, &entry.borrowing_limit, &entry.lending_limit];
+        Self { is_cohorts: true, ..Self::of(lists, ("parent", entry.parent.as_ref()), cohort, findings) }
+    }
+
+    fn of(
+        [quota, borrowing, lending]: [&Option<Quota>; 3],
+        (link, above): (&str, Option<&NameOrEmpty>),
+        holder: &'a Field,
+        findings: &mut Findings,
+    ) -> Self {
+        let is_linked = above.is_some_and(|name| !name.0.is_empty());
+        let mut limit = |name: &str, written: &Option<Quota>| {
+            let is_set = written.as_ref().is_some_and(|limit| json!(limit) != json!({}));
+            if is_set && !is_linked {
+                findings.invalid(
+                    &holder.key(name),
+                    format_args!("needs a {link} to share with; set {link}, or remove the limit"),
+                );
+            }
+            if is_linked { written.clone().unwrap_or_default() } else { Quota::default() }
+        };
+        let (borrowing, lending) = (limit(BORROWING, borrowing), limit(LENDING, lending));
+        Self { holder, is_cohorts: false, quota: quota.clone().unwrap_or_default(), borrowing, lending }
+    }
+
+    pub fn lists(&self) -> [(&'static str, &Quota); 3] {
+        [(QUOTA, &self.quota), (BORROWING, &self.borrowing), (LENDING, &self.lending)]
+    }
+
+    pub fn is_explicit(&self) -> bool {
+        self.lists().iter().flat_map(|(_, list)| list.flavors.iter().flatten()).any(|flavor| flavor.resources.is_some())
+    }
+
+    /// A queue's short form. `unset` is what a missing number of GPUs means for it.
+    pub fn short(&self, flavors: &Flavors, unset: GpuQuota, findings: &mut Findings) -> Entitlement {
+        let mut general = self.general(findings);
+        general.retain(|(resource, allotment)| *resource != PODS || allotment.nominal.is_some());
+        Entitlement { general, gpus: self.gpus(flavors, unset, findings), explicit: None }
+    }
+
+    /// A cohort's short form, which has only what it states.
+    pub fn stated(&self, flavors: &Flavors, findings: &mut Findings) -> Entitlement {
+        let mut general = self.general(findings);
+        general.retain(|(_, own)| own.nominal.or(own.borrowing).or(own.lending).is_some());
+        let mut gpus: Vec<GpuShare> = Vec::new();
+        for (list, written) in self.lists() {
+            for (flavor, name_field, field, count) in self.counts(list, written, findings) {
+                if !flavors.check_known(&flavor, &name_field, findings) || count.is_none() {
+                    continue;
+                }
+                let place = gpus.iter().position(|share| share.flavor == flavor).unwrap_or_else(|| {
+                    gpus.push(GpuShare::short(field, flavor, GpuQuota::Borrowed));
+                    gpus.len() - 1
+                });
+                match (list, count) {
+                    (BORROWING, _) => gpus[place].borrowing = count,
+                    (LENDING, _) => gpus[place].lending = count,
+                    (_, Some(count @ 1..)) => gpus[place].quota = GpuQuota::Exactly(count),
+                    _ => {}
+                }
+            }
+        }
+        Entitlement { general, gpus, explicit: None }
+    }
+
+    fn general(&self, findings: &mut Findings) -> Vec<(&'static str, Allotment)> {
+        ["cpu", "memory", PODS].into_iter().map(|resource| (resource, self.allotment(resource, findings))).collect()
     }
 
     fn allotment(&self, resource: &str, findings: &mut Findings) -> Allotment {
-        let field = |list: &str| self.queue.key(list).key(resource);
+        let field = |list: &str| self.holder.key(list).key(resource);
         let faults = findings.refusals.len();
         let mut read = |list: &str, written: &Quota| match resource {
             PODS => values::count(written.pods.as_ref(), &field(list), findings).map(Quantity::whole),
@@ -112,12 +231,14 @@ impl<'a> Quotas<'a> {
             _ => values::quantity(written.memory.as_ref(), resource, &field(list), findings),
         };
         let allotment = Allotment {
-            nominal: read("quota", &self.quota),
+            nominal: read(QUOTA, &self.quota),
             borrowing: read(BORROWING, &self.borrowing),
             lending: read(LENDING, &self.lending),
         };
         let limits = [(BORROWING, allotment.borrowing), (LENDING, allotment.lending)];
         match allotment.nominal {
+            // A cohort's limits bind its members' quota too.
+            _ if self.is_cohorts => {}
             None if findings.refusals.len() == faults => {
                 for (list, _) in limits.into_iter().filter(|(_, limit)| limit.is_some()) {
                     findings.invalid(
@@ -131,25 +252,11 @@ impl<'a> Quotas<'a> {
         allotment
     }
 
-    /// In order of preference. `unset` is what a missing number means for this queue.
-    pub fn gpus(&self, flavors: &[Flavor], unset: GpuQuota, findings: &mut Findings) -> Vec<GpuShare> {
+    fn gpus(&self, flavors: &Flavors, unset: GpuQuota, findings: &mut Findings) -> Vec<GpuShare> {
         let mut shares: Vec<GpuShare> = Vec::new();
-        for (flavor, name_field, field, gpus) in self.counts("quota", &self.quota, findings) {
-            if flavor != GPU_FLAVOR && !flavors.iter().any(|known| known.name == flavor) {
-                let known = || flavors.iter().map(|known| known.name.as_str());
-                let nearest = if findings.may_suggest() { text::nearest(&flavor, known()) } else { None };
-                let fix =
-                    nearest.map_or_else(|| "add it to flavors".to_owned(), |name| format!("did you mean {name}?"));
-                findings
-                    .invalid(&name_field, format_args!("is {flavor}, which is not among the spec's flavors; {fix}"));
-            } else {
-                shares.push(GpuShare {
-                    field,
-                    flavor,
-                    quota: gpus.map_or(unset, GpuQuota::Exactly),
-                    borrowing: None,
-                    lending: None,
-                });
+        for (flavor, name_field, field, gpus) in self.counts(QUOTA, &self.quota, findings) {
+            if flavors.check_known(&flavor, &name_field, findings) {
+                shares.push(GpuShare::short(field, flavor, gpus.map_or(unset, GpuQuota::Exactly)));
             }
         }
         for (list, written) in [(BORROWING, &self.borrowing), (LENDING, &self.lending)] {
@@ -184,7 +291,7 @@ impl<'a> Quotas<'a> {
 
     /// Each flavor with the fields of its name and its number. A plain `gpu` is the built-in flavor.
     fn counts(&self, list: &str, written: &Quota, findings: &mut Findings) -> Vec<(String, Field, Field, Option<u64>)> {
-        let (plain, by_flavor) = (self.queue.key(list).key("gpu"), self.queue.key(list).key("flavors"));
+        let (plain, by_flavor) = (self.holder.key(list).key("gpu"), self.holder.key(list).key("flavors"));
         let entries = written.flavors.as_deref().unwrap_or_default();
         if entries.is_empty() {
             return vec![(
@@ -197,9 +304,15 @@ impl<'a> Quotas<'a> {
         if written.gpu.as_ref().is_some_and(|Count(gpus)| gpus != "") {
             findings.invalid(&plain, "is set beside flavors, which takes its place; remove one of the two");
         }
+        if entries.len() > MOST_SHORT_FLAVORS {
+            findings.invalid(
+                &by_flavor,
+                format_args!("has {} entries, and the limit is {MOST_SHORT_FLAVORS}; remove some", entries.len()),
+            );
+        }
         let named = values::named_entries(entries, |entry| entry.name.as_ref(), &by_flavor, findings);
         let count = |(name, field, entry): (&str, Field, &spec::FlavorQuota)| {
-            if name == GPU_FLAVOR {
+            if [GPU_FLAVOR, GENERAL_FLAVOR].contains(&name) {
                 findings.invalid(
                     &field.key("name"),
                     "is the operator's own flavor; write gpu in place of flavors to use it",
@@ -216,7 +329,7 @@ impl<'a> Quotas<'a> {
     }
 }
 
-fn check_lending(lending: Option<Quantity>, quota: Option<Quantity>, field: &Field, findings: &mut Findings) {
+pub fn check_lending(lending: Option<Quantity>, quota: Option<Quantity>, field: &Field, findings: &mut Findings) {
     if let Some((lending, quota)) = lending.zip(quota).filter(|(lending, quota)| lending > quota) {
         findings.invalid(field, format_args!("is {lending}, more than the queue's own quota of {quota}; lower it"));
     }

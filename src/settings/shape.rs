@@ -15,7 +15,7 @@ pub fn check(document: &mut Value, findings: &mut Findings) {
     check_fields(crd::schema(), document, &Field::default(), findings);
 }
 
-fn check_value(schema: &Value, value: &mut Value, field: &Field, findings: &mut Findings) {
+pub fn check_value(schema: &Value, value: &mut Value, field: &Field, findings: &mut Findings) {
     // The API server takes 4.0 for an integer, and kubectl sends it as 4.
     if let Some(whole) = value
         .as_f64()

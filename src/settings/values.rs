@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::field::Field;
 use super::finding::{Findings, Reason};
@@ -14,16 +14,23 @@ use crate::quota;
 /// An amount of `resource`, which is cpu or memory.
 pub fn quantity(written: Option<&Scalar>, resource: &str, field: &Field, findings: &mut Findings) -> Option<Quantity> {
     let Scalar(value) = written.filter(|Scalar(value)| value.as_str().is_none_or(|text| !text.trim().is_empty()))?;
-    let shown = json::show(value);
-    let quantity = Quantity::from_json(value)
-        .inspect_err(|error| findings.invalid(field, format_args!("is {shown}, which {error}")))
-        .ok()?;
-    let most = quota::no_limit(resource);
+    let (quantity, most) = (amount(value, field, findings)?, quota::no_limit(resource));
     if quantity > most {
+        let shown = json::show(value);
         findings
             .invalid(field, format_args!("is {shown}, above the largest allowed, {most}; leave it out for no limit"));
         return None;
     }
+    warn_of_slip(value, quantity, resource, field, findings);
+    Some(quantity)
+}
+
+pub fn amount(value: &Value, field: &Field, findings: &mut Findings) -> Option<Quantity> {
+    let parsed = Quantity::from_json(value).map_err(|error| format!("is {}, which {error}", json::show(value)));
+    findings.check(field, parsed.map(Some))
+}
+
+pub fn warn_of_slip(written: &Value, quantity: Quantity, resource: &str, field: &Field, findings: &mut Findings) {
     let doubt = match resource {
         "memory" if quantity > Quantity::ZERO && quantity < Quantity::mebi(1) => Some(
             "less than 1Mi, since a bare number counts bytes and m means thousandths; write a unit such as Mi or Gi",
@@ -34,9 +41,12 @@ pub fn quantity(written: Option<&Scalar>, resource: &str, field: &Field, finding
         _ => None,
     };
     if let Some(doubt) = doubt {
-        findings.warn(Reason::SuspiciousQuantity, field, format!("{field} is {shown}, which is {doubt}"));
+        findings.warn(
+            Reason::SuspiciousQuantity,
+            field,
+            format!("{field} is {}, which is {doubt}", json::show(written)),
+        );
     }
-    Some(quantity)
 }
 
 pub fn count(written: Option<&Count>, field: &Field, findings: &mut Findings) -> Option<u64> {
@@ -102,14 +112,6 @@ pub fn weight(written: Option<&Scalar>, field: &Field, findings: &mut Findings) 
         );
     }
     weight
-}
-
-/// Drops empty keys, and mappings that hold nothing else. Null if nothing is left.
-pub fn without_nulls(value: &Value) -> Value {
-    let Some(fields) = value.as_object() else { return value.clone() };
-    let kept =
-        fields.iter().map(|(key, field)| (key.clone(), without_nulls(field))).filter(|(_, field)| !field.is_null());
-    Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map_or(Value::Null, Value::Object)
 }
 
 /// Whether `resource` is set, and names something that a device plugin could advertise.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::api::Integration;
 use crate::kueue::Version;
 use crate::kueue::queue::ClusterQueueSpec;
-use crate::object::Key;
+use crate::object::{Extras, Key};
 use crate::settings::Document;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,10 @@ pub struct Draining {
     /// API server's clock, as is every time that it is compared with.
     pub cutoff: i64,
     pub was: RetainedSpec,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extras: Option<Extras>,
+    #[serde(default, rename = "isExplicit", skip_serializing_if = "std::ops::Not::not")]
+    pub is_explicit: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -99,6 +99,10 @@ spec:
                         description: "Default true: a Deployment that names a ClusterQueue, and any work that names the default queue, gets a LocalQueue of that name. Any namespace may then use any queue that has no namespaceSelector."
                         nullable: true
                         type: boolean
+                      builtInIgnoredResources:
+                        description: Default true. False lets quota bind ephemeral storage, hugepages and network devices too.
+                        nullable: true
+                        type: boolean
                       clusterQueues:
                         description: The pools of quota. With none, one queue named "default" holds every GPU.
                         items:
@@ -111,6 +115,12 @@ spec:
                               maxItems: 8
                               nullable: true
                               type: array
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
+                              nullable: true
+                              type: object
                             borrowingLimit:
                               description: The most that it may borrow from its cohort, on top of its quota. Unset means all that is idle.
                               nullable: true
@@ -120,7 +130,7 @@ spec:
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 flavors:
-                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
                                   items:
                                     properties:
                                       gpu:
@@ -132,15 +142,20 @@ spec:
                                         x-kubernetes-int-or-string: true
                                       name:
                                         description: The name of an entry of flavors.
-                                        maxLength: 63
+                                        maxLength: 253
                                         nullable: true
-                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                                         type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - name
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                  maxItems: 16
+                                  maxItems: 256
                                   nullable: true
                                   type: array
                                 gpu:
@@ -163,16 +178,31 @@ spec:
                                   x-kubernetes-int-or-string: true
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                            closed:
+                              description: True lets no namespace use the queue, so that it only lends.
+                              nullable: true
+                              type: boolean
                             cohort:
                               description: Queues with the same cohort lend each other unused quota. Empty means none.
-                              maxLength: 63
+                              maxLength: 253
                               nullable: true
-                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                               type: string
                             hold:
                               description: True stops admission. Running work goes on, and the add-on stays Deployed.
                               nullable: true
                               type: boolean
+                            kueueSpec:
+                              description: Further keys of the ClusterQueue's spec, such as flavorFungibility. A key that this entry sets too is refused.
+                              nullable: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
                             lendingLimit:
                               description: The most of its quota that it lends to its cohort. Unset means all of it.
                               nullable: true
@@ -182,7 +212,7 @@ spec:
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 flavors:
-                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
                                   items:
                                     properties:
                                       gpu:
@@ -194,15 +224,20 @@ spec:
                                         x-kubernetes-int-or-string: true
                                       name:
                                         description: The name of an entry of flavors.
-                                        maxLength: 63
+                                        maxLength: 253
                                         nullable: true
-                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                                         type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - name
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                  maxItems: 16
+                                  maxItems: 256
                                   nullable: true
                                   type: array
                                 gpu:
@@ -226,14 +261,11 @@ spec:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             name:
-                              description: A DNS label, unique among the ClusterQueues. "default" is reserved.
-                              maxLength: 63
+                              description: Unique among the ClusterQueues. Only an explicit queue, whose flavors list resources, may be named "default".
+                              maxLength: 253
                               nullable: true
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                               type: string
-                              x-kubernetes-validations:
-                              - message: "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name"
-                                rule: self != 'default'
                             namespaceSelector:
                               description: The namespaces that may use the queue. Unset means all.
                               nullable: true
@@ -273,12 +305,12 @@ spec:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             preemption:
-                              description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
+                              description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits. LowerOrNewerEqualPriority also evicts newer work of the same priority.
                               nullable: true
                               type: string
                               x-kubernetes-validations:
-                              - message: "InvalidSpec: must be one of LowerPriority, Never"
-                                rule: self in ["LowerPriority","Never"]
+                              - message: "InvalidSpec: must be one of LowerPriority, Never, LowerOrNewerEqualPriority"
+                                rule: self in ["LowerPriority","Never","LowerOrNewerEqualPriority"]
                             queueing:
                               description: BestEffortFIFO (the default) lets work that fits pass work that does not. StrictFIFO keeps the order.
                               nullable: true
@@ -295,7 +327,7 @@ spec:
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 flavors:
-                                  description: "In place of gpu: a number for each flavor. In a quota, the order is that of preference."
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
                                   items:
                                     properties:
                                       gpu:
@@ -307,15 +339,20 @@ spec:
                                         x-kubernetes-int-or-string: true
                                       name:
                                         description: The name of an entry of flavors.
-                                        maxLength: 63
+                                        maxLength: 253
                                         nullable: true
-                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                                         type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - name
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                  maxItems: 16
+                                  maxItems: 256
                                   nullable: true
                                   type: array
                                 gpu:
@@ -353,6 +390,225 @@ spec:
                           - name
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - fieldPath: .name
+                            message: "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name"
+                            rule: self.name != 'default' || has(self.kueueSpec) || has(self.quota) && has(self.quota.flavors) && size(self.quota.flavors) > 0 && has(self.quota.flavors[0].resources)
+                        maxItems: 2000
+                        nullable: true
+                        type: array
+                      cohorts:
+                        description: Cohorts that have a parent, quota, limits or a weight. Any other exists by being named.
+                        items:
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            borrowingLimit:
+                              description: The most that everything below it may borrow from the parent together. Unset means all that is idle.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 253
+                                        nullable: true
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                                        type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 256
+                                  nullable: true
+                                  type: array
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            kueueSpec:
+                              description: Further keys of the Cohort's spec, such as those of a newer Kueue. A key that this entry sets too is refused.
+                              nullable: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            lendingLimit:
+                              description: The most that it lends to the parent, of its own and its members' quota. Unset means all of it.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 253
+                                        nullable: true
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                                        type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 256
+                                  nullable: true
+                                  type: array
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            name:
+                              description: Unique among the cohorts. A ClusterQueue joins it with its field cohort.
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                              type: string
+                            parent:
+                              description: The cohort that it lends to and borrows from. Empty means none.
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              type: string
+                            quota:
+                              description: Quota of its own, on top of its members', which they all may borrow. Unset means none.
+                              nullable: true
+                              properties:
+                                cpu:
+                                  description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                flavors:
+                                  description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
+                                  items:
+                                    properties:
+                                      gpu:
+                                        description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      name:
+                                        description: The name of an entry of flavors.
+                                        maxLength: 253
+                                        nullable: true
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                                        type: string
+                                      resources:
+                                        description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                        nullable: true
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  maxItems: 256
+                                  nullable: true
+                                  type: array
+                                gpu:
+                                  description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            weight:
+                              description: With fairSharing, its share of the parent's idle quota against the others' weights. Default 1.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 2000
                         nullable: true
                         type: array
@@ -370,6 +626,12 @@ spec:
                         description: Kinds of accelerator node, such as GPU types, spot pools or TPUs. Each has a ceiling of its own, and a queue takes from them with quota.flavors.
                         items:
                           properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
+                              nullable: true
+                              type: object
                             gpuCapacity:
                               description: How many of them the cluster can provision, where its objects do not show it.
                               maximum: 1000000000.0
@@ -377,11 +639,22 @@ spec:
                               nullable: true
                               pattern: ^[0-9]*$
                               x-kubernetes-int-or-string: true
-                            name:
-                              description: A DNS label, unique among the flavors. Names that start with "wq-" are reserved.
-                              maxLength: 63
+                            kueueSpec:
+                              description: Further keys of the ResourceFlavor's spec, such as nodeTaints. A key that this entry sets too is refused.
                               nullable: true
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            name:
+                              description: Unique among the flavors. Names that start with "wq-" are reserved.
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                               type: string
                             nodeLabels:
                               additionalProperties:
@@ -390,12 +663,12 @@ spec:
                               nullable: true
                               type: object
                             resource:
-                              description: "The resource that it counts, such as google.com/tpu. Default: the one that \"gpu\" counts."
+                              description: "The resource that it counts, such as google.com/tpu. Default: the one that \"gpu\" counts. With \"none\", no toleration is added."
                               maxLength: 317
                               nullable: true
                               type: string
                             tolerations:
-                              description: Added to admitted pods, besides the one for the resource's own NoSchedule taint.
+                              description: Added to admitted pods. Up to 7 beside the one for the resource's own NoSchedule taint, or 8 without.
                               items:
                                 properties:
                                   effect:
@@ -429,7 +702,7 @@ spec:
                                     type: string
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                              maxItems: 7
+                              maxItems: 8
                               nullable: true
                               type: array
                             topology:
@@ -440,11 +713,17 @@ spec:
                               maxItems: 16
                               nullable: true
                               type: array
+                            topologyName:
+                              description: "In place of topology: the name of an entry of topologies."
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              type: string
                           required:
                           - name
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                        maxItems: 64
+                        maxItems: 256
                         nullable: true
                         type: array
                       gangScheduling:
@@ -501,6 +780,12 @@ spec:
                           - trainer.kubeflow.org/trainjob
                           - workload.codeflare.dev/appwrapper
                           - leaderworkerset.x-k8s.io/leaderworkerset
+                          - kubeflow.org/pytorchjob
+                          - kubeflow.org/tfjob
+                          - kubeflow.org/xgboostjob
+                          - kubeflow.org/paddlejob
+                          - kubeflow.org/jaxjob
+                          - sparkoperator.k8s.io/sparkapplication
                           type: string
                         maxItems: 64
                         nullable: true
@@ -514,17 +799,34 @@ spec:
                         description: The names under which namespaces reach the ClusterQueues. A workload picks one with the label kueue.x-k8s.io/queue-name.
                         items:
                           properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
+                              nullable: true
+                              type: object
                             clusterQueue:
                               description: The ClusterQueue that it leads to. Default "default", which exists while no queue is declared.
-                              maxLength: 63
+                              maxLength: 253
                               nullable: true
-                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                               type: string
+                            kueueSpec:
+                              description: Further keys of the LocalQueue's spec, such as stopPolicy. A key that this entry sets too is refused.
+                              nullable: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
                             name:
                               description: "Default: the ClusterQueue's name. One named \"default\" also takes the namespace's unlabelled work."
-                              maxLength: 63
+                              maxLength: 253
                               nullable: true
-                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                               type: string
                             namespace:
                               description: The namespace to make the LocalQueue in. It must exist.
@@ -579,11 +881,28 @@ spec:
                         description: Priorities that work picks with the label kueue.x-k8s.io/priority-class. They order a queue and decide preemption, and do not change a pod's own priority.
                         items:
                           properties:
-                            name:
-                              description: A DNS label, unique among the priority classes.
-                              maxLength: 63
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
                               nullable: true
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: object
+                            description:
+                              description: When to use it, for people.
+                              maxLength: 2048
+                              nullable: true
+                              type: string
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            name:
+                              description: Unique among the priority classes.
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
                               type: string
                             value:
                               description: Higher goes first. Work without a class has its pods' priority, which is usually 0.
@@ -598,6 +917,91 @@ spec:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         maxItems: 256
+                        nullable: true
+                        type: array
+                      queuedNamespaces:
+                        description: Which namespaces are queued, and how much of their work.
+                        nullable: true
+                        properties:
+                          selector:
+                            description: Kueue leaves the work of any other namespace alone. Unset means all but those that the chart excludes.
+                            nullable: true
+                            properties:
+                              matchExpressions:
+                                description: Further conditions, all of which must hold.
+                                items:
+                                  properties:
+                                    key:
+                                      description: A label's key.
+                                      nullable: true
+                                      type: string
+                                    operator:
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                      nullable: true
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: "InvalidSpec: must be one of In, NotIn, Exists, DoesNotExist"
+                                        rule: self in ["In","NotIn","Exists","DoesNotExist"]
+                                    values:
+                                      description: The values, for In and NotIn.
+                                      items:
+                                        type: string
+                                      nullable: true
+                                      type: array
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                maxItems: 16
+                                nullable: true
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: Labels that a namespace must have.
+                                nullable: true
+                                type: object
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          unlabelledWork:
+                            description: Default false. True holds work that names no queue too, until it names one.
+                            nullable: true
+                            type: boolean
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      topologies:
+                        description: Named layouts of nodes, which a flavor picks with topologyName.
+                        items:
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels for the object, besides the operator's own.
+                              nullable: true
+                              type: object
+                            levels:
+                              description: Node label keys, widest first. Kueue does not let them change.
+                              items:
+                                maxLength: 316
+                                type: string
+                              maxItems: 16
+                              nullable: true
+                              type: array
+                            name:
+                              description: Unique among the topologies. Names that start with "wq-" are reserved.
+                              maxLength: 253
+                              nullable: true
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 64
                         nullable: true
                         type: array
                     type: object

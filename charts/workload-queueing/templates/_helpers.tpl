@@ -68,8 +68,11 @@ metadata:
 - apiGroups: [apps]
   resources: [deployments, statefulsets]
   verbs: [get, list, watch]
-- apiGroups: [batch, jobset.x-k8s.io, kubeflow.org, leaderworkerset.x-k8s.io, ray.io, trainer.kubeflow.org, workload.codeflare.dev]
-  resources: [appwrappers, jobs, jobsets, leaderworkersets, mpijobs, rayclusters, rayjobs, rayservices, trainjobs]
+- apiGroups: [batch, jobset.x-k8s.io, leaderworkerset.x-k8s.io, ray.io, sparkoperator.k8s.io, trainer.kubeflow.org, workload.codeflare.dev]
+  resources: [appwrappers, jobs, jobsets, leaderworkersets, rayclusters, rayjobs, rayservices, sparkapplications, trainjobs]
+  verbs: [list, watch]
+- apiGroups: [kubeflow.org]
+  resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
   verbs: [list, watch]
 - apiGroups: [kueue.x-k8s.io]
   resources:

@@ -52,7 +52,6 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources:
       - admissionchecks
-      - cohorts
       - multikueueclusters
       - multikueueconfigs
       - provisioningrequestconfigs

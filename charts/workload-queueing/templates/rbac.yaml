@@ -22,7 +22,7 @@ rules:
     resourceNames: [workload-queueing]
     verbs: [list, watch, patch]
   - apiGroups: [kueue.x-k8s.io]
-    resources: [clusterqueues, localqueues, resourceflavors, topologies, workloadpriorityclasses]
+    resources: [clusterqueues, cohorts, localqueues, resourceflavors, topologies, workloadpriorityclasses]
     verbs: [create, patch, delete]
   - apiGroups: [events.k8s.io]
     resources: [events]

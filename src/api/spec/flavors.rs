@@ -1,4 +1,4 @@
-//! Flavors as users write them.
+//! Flavors and topologies as users write them.
 
 use std::collections::BTreeMap;
 
@@ -6,29 +6,50 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::scalars::{Count, Name};
+use super::marks::Marks;
+use super::scalars::{Count, Mapping, Name, NameOrEmpty};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("required" = ["name"]))]
 pub struct Flavor {
-    /// A DNS label, unique among the flavors. Names that start with "wq-" are reserved.
+    /// Unique among the flavors. Names that start with "wq-" are reserved.
     pub name: Option<Name>,
     /// Up to 8 labels that pick out its nodes. Admitted pods get them as a node selector.
     pub node_labels: Option<BTreeMap<String, String>>,
-    /// Added to admitted pods, besides the one for the resource's own NoSchedule taint.
-    #[schemars(length(max = 7))]
+    /// Added to admitted pods. Up to 7 beside the one for the resource's own NoSchedule taint, or 8 without.
+    #[schemars(length(max = 8))]
     pub tolerations: Option<Vec<Toleration>>,
     /// The resource that it counts, such as google.com/tpu. Default: the one that "gpu" counts.
+    /// With "none", no toleration is added.
     #[schemars(length(max = 317))]
     pub resource: Option<String>,
     /// Node label keys, widest first, such as block, rack and kubernetes.io/hostname. Kueue then
     /// admits work only where it fits on real nodes, and can keep its pods within one of these.
     #[schemars(length(max = 16), inner(length(max = 316)))]
     pub topology: Option<Vec<String>>,
+    /// In place of topology: the name of an entry of topologies.
+    pub topology_name: Option<NameOrEmpty>,
     /// How many of them the cluster can provision, where its objects do not show it.
     pub gpu_capacity: Option<Count>,
+    /// Further keys of the ResourceFlavor's spec, such as nodeTaints. A key that this entry sets too is refused.
+    pub kueue_spec: Option<Mapping>,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("required" = ["name"]))]
+pub struct Topology {
+    /// Unique among the topologies. Names that start with "wq-" are reserved.
+    pub name: Option<Name>,
+    /// Node label keys, widest first. Kueue does not let them change.
+    #[schemars(length(max = 16), inner(length(max = 316)))]
+    pub levels: Option<Vec<String>>,
+    #[serde(flatten)]
+    pub marks: Marks,
 }
 
 #[skip_serializing_none]

@@ -3,6 +3,7 @@
 //! These types only give the shape. `settings` turns them into values that cannot be wrong.
 
 mod flavors;
+mod marks;
 mod queues;
 mod scalars;
 
@@ -11,12 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-pub use flavors::{Flavor, TaintEffect, Toleration, TolerationOperator};
+pub use flavors::{Flavor, TaintEffect, Toleration, TolerationOperator, Topology};
+pub use marks::Marks;
 pub use queues::{
-    ClusterQueue, FlavorQuota, LocalQueue, Preemption, Queueing, Quota, Reclaim, Selector, SelectorOperator,
+    ClusterQueue, Cohort, FlavorQuota, LocalQueue, Preemption, Queueing, Quota, Reclaim, Selector, SelectorOperator,
     SelectorTerm,
 };
-pub use scalars::{Count, MAX_COUNT, Mapping, Name, NameOrEmpty, Scalar, Timeout};
+pub use scalars::{Count, MAX_COUNT, Mapping, Name, NameOrEmpty, NamespaceName, Scalar, Timeout};
 
 use super::integration::Integration;
 use super::status::Status;
@@ -115,6 +117,9 @@ pub struct WorkloadQueueing {
     /// The pools of quota. With none, one queue named "default" holds every GPU.
     #[schemars(length(max = MAX_CLUSTER_QUEUES))]
     pub cluster_queues: Option<Vec<ClusterQueue>>,
+    /// Cohorts that have a parent, quota, limits or a weight. Any other exists by being named.
+    #[schemars(length(max = MAX_CLUSTER_QUEUES))]
+    pub cohorts: Option<Vec<Cohort>>,
     /// The names under which namespaces reach the ClusterQueues. A workload picks one with the
     /// label kueue.x-k8s.io/queue-name.
     #[schemars(length(max = MAX_LOCAL_QUEUES))]
@@ -123,6 +128,8 @@ pub struct WorkloadQueueing {
     /// queue, gets a LocalQueue of that name. Any namespace may then use any queue that has no
     /// namespaceSelector.
     pub auto_local_queues: Option<bool>,
+    /// Which namespaces are queued, and how much of their work.
+    pub queued_namespaces: Option<QueuedNamespaces>,
     /// Evict and requeue a workload whose pods do not all become ready in time.
     pub gang_scheduling: Option<GangScheduling>,
     /// The kinds that are queued. Default [batch/job]; a list replaces the default.
@@ -138,10 +145,15 @@ pub struct WorkloadQueueing {
     /// network devices. A workload that asks for any other resource without a quota never starts.
     #[schemars(length(max = 64), inner(length(max = 317)))]
     pub ignored_resources: Option<Vec<String>>,
+    /// Default true. False lets quota bind ephemeral storage, hugepages and network devices too.
+    pub built_in_ignored_resources: Option<bool>,
     /// Kinds of accelerator node, such as GPU types, spot pools or TPUs. Each has a ceiling of its
     /// own, and a queue takes from them with quota.flavors.
-    #[schemars(length(max = 64))]
+    #[schemars(length(max = 256))]
     pub flavors: Option<Vec<Flavor>>,
+    /// Named layouts of nodes, which a flavor picks with topologyName.
+    #[schemars(length(max = 64))]
+    pub topologies: Option<Vec<Topology>>,
     /// Priorities that work picks with the label kueue.x-k8s.io/priority-class. They order a queue
     /// and decide preemption, and do not change a pod's own priority.
     #[schemars(length(max = 256))]
@@ -157,11 +169,26 @@ pub struct WorkloadQueueing {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("required" = ["name", "value"]))]
 pub struct PriorityClass {
-    /// A DNS label, unique among the priority classes.
+    /// Unique among the priority classes.
     pub name: Option<Name>,
     /// Higher goes first. Work without a class has its pods' priority, which is usually 0.
     #[schemars(range(min = i32::MIN, max = i32::MAX))]
     pub value: Option<i32>,
+    /// When to use it, for people.
+    #[schemars(length(max = 2048))]
+    pub description: Option<String>,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueuedNamespaces {
+    /// Kueue leaves the work of any other namespace alone. Unset means all but those that the chart excludes.
+    pub selector: Option<Selector>,
+    /// Default false. True holds work that names no queue too, until it names one.
+    pub unlabelled_work: Option<bool>,
 }
 
 #[skip_serializing_none]

@@ -1,4 +1,4 @@
-//! ClusterQueues and LocalQueues as users write them.
+//! Cohorts, ClusterQueues and LocalQueues as users write them.
 
 use std::collections::BTreeMap;
 
@@ -6,22 +6,47 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::scalars::{Count, Name, NameOrEmpty, Scalar};
+use super::marks::Marks;
+use super::scalars::{Count, Mapping, Name, NameOrEmpty, NamespaceName, Scalar};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("required" = ["name"]))]
+pub struct Cohort {
+    /// Unique among the cohorts. A ClusterQueue joins it with its field cohort.
+    pub name: Option<Name>,
+    /// The cohort that it lends to and borrows from. Empty means none.
+    pub parent: Option<NameOrEmpty>,
+    /// With fairSharing, its share of the parent's idle quota against the others' weights. Default 1.
+    pub weight: Option<Scalar>,
+    /// Quota of its own, on top of its members', which they all may borrow. Unset means none.
+    pub quota: Option<Quota>,
+    /// The most that everything below it may borrow from the parent together. Unset means all that is idle.
+    pub borrowing_limit: Option<Quota>,
+    /// The most that it lends to the parent, of its own and its members' quota. Unset means all of it.
+    pub lending_limit: Option<Quota>,
+    /// Further keys of the Cohort's spec, such as those of a newer Kueue. A key that this entry sets too is refused.
+    pub kueue_spec: Option<Mapping>,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["name"], "x-kubernetes-validations" = [{
+    "rule": "self.name != 'default' || has(self.kueueSpec) || has(self.quota) && has(self.quota.flavors) && size(self.quota.flavors) > 0 && has(self.quota.flavors[0].resources)",
+    "fieldPath": ".name",
+    "message": "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name",
+}]))]
 pub struct ClusterQueue {
-    /// A DNS label, unique among the ClusterQueues. "default" is reserved.
-    #[schemars(extend("x-kubernetes-validations" = [{
-        "rule": "self != 'default'",
-        "message": "ReservedQueueName: \"default\" is the queue that the operator makes when none is declared; choose another name",
-    }]))]
+    /// Unique among the ClusterQueues. Only an explicit queue, whose flavors list resources, may be named "default".
     pub name: Option<Name>,
     /// Queues with the same cohort lend each other unused quota. Empty means none.
     pub cohort: Option<NameOrEmpty>,
     /// LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits.
+    /// LowerOrNewerEqualPriority also evicts newer work of the same priority.
     pub preemption: Option<Preemption>,
     /// The most that the queue's admitted work may request at once, before borrowing.
     pub quota: Option<Quota>,
@@ -42,6 +67,12 @@ pub struct ClusterQueue {
     pub admission_checks: Option<Vec<String>>,
     /// The namespaces that may use the queue. Unset means all.
     pub namespace_selector: Option<Selector>,
+    /// True lets no namespace use the queue, so that it only lends.
+    pub closed: Option<bool>,
+    /// Further keys of the ClusterQueue's spec, such as flavorFungibility. A key that this entry sets too is refused.
+    pub kueue_spec: Option<Mapping>,
+    #[serde(flatten)]
+    pub marks: Marks,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -65,6 +96,7 @@ pub enum Preemption {
     #[default]
     LowerPriority,
     Never,
+    LowerOrNewerEqualPriority,
 }
 
 #[skip_serializing_none]
@@ -77,8 +109,8 @@ pub struct Quota {
     /// A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the
     /// only queue, and only borrowed ones for one of several.
     pub gpu: Option<Count>,
-    /// In place of gpu: a number for each flavor. In a quota, the order is that of preference.
-    #[schemars(length(max = 16))]
+    /// In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference.
+    #[schemars(length(max = 256))]
     pub flavors: Option<Vec<FlavorQuota>>,
     /// A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
     pub pods: Option<Count>,
@@ -92,6 +124,9 @@ pub struct FlavorQuota {
     pub name: Option<Name>,
     /// A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
     pub gpu: Option<Count>,
+    /// In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning:
+    /// 0 may borrow, and work that asks for any other resource never starts.
+    pub resources: Option<Mapping>,
 }
 
 #[skip_serializing_none]
@@ -99,13 +134,17 @@ pub struct FlavorQuota {
 #[serde(rename_all = "camelCase")]
 pub struct LocalQueue {
     /// The namespace to make the LocalQueue in. It must exist.
-    pub namespace: Option<Name>,
+    pub namespace: Option<NamespaceName>,
     /// In place of namespace: a LocalQueue in each namespace that matches, now and later.
     pub namespace_selector: Option<Selector>,
     /// The ClusterQueue that it leads to. Default "default", which exists while no queue is declared.
     pub cluster_queue: Option<NameOrEmpty>,
     /// Default: the ClusterQueue's name. One named "default" also takes the namespace's unlabelled work.
     pub name: Option<NameOrEmpty>,
+    /// Further keys of the LocalQueue's spec, such as stopPolicy. A key that this entry sets too is refused.
+    pub kueue_spec: Option<Mapping>,
+    #[serde(flatten)]
+    pub marks: Marks,
 }
 
 #[skip_serializing_none]

@@ -61,26 +61,47 @@ impl Count {
     }
 }
 
+/// The name of one of Kueue's objects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct DnsLabel<const MAY_BE_EMPTY: bool>(pub String);
-schema!(impl<const MAY_BE_EMPTY: bool> for DnsLabel<MAY_BE_EMPTY>, {
+pub struct ObjectName<const MAY_BE_EMPTY: bool>(pub String);
+schema!(impl<const MAY_BE_EMPTY: bool> for ObjectName<MAY_BE_EMPTY>, {
     "type": "string",
-    "maxLength": names::LONGEST_LABEL,
-    "pattern": if MAY_BE_EMPTY { format!("^({})?$", names::DNS_LABEL_PATTERN) } else { format!("^{}$", names::DNS_LABEL_PATTERN) },
+    "maxLength": names::LONGEST_OBJECT_NAME,
+    "pattern": format!(r"^({0}(\.{0})*){1}$", names::DNS_LABEL_PATTERN, if MAY_BE_EMPTY { "?" } else { "" }),
 });
 
-pub type Name = DnsLabel<false>;
-pub type NameOrEmpty = DnsLabel<true>;
+pub type Name = ObjectName<false>;
+pub type NameOrEmpty = ObjectName<true>;
 
-impl<const MAY_BE_EMPTY: bool> DnsLabel<MAY_BE_EMPTY> {
+impl<const MAY_BE_EMPTY: bool> ObjectName<MAY_BE_EMPTY> {
     /// `written` is `None` if the key is left out.
     pub fn parse(written: Option<&Self>) -> Result<Option<&str>, String> {
         match written.map_or("", |name| &name.0) {
             "" if MAY_BE_EMPTY => Ok(None),
-            "" => Err("is missing; every entry needs one".to_owned()),
-            name if names::is_dns_label(name) => Ok(Some(name)),
-            name => Err(format!("is {}; {}", text::quoted(name), names::DNS_LABEL_RULE)),
+            name => parse_name(name, names::is_object_name, names::OBJECT_NAME_RULE),
         }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NamespaceName(pub String);
+schema!(impl for NamespaceName, {
+    "type": "string",
+    "maxLength": names::LONGEST_LABEL,
+    "pattern": format!("^{}$", names::DNS_LABEL_PATTERN),
+});
+
+impl NamespaceName {
+    pub fn parse(written: Option<&Self>) -> Result<Option<&str>, String> {
+        parse_name(written.map_or("", |name| &name.0), names::is_dns_label, names::DNS_LABEL_RULE)
+    }
+}
+
+fn parse_name<'a>(name: &'a str, is_sound: fn(&str) -> bool, rule: &str) -> Result<Option<&'a str>, String> {
+    match name {
+        "" => Err("is missing; every entry needs one".to_owned()),
+        _ if is_sound(name) => Ok(Some(name)),
+        _ => Err(format!("is {}; {rule}", text::quoted(name))),
     }
 }
 

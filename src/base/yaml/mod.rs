@@ -21,6 +21,7 @@ const MOST_VALUES: usize = 250_000;
 const TOO_MANY_VALUES: &str =
     "it holds an object of over 250,000 values, which is the limit; remove it, or make it smaller";
 pub const QUOTE_THE_WORD: &str = "YAML reads yes, no, y, n, on and off as true or false, so put the text in quotes";
+pub const HELM_TEMPLATE: &str = "it is still a Helm template, so render it first, with helm template";
 const NO_BREAK_SPACE: char = '\u{a0}';
 const NO_BREAK_SPACES: &str =
     "the file has no-break spaces (U+00A0), as text from a web page does, so make them plain ones";
@@ -41,6 +42,14 @@ impl Error {
             position.map(|position| text.bytes().take(position).filter(|byte| *byte == b'\n').count() as u64 + 1);
         Self { line, problem: problem.to_owned() }
     }
+}
+
+/// Why a text could not be read, if it has the marks of a chart.
+pub fn as_helm_template(text: &str) -> Option<Error> {
+    const MARKS: [&str; 7] = ["{{-", ".Values", ".Release", ".Chart", "include ", "range ", "{{ if "];
+    let is_action = |line: &str| line.contains("{{") && MARKS.iter().any(|mark| line.contains(mark));
+    let line = text.lines().position(|line| !line.trim_start().starts_with('#') && is_action(line))?;
+    Some(Error { line: Some(line as u64 + 1), problem: HELM_TEMPLATE.to_owned() })
 }
 
 /// Text that YAML 1.1 readers would take for something else, such as `no`, comes out quoted.

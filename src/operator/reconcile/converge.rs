@@ -7,19 +7,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use kube::api::DeleteParams;
 use tokio::time::Instant;
 use tracing::warn;
 
 use super::probe::Probe;
 use super::readiness::{self, Progress};
-use super::{gang, removal};
+use super::{adoption, gang, removal};
 use crate::api;
 use crate::api::status::Status;
 use crate::base::text;
 use crate::cluster::CallError;
 use crate::facts::Facts;
 use crate::kueue::Setup;
-use crate::object::{Key, Kind, Manifest, Ownership};
+use crate::object::{Key, Kind, Manifest, Ownership, Stored};
 use crate::operator::runtime::{Context, Pace, each};
 use crate::plan::{Desired, Plan};
 
@@ -55,7 +56,11 @@ impl<'a> Converger<'a> {
 
     pub async fn converge(&mut self, plan: &Plan, reported: &Status, facts: &Facts) -> Result<Progress, CallError> {
         // A failure to repair Kueue does not stop the repair of queues on a Kueue that still runs.
+        let (of_queues, of_kueue): (Vec<_>, Vec<_>) = plan.desired.adopted.iter().partition(|key| key.kind.is_kueues());
         let installed = match &plan.desired.kueue {
+            Some(_) if !of_kueue.is_empty() => {
+                adoption::adopt(self.context.writer(), &of_kueue, "Kueue", &[], facts).await
+            }
             Some(setup) => self.install(setup, facts).await,
             None => Ok(Progress::Done),
         };
@@ -66,13 +71,15 @@ impl<'a> Converger<'a> {
                 if matches!(available, Progress::Probing(_)) { available } else { installed.and(available) }
             });
         }
+        let adopted =
+            adoption::adopt(self.context.writer(), &of_queues, "the queues", &plan.desired.queues, facts).await;
         // One queue that is rejected holds up neither the others nor the pruning.
         let applied = self.apply_queues(&plan.desired, facts).await.and(self.remove_queues(plan, facts).await);
         self.has_leftovers |= !self.declined.is_empty();
         if applied.is_err() {
             self.probe = Probe::Unproven;
         }
-        let (installed, ()) = (installed?, applied?);
+        let (installed, ()) = (installed?.and(adopted?), applied?);
         // Our writes are in the store, so a repair that needs no waiting does not show as Deploying.
         let fresh = self.context.store.snapshot();
         Ok(installed.and(readiness::of_queues(plan, fresh.as_ref().map_or(facts, |snapshot| &snapshot.facts))))
@@ -81,7 +88,8 @@ impl<'a> Converger<'a> {
     async fn install(&mut self, setup: &Setup, facts: &Facts) -> Result<Progress, CallError> {
         let config = &self.context.config;
         let user = format!("system:serviceaccount:{}:{}", config.namespace, api::NAME);
-        let manifests = config.catalog.render(setup, &config.installation.kueue, &user).unwrap_or_default();
+        let mut manifests = config.catalog.render(setup, &config.installation.kueue, &user).unwrap_or_default();
+        adoption::guard_manager(&mut manifests, facts);
         let wanted: BTreeSet<&Key> = manifests.iter().map(|manifest| &manifest.key).collect();
         let leftovers = |kinds: &[Kind]| {
             let ours = kinds
@@ -137,8 +145,8 @@ impl<'a> Converger<'a> {
         let missing: Vec<_> = automatic.into_iter().filter(|manifest| differs(manifest, facts)).collect();
         let open: BTreeSet<_> = missing.iter().map(|manifest| &manifest.key).chain(&desired.obsolete).collect();
         self.declined.retain(|key, _| open.contains(key));
-        let (missing, writer) = (self.next_turn(missing.into_iter(), |manifest| &manifest.key), self.context.writer());
-        let outcomes = join_all(missing.iter().map(|manifest| writer.apply(manifest))).await;
+        let missing = self.next_turn(missing.into_iter(), |manifest| &manifest.key);
+        let outcomes = join_all(missing.iter().map(|manifest| self.apply(manifest, facts))).await;
         self.note_declined(missing.iter().map(|manifest| &manifest.key).zip(outcomes));
         outcome
     }
@@ -218,9 +226,19 @@ impl<'a> Converger<'a> {
     ) -> Result<(), CallError> {
         let pending: Vec<_> = manifests.filter(|manifest| differs(manifest, facts)).collect();
         for stage in pending.chunk_by(|a, b| a.key.kind == b.key.kind) {
-            each(stage, |manifest| self.context.writer().apply(manifest)).await?;
+            each(stage, |manifest| self.apply(manifest, facts)).await?;
         }
         Ok(())
+    }
+
+    async fn apply(&self, manifest: &Manifest, facts: &Facts) -> Result<(), CallError> {
+        let (key, live) = (&manifest.key, facts.objects.get(&manifest.key).map(|live| &live.stored));
+        let selects_others = |live: &Stored| live.body()["spec"]["selector"] != manifest.body()["spec"]["selector"];
+        // That of Kueue's chart has another selector, which cannot change. Its pods serve on, until ours replaces them.
+        if key.kind == Kind::Deployment && live.is_some_and(selects_others) {
+            return self.context.writer().delete_with(key, None, DeleteParams::orphan()).await;
+        }
+        self.context.writer().apply(manifest, live).await
     }
 
     async fn prune(&self, keys: &[&Key]) -> Result<(), CallError> {

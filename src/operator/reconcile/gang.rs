@@ -24,8 +24,10 @@ pub fn is_turning_on(setup: &Setup, facts: &Facts) -> bool {
         mounted.contains(&&key.name)
             || facts.objects.get(key).is_some_and(|live| live.stored.ownership == Ownership::Applied)
     };
-    // Ours turn it on by stating a timeout, in every release.
-    let is_off = |(key, running): (_, &LiveConfiguration)| was_in_use(key) && running.stated_gang_timeout().is_none();
+    // Ours turn it on by stating a timeout, in every release. An adopted Kueue may have had it turned off by a flag.
+    let is_off = |(key, running): (_, &LiveConfiguration)| {
+        was_in_use(key) && (facts.is_foreign(key) || running.stated_gang_timeout().is_none())
+    };
     setup.configuration.gang_timeout.is_some() && facts.configurations().any(is_off)
 }
 

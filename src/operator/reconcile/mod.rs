@@ -1,5 +1,6 @@
 //! The control loop. There is one add-on, so each pass goes over all of it.
 
+mod adoption;
 mod bootstrap;
 mod converge;
 mod figures;
@@ -179,13 +180,13 @@ impl<'a> Reconciler<'a> {
         self.report(addon, &Report { decision: Some((&decision, &snapshot.facts)), outcome, availability }).await
     }
 
-    async fn decide(&mut self, addon: &Arc<Addon>, snapshot: &Arc<Snapshot>, may_adopt: bool) -> Decision {
+    async fn decide(&mut self, addon: &Arc<Addon>, snapshot: &Arc<Snapshot>, may_take_effect: bool) -> Decision {
         let (context, addon, snapshot) = (self.context.clone(), addon.clone(), snapshot.clone());
         let (decision, took) = compute(move || {
             Decision::make(
                 &addon.document,
-                snapshot.inputs(&context.config.installation, addon.is_annotated(api::FORCE_CHANGE)),
-                may_adopt,
+                snapshot.inputs(&context.config.installation, |key| addon.is_annotated(key)),
+                may_take_effect,
             )
         })
         .await;
@@ -206,13 +207,13 @@ impl<'a> Reconciler<'a> {
         let is_new_decision = next.decisions != state.decisions;
         // An add-on that has never been in force has nothing to take down.
         let mut remembered =
-            if decision.is_adopted { context.writer().set_finalizer(addon, true).await } else { Ok(()) };
+            if decision.takes_effect { context.writer().set_finalizer(addon, true).await } else { Ok(()) };
         if remembered.is_ok() && is_new_decision {
             remembered = saved_state::save(context, snapshot, next.clone()).await;
         }
         match remembered {
             Err(error) if error.is_conflict() => return Err(error),
-            Err(_) if decision.is_adopted => *decision = self.decide(addon, snapshot, false).await,
+            Err(_) if decision.takes_effect => *decision = self.decide(addon, snapshot, false).await,
             _ => {}
         }
         let progress = match decision.in_force() {

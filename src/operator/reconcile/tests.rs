@@ -31,7 +31,11 @@ fn dry_run() -> Value {
 
 fn decide(document: &Value, facts: &Facts) -> Decision {
     let (installation, state) = (&Installation::default(), &State::default());
-    Decision::make(document, Inputs { installation, state, facts, now: NOW, is_forced: false }, true)
+    Decision::make(
+        document,
+        Inputs { installation, state, facts, now: NOW, is_forced: false, is_adopting: false },
+        true,
+    )
 }
 
 fn described(addon: &Addon, outcome: Outcome, now: Timestamp) -> Status {
@@ -102,7 +106,10 @@ fn the_queues_are_not_ready_until_they_exist_and_are_active() {
         let facts = facts(&[queues, &[node("n", 8, json!({}))]].concat());
         let decision = decide(&with_quota(4), &facts);
         let plan = decision.in_force().unwrap();
-        (readiness::of_queues(plan, &facts), plan.desired.queues.iter().map(|manifest| manifest.stamped()).collect())
+        (
+            readiness::of_queues(plan, &facts),
+            plan.desired.queues.iter().map(|manifest| manifest.stamped(None)).collect(),
+        )
     };
     let (missing, queues): (_, Vec<_>) = progress(&[]);
     assert!(missing.cause().unwrap().ends_with("is being created"));

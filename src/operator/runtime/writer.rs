@@ -12,7 +12,7 @@ use crate::api::{self, Addon};
 use crate::base::json::ValueExt;
 use crate::cluster::{Arrival, CallError, Received, Store, call};
 use crate::kueue;
-use crate::object::{Key, Manifest, Ownership};
+use crate::object::{Key, Manifest, Ownership, Stored, is_opened};
 
 /// Eight at once gets most of what concurrency can give, without crowding the API server.
 const CONCURRENCY: usize = 8;
@@ -76,8 +76,14 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub async fn apply(self, manifest: &Manifest) -> Result<(), CallError> {
-        self.apply_body(&manifest.key, manifest.stamped()).await
+    pub async fn apply(self, manifest: &Manifest, live: Option<&Stored>) -> Result<(), CallError> {
+        let (key, body) = (&manifest.key, manifest.stamped(live));
+        if live.is_some_and(|live| is_opened(&live.body(), &body)) {
+            let object = ObjectMeta { name: Some(key.name.clone()), ..ObjectMeta::default() };
+            self.patch(&key.kind.resource(), &object, &Patch::Merge(json!({"spec": {"namespaceSelector": null}})))
+                .await?;
+        }
+        self.apply_body(key, body).await
     }
 
     pub async fn apply_body(self, key: &Key, mut body: Value) -> Result<(), CallError> {
@@ -92,14 +98,17 @@ impl Writer<'_> {
 
     /// Deletes the object if, at that moment, it is one that we applied. With a `version`, only if it is still at that.
     pub async fn delete(self, key: &Key, version: Option<&str>) -> Result<(), CallError> {
+        self.delete_with(key, version, DeleteParams::background()).await
+    }
+
+    pub async fn delete_with(self, key: &Key, version: Option<&str>, params: DeleteParams) -> Result<(), CallError> {
         let Some(live) = self.read_if_applied(key).await? else { return Ok(()) };
         if live.deletion_timestamp.is_some() {
             return Ok(());
         }
         let unchanged =
             Preconditions { uid: live.uid, resource_version: version.map(str::to_owned).or(live.resource_version) };
-        let (api, params) =
-            (self.api(&key.kind.resource(), &key.namespace), DeleteParams::background().preconditions(unchanged));
+        let (api, params) = (self.api(&key.kind.resource(), &key.namespace), params.preconditions(unchanged));
         ignore_missing(self.send(format!("delete {key}"), api.delete(&key.name, &params)).await)?;
         info!(object = %key, "deleted");
         Ok(())

@@ -2,7 +2,7 @@
 
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 
-use crate::api::{self, Addon};
+use crate::api::Addon;
 use crate::base::text;
 use crate::cluster::Received;
 use crate::operator::runtime::Context;
@@ -27,10 +27,8 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
 
     // Without current facts, the spec is judged alone and status has the last word.
     let snapshot = context.store.snapshot().unwrap_or_default();
-    let verdict = plan::plan(
-        &addon.document,
-        snapshot.inputs(&context.config.installation, addon.is_annotated(api::FORCE_CHANGE)),
-    );
+    let verdict =
+        plan::plan(&addon.document, snapshot.inputs(&context.config.installation, |key| addon.is_annotated(key)));
     let review = verdict.review();
 
     // One commit may raise a node pool and a quota together, and the add-on may be applied first.

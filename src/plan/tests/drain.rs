@@ -31,7 +31,7 @@ impl Deployed {
             .desired
             .queues
             .iter()
-            .map(|manifest| applied(manifest.stamped()))
+            .map(|manifest| applied(manifest.stamped(None)))
             .chain(gpus(8))
             .chain(running)
             .collect();

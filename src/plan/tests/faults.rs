@@ -14,7 +14,7 @@ fn each_fault_names_its_field_and_the_likely_fix() {
         (queue(json!({"quota": {"gpu": 0.5}})), "pods ask for whole devices"),
         (queue(json!({"preemption": "never"})), r#"clusterQueues[a].preemption is "never"; did you mean Never?"#),
         (queue(json!({"name": false})), "put the text in quotes"),
-        (queue(json!({"name": "A\u{1b}[2J"})), r#"clusterQueues[0].name is "A\u{1b}[2J"; use at most 63 lower-case"#),
+        (queue(json!({"name": "A\u{1b}[2J"})), r#"clusterQueues[0].name is "A\u{1b}[2J"; use at most 253 lower-case"#),
         (queues(json!({"name": "a"})), "it must be a list"),
         (queues(json!([null])), "clusterQueues[0] is empty; fill it in or remove it"),
         (document(json!({"integrations": ["rayjob"]})), "did you mean ray.io/rayjob?"),

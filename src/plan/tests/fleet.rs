@@ -78,7 +78,16 @@ fn each_fault_gives_its_fix() {
         (document(json!({"localQueues": [{"namespace": "ml", "namespaceSelector": {}}]})), "remove one of the two"),
         (document(json!({"priorityClasses": [{"name": "p"}]})), "value is missing"),
         (document(json!({"priorityClasses": [{"name": "p", "value": 3_000_000_000u64}]})), "write a whole number from"),
-        (document(json!({"kueueConfiguration": {"waitForPodsReady": {"timeout": "1m"}}})), "gangScheduling sets it"),
+        (
+            document(json!({"kueueConfiguration": {"waitForPodsReady": {"timeout": "1m"}}})),
+            "set gangScheduling.enabled",
+        ),
+        (
+            document(
+                json!({"gangScheduling": {"enabled": true}, "kueueConfiguration": {"waitForPodsReady": {"timeout": "1m"}}}),
+            ),
+            "gangScheduling sets it",
+        ),
         (document(json!({"kueueConfiguration": {"featureGates": []}})), "must be a mapping"),
     ] {
         let plan = first_plan(&document, &two_types());

@@ -1,7 +1,9 @@
 //! Plans for small specs on small clusters.
 
+mod adoption;
 mod claims;
 mod drain;
+mod explicit;
 mod faults;
 mod fleet;
 mod history;
@@ -35,7 +37,7 @@ fn gpus(count: u64) -> Vec<Value> {
 }
 
 fn inputs<'a>(installation: &'a Installation, state: &'a State, facts: &'a Facts) -> Inputs<'a> {
-    Inputs { installation, state, facts, now: NOW, is_forced: false }
+    Inputs { installation, state, facts, now: NOW, is_forced: false, is_adopting: false }
 }
 
 /// With refusals too, so that a test can look at both sides.

@@ -1,0 +1,93 @@
+//! How two objects differ, field by field.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::base::json::ValueExt;
+use crate::base::text;
+use crate::object::{Kind, Meaning, is_same_value};
+use crate::settings::is_operators;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FieldChange {
+    pub field: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+pub type Fields = BTreeMap<String, String>;
+
+pub fn of_objects(kind: Kind, old: &Value, new: &Value) -> Vec<FieldChange> {
+    between(&object_fields(kind, old), &object_fields(kind, new))
+}
+
+/// For two that are known to differ.
+pub fn describe(kind: Kind, Meaning(old): &Meaning, Meaning(new): &Meaning) -> String {
+    let fields = text::list(of_objects(kind, old, new));
+    if fields.is_empty() { "in which resources share a group".to_owned() } else { fields }
+}
+
+/// A queue's spec, with each quota named by flavor and resource instead of by position.
+pub fn object_fields(kind: Kind, body: &Value) -> Fields {
+    let mut spec = body["spec"].clone();
+    for flavor in body["spec"]["resourceGroups"].items().flat_map(|group| group["flavors"].items()) {
+        for quota in flavor["resources"].items() {
+            let name = format!("{}[{}]", flavor["name"].text(), quota["name"].text());
+            spec.merge(json!({&name: quota}));
+            spec.merge(json!({name: {"name": null}}));
+        }
+    }
+    let choices = body["spec"]["resourceGroups"].items().filter(|group| group["flavors"].items().count() > 1);
+    for group in choices {
+        let order: Vec<_> = group["flavors"].items().map(|flavor| flavor["name"].text()).collect();
+        spec.merge(json!({"preference": {group["coveredResources"].items().last().map_or("", ValueExt::text): order.join(", ")}}));
+    }
+    let is_closed = kind == Kind::ClusterQueue && body["spec"]["namespaceSelector"].is_null();
+    spec.merge(json!({"resourceGroups": null, "closed": is_closed.then_some(true), "value": body["value"], "description": body["description"]}));
+    for list in ["labels", "annotations"] {
+        let marks: Value = body["metadata"][list]
+            .entries()
+            .filter(|(key, _)| !is_operators(key))
+            .map(|(key, value)| (key, value.clone()))
+            .collect();
+        spec.merge(json!({list: marks}));
+    }
+    flatten(&spec)
+}
+
+pub fn flatten(value: &Value) -> Fields {
+    let mut fields = Fields::new();
+    for (name, value) in value.entries().filter(|(_, value)| !value.is_null()) {
+        match value {
+            Value::Object(_) => {
+                fields.extend(flatten(value).into_iter().map(|(path, leaf)| (format!("{name}.{path}"), leaf)));
+            }
+            Value::String(leaf) => drop(fields.insert(name.to_owned(), leaf.clone())),
+            leaf => drop(fields.insert(name.to_owned(), leaf.to_string())),
+        }
+    }
+    fields
+}
+
+pub fn between(old: &Fields, new: &Fields) -> Vec<FieldChange> {
+    let differs = |name: &&String| {
+        !is_same_value(name.rsplit('.').next().unwrap_or_default(), &json!(old.get(*name)), &json!(new.get(*name)))
+    };
+    let names: BTreeSet<&String> = old.keys().chain(new.keys()).filter(differs).collect();
+    names
+        .into_iter()
+        .map(|name| FieldChange { field: name.clone(), old: old.get(name).cloned(), new: new.get(name).cloned() })
+        .collect()
+}
+
+impl fmt::Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |value: &Option<String>| {
+            value.as_deref().map_or_else(|| "(none)".to_owned(), |value| text::plain(value, 200))
+        };
+        write!(f, "{} {} -> {}", text::name(&self.field), show(&self.old), show(&self.new))
+    }
+}

@@ -1,0 +1,35 @@
+//! Checks quota against what is in use.
+
+use super::planner::Planner;
+use super::render::Queues;
+use crate::base::{Quantity, text};
+use crate::object::{Key, Kind};
+use crate::quota::Balance;
+use crate::settings::{Findings, Reason};
+
+/// Warns of the queues whose admitted work holds more than they may now have, and returns them.
+pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings: &mut Findings) -> Vec<Key> {
+    let mut overdrawn = Vec::new();
+    let tree = planner.facts.tree(wanted.members().chain(retained.members()), wanted.cohort_members());
+    let usage = planner.facts.usage(&tree);
+    for queue in planner.settings.cluster_queues.iter().filter(|queue| wanted.cluster.contains_key(&queue.name)) {
+        let Some(id) = tree.queue(&queue.name).filter(|id| tree.is_known(*id)) else { continue };
+        for (account, used) in usage.accounts(id) {
+            let (field, flavor, resource) =
+                (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
+            let message = match tree.balance(&usage, id, account) {
+                Some(Balance { reach, .. }) if used > reach => format!(
+                    "{field} allows {reach} {resource}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
+                ),
+                None if resource.contains('/') && used > Quantity::ZERO => format!(
+                    "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
+                     but until that work ends it counts against no quota, so new pods may stay Pending"
+                ),
+                _ => continue,
+            };
+            findings.warn(Reason::UsageAboveQuota, &field, message);
+            overdrawn.push(Key::cluster(Kind::ClusterQueue, &queue.name));
+        }
+    }
+    overdrawn
+}
