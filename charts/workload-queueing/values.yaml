@@ -15,6 +15,9 @@ excludedNamespaces: []
 # Whoever can write ConfigMaps there sets the GPU ceiling.
 autoscalerNamespace: ""
 
+# An admission policy that keeps the Helm release or Git source of an adopted object from deleting it.
+guardAdopted: true
+
 webhook:
   # Also deny an add-on that does not fit the cluster as it is now, instead of warning.
   strict: false

@@ -15,7 +15,7 @@ fn a_kubernetes_that_is_too_old_is_refused() {
     assert_has(&cluster.helm(&format!("install {NAME} {CHART}")).stderr, "chart requires kubeVersion");
     let manifests = cluster
         .helm(&format!(
-            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1"
+            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1,guardAdopted=false"
         ))
         .ok();
     cluster.create(&object(NAMESPACE, NAME, &json!({})));
