@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::cohorts::{self, CohortUse};
 use super::tally::Tally;
+use super::usage::ResourceUse;
 use crate::api::status::{Phase, Status};
 use crate::base::Quantity;
 use crate::explain::{self, Access, Scene};
@@ -13,13 +15,14 @@ use crate::kueue::live::{Activity, Detail, Live};
 use crate::kueue::submission::Subject;
 use crate::kueue::workload::Workload;
 use crate::object::Kind;
-use crate::quota::{Account, Balance};
+use crate::quota::Account;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {
     pub phase: Option<Phase>,
     /// Sorted by cohort, with the queues outside any last.
     pub queues: Vec<QueueUse>,
+    pub cohorts: Vec<CohortUse>,
     pub stuck: Vec<Subject<'a>>,
     /// What the user's rights leave out.
     pub missing: Option<&'a str>,
@@ -49,16 +52,6 @@ pub enum QueueState {
     Inactive,
 }
 
-#[derive(Debug, Serialize)]
-pub struct ResourceUse {
-    pub flavor: String,
-    pub resource: String,
-    pub used: Quantity,
-    /// `None` if there is no limit, or it is out of sight.
-    pub quota: Option<Quantity>,
-    pub borrowed: Quantity,
-}
-
 impl<'a> Overview<'a> {
     /// `now` is in Unix seconds.
     pub fn of(scene: &'a Scene<'_>, status: Option<&Status>, missing: Option<&'a str>, now: i64) -> Self {
@@ -72,6 +65,7 @@ impl<'a> Overview<'a> {
         Self {
             phase: status.and_then(|status| status.phase),
             queues,
+            cohorts: if scene.queues.access >= Access::Queues { cohorts::of(scene) } else { Vec::new() },
             stuck,
             missing,
             lacks_kueue: scene.queues.lacks_kueue(),
@@ -88,7 +82,7 @@ fn cluster_queues(scene: &Scene<'_>, now: i64) -> Vec<QueueUse> {
         used.extend(scene.usage.accounts(id));
         let resources = used
             .into_iter()
-            .map(|(account, used)| ResourceUse::new(account, used, tree.balance(&scene.usage, id, account)));
+            .map(|(account, used)| ResourceUse::of_queue(account, used, tree.balance(&scene.usage, id, account)));
         let cohort = tree.cohort(id).map(|cohort| tree.name(cohort).to_owned());
         Some(QueueUse::new(live, cohort, resources.collect(), work.get(&Some(live.key.name.as_str())), now))
     };
@@ -109,7 +103,7 @@ fn local_queues(facts: &Facts, now: i64) -> Vec<QueueUse> {
         QueueUse::new(
             live,
             None,
-            used.into_iter().map(|(account, used)| ResourceUse::new(account, used, None)).collect(),
+            used.into_iter().map(|(account, used)| ResourceUse::of_queue(account, used, None)).collect(),
             work,
             now,
         )
@@ -121,11 +115,10 @@ impl QueueUse {
     fn new(
         live: &Live,
         cohort: Option<String>,
-        mut resources: Vec<ResourceUse>,
+        resources: Vec<ResourceUse>,
         work: Option<&Vec<&Workload>>,
         now: i64,
     ) -> Self {
-        resources.sort_by_key(|account| !account.resource.contains('/'));
         Self {
             kind: live.key.kind,
             name: live.key.path(),
@@ -140,21 +133,8 @@ impl QueueUse {
             } else {
                 None
             },
-            resources,
+            resources: ResourceUse::sorted(resources),
             tally: Tally::of(work.map_or(&[], Vec::as_slice), now),
-        }
-    }
-}
-
-impl ResourceUse {
-    fn new(account: &Account, used: Quantity, balance: Option<Balance>) -> Self {
-        let limited = balance.filter(|balance| !balance.quota.is_unlimited(account));
-        Self {
-            flavor: account.flavor.to_string(),
-            resource: account.resource.to_string(),
-            used,
-            quota: limited.map(|balance| balance.quota.nominal),
-            borrowed: limited.map_or(Quantity::ZERO, |balance| balance.borrowed),
         }
     }
 }

@@ -1,18 +1,22 @@
 //! The queues as a table of 80 columns. The bars read the same without colour.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::api::status::{Phase, Status};
 use crate::base::{Quantity, text};
 use crate::cli::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
-use crate::view::{Overview, QueueState, QueueUse, ResourceUse};
+use crate::view::{CohortUse, Overview, QueueState, QueueUse, ResourceUse};
 
 const MOST_WARNINGS: usize = 3;
 const BAR: u128 = 10;
 const NAME: usize = 14;
 const RESOURCE: usize = 8;
+/// Cohorts further down are indented no further.
+const DEEPEST: usize = 12;
 
 pub fn lines(overview: &Overview<'_>, status: Option<&Status>) -> Vec<String> {
-    let mut lines = [status.map(headline).unwrap_or_default(), table(&overview.queues)].concat();
+    let mut lines = [status.map(headline).unwrap_or_default(), table(&overview.queues, &overview.cohorts)].concat();
     lines.extend(overview.lacks_kueue.then(|| "Kueue is not installed.".to_owned()));
     for queue in &overview.queues {
         lines.extend(output::note(
@@ -47,7 +51,7 @@ fn headline(status: &Status) -> Vec<String> {
     lines
 }
 
-fn table(queues: &[QueueUse]) -> Vec<String> {
+fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
     if queues.is_empty() {
         return vec!["There is no queue to show.".to_owned()];
     }
@@ -57,44 +61,93 @@ fn table(queues: &[QueueUse]) -> Vec<String> {
         ["ADMIT", "WAIT", "LONGEST"],
     );
     let mut lines = vec![paint(HEADING, header)];
-    let has_cohorts = queues.iter().any(|queue| queue.cohort.is_some());
-    for members in queues.chunk_by(|a, b| a.cohort == b.cohort) {
-        let cohort = members.first().and_then(|queue| queue.cohort.as_ref());
-        let heading = cohort.map_or_else(|| "no cohort".to_owned(), |cohort| format!("cohort {}", text::name(cohort)));
-        lines.extend(has_cohorts.then(|| paint(HEADING, heading)));
-        lines.extend(members.iter().flat_map(|queue| queue_lines(queue, if has_cohorts { "  " } else { "" })));
+    let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for queue in queues {
+        members.entry(queue.cohort.as_ref()).or_default().push(queue);
+    }
+    let mut below: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    cohorts.iter().rev().for_each(|cohort| below.entry(cohort.parent.as_ref()).or_default().push(cohort));
+    let mut pending: Vec<_> = below.remove(&None).into_iter().flatten().map(|root| (root, 0)).collect();
+    while let Some((cohort, depth)) = pending.pop() {
+        let name = Some(&cohort.name);
+        lines.extend(cohort_lines(cohort, depth));
+        lines.extend(members.remove(&name).into_iter().flatten().flat_map(|queue| queue_lines(queue, depth + 1)));
+        pending.extend(below.remove(&name).into_iter().flatten().map(|child| (child, depth + 1)));
+    }
+    if let Some(alone) = members.remove(&None) {
+        lines.extend((!cohorts.is_empty()).then(|| paint(HEADING, "no cohort")));
+        lines.extend(alone.into_iter().flat_map(|queue| queue_lines(queue, usize::from(!cohorts.is_empty()))));
     }
     lines
+}
+
+fn indent(depth: usize) -> String {
+    "  ".repeat(depth.min(DEEPEST))
 }
 
 fn row(name: &str, usage: &str, [admitted, waiting, longest]: [&str; 3]) -> String {
     format!("{name} {usage} {admitted:>6} {waiting:>6} {longest:>8}").trim_end().to_owned()
 }
 
-fn queue_lines(queue: &QueueUse, indent: &str) -> Vec<String> {
-    let name = match queue.state {
-        QueueState::Active => format!("{indent}{}", queue.name),
-        QueueState::Held => format!("{indent}{} (held)", queue.name),
-        QueueState::Inactive => format!("{indent}{} (inactive)", queue.name),
+fn cohort_lines(cohort: &CohortUse, depth: usize) -> Vec<String> {
+    let heading = paint(HEADING, format!("{}cohort {}", indent(depth), text::name(&cohort.name)));
+    let has_sums = cohort.is_declared && cohort.resources.iter().any(is_worth_a_row);
+    let sums = has_sums.then(|| rows(format!("{}(total)", indent(depth + 1)), &cohort.resources, [""; 3], depth + 1));
+    std::iter::once(heading).chain(sums.into_iter().flatten()).collect()
+}
+
+fn queue_lines(queue: &QueueUse, depth: usize) -> Vec<String> {
+    let state = match queue.state {
+        QueueState::Active => "",
+        QueueState::Held => " (held)",
+        QueueState::Inactive => " (inactive)",
     };
     let (admitted, waiting) = (queue.tally.admitted.to_string(), queue.tally.waiting.to_string());
     let longest = queue.tally.longest_wait_seconds.map_or_else(|| "-".to_owned(), text::seconds);
-    let is_worth_a_row = |account: &&ResourceUse| account.quota.is_some() || account.resource.contains('/');
-    let mut usages = queue.resources.iter().filter(is_worth_a_row).map(usage);
+    rows(format!("{}{}{state}", indent(depth), queue.name), &queue.resources, [&admitted, &waiting, &longest], depth)
+}
 
-    // A name that does not fit gets a line of its own, so that none is cut.
-    let (mut lines, name) = if name.len() > NAME { (vec![name], String::new()) } else { (Vec::new(), name) };
-    let first = usages.next().unwrap_or_else(|| " ".repeat(RESOURCE + 34));
-    lines.push(row(&format!("{name:NAME$}"), &first, [&admitted, &waiting, &longest]));
-    lines.extend(usages.map(|usage| row(&" ".repeat(NAME), &usage, [""; 3])));
+fn is_worth_a_row(account: &ResourceUse) -> bool {
+    account.quota.is_some() || account.resource.contains('/')
+}
+
+/// Where one word cannot tell the rows apart, they are grouped by flavor.
+fn rows(name: String, resources: &[ResourceUse], counts: [&str; 3], depth: usize) -> Vec<String> {
+    let mut shown: Vec<_> = resources.iter().filter(|account| is_worth_a_row(account)).collect();
+    if shown.iter().map(|account| label(account)).collect::<BTreeSet<_>>().len() == shown.len() {
+        return named_rows(name, shown.into_iter().map(|account| usage(label(account), account)), counts);
+    }
+    shown.sort_by_key(|account| &account.flavor);
+    let mut lines = named_rows(name, std::iter::empty(), counts);
+    for accounts in shown.chunk_by(|a, b| a.flavor == b.flavor) {
+        let name = format!("{}in {}", indent(depth + 1), text::name(&accounts[0].flavor));
+        lines.extend(named_rows(name, accounts.iter().map(|account| usage(short_name(account), account)), [""; 3]));
+    }
     lines
 }
 
-fn usage(account: &ResourceUse) -> String {
-    let label = match account.flavor.as_str() {
+fn named_rows(name: String, mut usages: impl Iterator<Item = String>, counts: [&str; 3]) -> Vec<String> {
+    // A name that does not fit gets a line of its own, so that none is cut.
+    let (mut lines, name) = if name.len() > NAME { (vec![name], String::new()) } else { (Vec::new(), name) };
+    let first = usages.next().unwrap_or_else(|| " ".repeat(RESOURCE + 34));
+    lines.push(row(&format!("{name:NAME$}"), &first, counts));
+    lines.extend(usages.map(|usage| row(&" ".repeat(NAME), &usage, [""; 3])));
+    lines.retain(|line| !line.is_empty());
+    lines
+}
+
+fn label(account: &ResourceUse) -> &str {
+    match account.flavor.as_str() {
         flavor if ![GENERAL_FLAVOR, GPU_FLAVOR].contains(&flavor) && account.resource.contains('/') => flavor,
-        _ => account.resource.rsplit('/').next().unwrap_or_default(),
-    };
+        _ => short_name(account),
+    }
+}
+
+fn short_name(account: &ResourceUse) -> &str {
+    account.resource.rsplit('/').next().unwrap_or_default()
+}
+
+fn usage(label: &str, account: &ResourceUse) -> String {
     let figures = account
         .quota
         .map_or_else(|| account.used.rounded(), |quota| format!("{}/{}", account.used.rounded(), quota.rounded()));
