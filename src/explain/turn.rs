@@ -54,12 +54,16 @@ fn wait_for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Work
     };
     let shortage = *shortages.iter().find(|shortage| shortage.needed <= shortage.balance.reach).or(shortages.first())?;
     let Shortage { account, needed, balance } = shortage;
+    let tree = &scene.queues.tree;
     let lack = match queue.live.declared.get(&*account.flavor) {
         Some(declared) if *declared.name == *account.resource && needed > balance.quota.nominal => {
             Lack::AboveShare { declared: declared.nominal_quota }
         }
         _ if balance.used + needed <= balance.quota.nominal => Lack::Lent,
-        _ => Lack::InUse { is_in_cohort: scene.queues.tree.cohort(queue.id).is_some() },
+        _ => match tree.limiting_cohort(&scene.usage, queue.id, account, needed) {
+            Some(cohort) => Lack::CohortLimit { cohort: tree.name(cohort) },
+            None => Lack::InUse { is_in_cohort: tree.cohort(queue.id).is_some() },
+        },
     };
     Some(Why::Short {
         queue: queue.name,
@@ -94,12 +98,13 @@ fn ahead_of<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> 
 }
 
 /// Whose work stands in the way: the queue's own first, and then the largest.
-fn holders<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, shortage: &Shortage<'_>, lack: Lack) -> Vec<Holder<'s>> {
+fn holders<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, shortage: &Shortage<'_>, lack: Lack<'_>) -> Vec<Holder<'s>> {
     let (tree, account) = (&scene.queues.tree, shortage.account);
     let is_rival = |other: NodeId| {
         let balance = tree.balance(&scene.usage, other, account);
         match lack {
             _ if tree.root(other) != tree.root(queue.id) => false,
+            Lack::CohortLimit { cohort } => tree.ancestry(other).any(|above| Some(above) == tree.cohort_named(cohort)),
             Lack::Lent => balance.is_none_or(|balance| balance.borrowed > Quantity::ZERO),
             _ => other == queue.id || shortage.balance.quota.borrowing != Some(Quantity::ZERO),
         }

@@ -113,7 +113,7 @@ pub enum Why<'a> {
     Short {
         queue: &'a str,
         shortage: Box<Shortage<'a>>,
-        lack: Lack,
+        lack: Lack<'a>,
         holders: Vec<Holder<'a>>,
         ahead: Vec<Subject<'a>>,
     },
@@ -184,10 +184,18 @@ pub enum Stop<'a> {
 
 /// Why a queue has too little free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lack {
-    InUse { is_in_cohort: bool },
+pub enum Lack<'a> {
+    InUse {
+        is_in_cohort: bool,
+    },
     Lent,
-    AboveShare { declared: Quantity },
+    /// A cohort above it may borrow no more.
+    CohortLimit {
+        cohort: &'a str,
+    },
+    AboveShare {
+        declared: Quantity,
+    },
 }
 
 #[derive(Debug)]
@@ -224,7 +232,7 @@ impl Why<'_> {
             Self::ClaimRejected { .. } => (Stuck, Cause::ClaimRejected),
             Self::Growing(then) if then.outlook() == Stuck => (Stuck, Cause::CannotGrow),
             Self::Reported { cause, .. } => (Stuck, *cause),
-            Self::Short { lack: Lack::InUse { .. }, .. } => (Waiting, Cause::QuotaInUse),
+            Self::Short { lack: Lack::InUse { .. } | Lack::CohortLimit { .. }, .. } => (Waiting, Cause::QuotaInUse),
             Self::Short { lack: Lack::Lent, .. } => (Waiting, Cause::QuotaLent),
             Self::Short { lack: Lack::AboveShare { .. }, .. } => (Waiting, Cause::AboveShare),
             Self::BehindOthers { .. } => (Waiting, Cause::BehindOthers),

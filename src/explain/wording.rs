@@ -220,6 +220,11 @@ fn queue_not_found(facts: &Facts, namespace: &str, queue: &str) -> String {
     let own: Vec<_> = facts.local_queues_in(namespace).map(|live| live.key.name.as_str()).collect();
     let choice =
         if own.is_empty() { "It has no queue at all".to_owned() } else { format!("It has {}", text::list(&own)) };
+    if queue.is_empty() {
+        return format!(
+            "It names no queue, and Kueue holds such work in this namespace. {choice}; name one with the label {QUEUE_LABEL}."
+        );
+    }
     let (guess, fix) = if facts.cluster_queue(queue).is_some() {
         (None, "a ClusterQueue of that name exists, but needs an entry for this namespace")
     } else {
@@ -238,7 +243,7 @@ fn short(
     facts: &Facts,
     queue: &str,
     shortage: &Shortage<'_>,
-    lack: Lack,
+    lack: Lack<'_>,
     holders: &[Holder<'_>],
     ahead: &[Subject<'_>],
 ) -> String {
@@ -255,6 +260,13 @@ fn short(
         Lack::Lent => (
             format!("which ClusterQueue {name} has, but has lent out"),
             "It starts when that work ends; with reclaim set, the queue would take its quota back.",
+        ),
+        Lack::CohortLimit { cohort } => (
+            format!(
+                "and ClusterQueue {name} uses {used} with a quota of {nominal}, and the borrowingLimit of cohort {} leaves {free} more for it",
+                text::name(cohort)
+            ),
+            "It starts when enough of that work ends, or that limit is raised.",
         ),
         Lack::InUse { is_in_cohort } => {
             let limit = quota.borrowing.map(|limit| format!(" and a borrowingLimit of {limit}")).unwrap_or_default();
