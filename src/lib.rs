@@ -10,6 +10,7 @@ mod cli;
 mod cluster;
 mod explain;
 mod facts;
+mod import;
 mod kueue;
 mod object;
 mod operator;

@@ -8,7 +8,7 @@ const LAYERS: [&[&str]; 11] = [
     &["cli"],
     &["operator"],
     &["cluster"],
-    &["view"],
+    &["view", "import"],
     &["plan", "explain"],
     &["state"],
     &["facts", "settings"],

@@ -6,6 +6,7 @@ mod capacity;
 mod cluster_files;
 mod connection;
 mod error;
+mod import;
 mod input;
 mod output;
 mod plan;
@@ -45,6 +46,11 @@ enum Command {
     /// Exits with 0 if the add-on is accepted, 1 if it is refused, and 2 if a file or the cluster
     /// cannot be read.
     Plan(plan::Args),
+    /// Print the add-on that adopts the queues and the Kueue that a cluster has now
+    ///
+    /// It writes nothing to the cluster. Exits with 0 if it printed one, 1 if the set-up does not fit an
+    /// add-on, and 2 if a file or the cluster cannot be read.
+    Import(import::Args),
     /// Show how many GPUs the cluster can provision, source by source
     Capacity(capacity::Args),
     /// Show each queue's use against its quota, or the state of one piece of work
@@ -72,10 +78,10 @@ pub fn main() -> ExitCode {
 }
 
 async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
+    let verdict = |is_accepted| if is_accepted { ExitCode::SUCCESS } else { EXIT_REFUSED.into() };
     match command {
-        Command::Plan(args) => {
-            return Ok(if plan::run(&connection, args).await? { ExitCode::SUCCESS } else { EXIT_REFUSED.into() });
-        }
+        Command::Plan(args) => return plan::run(&connection, args).await.map(verdict),
+        Command::Import(args) => return import::run(&connection, args).await.map(verdict),
         Command::Capacity(args) => capacity::run(&connection, args).await?,
         Command::Status(args) => status::run(&connection, args).await?,
         Command::Why(args) => why::run(&connection, args).await?,
