@@ -128,8 +128,12 @@ neighbour_manifests() {
   {
     crds "$kueue" github.com/kubeflow/mpi-operator manifests/base/kubeflow.org_mpijobs.yaml
     crds "$kueue" github.com/kubeflow/trainer/v2 'manifests/base/crds/trainer.*'
+    crds "$kueue" github.com/kubeflow/training-operator 'manifests/base/crds/kubeflow.org_[jptx]*'
+    crds "$kueue" github.com/kubeflow/spark-operator/v2 'config/crd/bases/*_sparkapplications.yaml'
     crds "$kueue" github.com/project-codeflare/appwrapper 'config/crd/bases/*'
   } >"$1/other-kinds.yaml"
+  cp -R "$(module_folder "$kueue" sigs.k8s.io/kueue)/charts/kueue" "$1/kueue-chart"
+  chmod -R u+w "$1/kueue-chart"
 }
 
 # conda-forge's build has no promtool. Debian's is unpacked into the cache, which needs no root.

@@ -10,7 +10,10 @@ fn each_waits_whole_is_explained_and_holds_up_an_uninstall() {
     }
     let (train_job, runtime) = Work::train_job();
     cluster.create(&runtime);
-    let all = [Work::ray_service(), Work::mpi_job(), train_job, Work::app_wrapper()];
+    let all = [Work::ray_service(), Work::mpi_job(), train_job, Work::app_wrapper(), Work::spark_application()];
+    let mut all: Vec<_> = all.into_iter().chain(Work::training_jobs()).collect();
+    // The status names the first few.
+    all.sort_by(|a, b| a.kind().cmp(b.kind()));
     let integrations: Vec<_> = all.iter().map(|work| work.integration).chain(["batch/job"]).collect();
     cluster.install("");
     assert_eq!(cluster.deploy(&one_queue(4, &json!({"integrations": integrations})))["warnings"], Value::Null);
@@ -35,7 +38,7 @@ fn each_waits_whole_is_explained_and_holds_up_an_uninstall() {
         cluster.await_why(&work.target(), "Stuck", "PriorityClassNotFound");
     }
     cluster.delete(ADDON, NAME);
-    for work in all.iter().rev() {
+    for work in &all {
         let name = format!("{} ml/work", work.kind());
         cluster.await_status(&format!("the uninstall waits for {name}"), |status| {
             status["message"].text().contains(&name)

@@ -124,6 +124,22 @@ impl Cluster {
         Output::of(self.command(program).args(arguments.split_whitespace()), input)
     }
 
+    /// Runs the commands under one heading of a page, in a folder that has the repository's own below it.
+    #[track_caller]
+    pub fn follow(&self, page: &str, heading: &str) -> Output {
+        let (page, folder) = (read(page), self.folder().join("checkout"));
+        if std::fs::create_dir(&folder).is_ok() {
+            for name in ["charts", "tests"] {
+                std::os::unix::fs::symlink(sandbox::repository().join(name), folder.join(name)).unwrap();
+            }
+        }
+        let section = page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n#").next().unwrap();
+        let script: String = section.split("```sh").skip(1).filter_map(|block| block.split("```").next()).collect();
+        let output = Output::of(self.command("bash").args(["-eo", "pipefail", "-c", &script]).current_dir(folder), "");
+        assert!(output.code == 0 && !script.is_empty(), "{}{}", output.stdout, output.stderr);
+        output
+    }
+
     pub fn kubectl(&self, arguments: &str) -> Output {
         self.run("kubectl", arguments, "")
     }

@@ -89,6 +89,36 @@ impl Work {
         )
     }
 
+    /// The kinds of Kubeflow's first training operator.
+    pub fn training_jobs() -> [Self; 5] {
+        [
+            ("kubeflow.org/pytorchjob", "kubeflow.org/v1/PyTorchJob", "pytorch", "pytorch"),
+            ("kubeflow.org/tfjob", "kubeflow.org/v1/TFJob", "tf", "tensorflow"),
+            ("kubeflow.org/xgboostjob", "kubeflow.org/v1/XGBoostJob", "xgb", "xgboost"),
+            ("kubeflow.org/paddlejob", "kubeflow.org/v1/PaddleJob", "paddle", "paddle"),
+            ("kubeflow.org/jaxjob", "kubeflow.org/v1/JAXJob", "jax", "jax"),
+        ]
+        .map(|(integration, kind, prefix, container)| {
+            let mut template = gpu_pod("Never");
+            template["spec"]["containers"][0]["name"] = json!(container);
+            Self {
+                integration,
+                kind,
+                spec: json!({format!("{prefix}ReplicaSpecs"): {"Worker": {"replicas": 3, "template": template}}}),
+            }
+        })
+    }
+
+    pub fn spark_application() -> Self {
+        let pod = json!({"cores": 1, "memory": "512m", "gpu": {"name": GPU, "quantity": 1}});
+        let executor = merged(pod.clone(), &json!({"instances": 2}));
+        Self {
+            integration: "sparkoperator.k8s.io/sparkapplication",
+            kind: "sparkoperator.k8s.io/v1beta2/SparkApplication",
+            spec: json!({"type": "Scala", "mode": "cluster", "sparkVersion": "4.0.0", "image": "spark", "mainApplicationFile": "local:///a.jar", "driver": pod, "executor": executor}),
+        }
+    }
+
     pub fn app_wrapper() -> Self {
         let wrapped =
             merged(job("ml/wrapped", "", &json!({GPU: 1})), &json!({"spec": {"parallelism": 3, "completions": 3}}));

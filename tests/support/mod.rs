@@ -3,6 +3,7 @@
 mod addon;
 mod api;
 mod cluster;
+mod import;
 mod inventory;
 mod kinds;
 mod objects;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use addon::refuse;
 pub use cluster::*;
+pub use import::*;
 pub use kinds::*;
 pub use objects::*;
 pub use output::*;

@@ -160,3 +160,37 @@ fn an_add_on_whose_file_is_emptied_is_pruned_without_hurting_work() {
     cluster.finish("training");
     cluster.await_gone(ADDON, NAME);
 }
+
+#[test]
+fn queues_that_flux_made_are_adopted_and_it_deletes_none() {
+    let cluster = Cluster::start();
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    let _flux = cluster.start_neighbour(Neighbour::Flux).unwrap();
+    let (repository, unit) = (Repository::serve(&cluster), "flux-system/queues");
+    let commit = |objects: &[Value]| {
+        let revision = repository.commit("queues/all.yaml", &format!("---\n{}", list_of(objects)));
+        eventually("Flux has applied it", || {
+            cluster.get(KUSTOMIZATION, unit)["status"]["lastAppliedRevision"] == revision
+        });
+    };
+    let source = json!({"kind": "GitRepository", "name": "flux-system"});
+    let spec =
+        json!({"interval": "10m", "retryInterval": "1s", "path": "./queues", "prune": true, "sourceRef": source});
+    cluster.create(&object(KUSTOMIZATION, unit, &json!({"spec": spec})));
+    let other = [object(CONFIG_MAP, "ml/other", &json!({}))];
+    commit(&[&foreign_queue("a", &json!({GPU: 4}))[..], &other].concat());
+    cluster.submit_running("first", "a", &json!({GPU: 4}));
+    let before = cluster.queue_objects();
+
+    cluster.follow(MOVING, "Flux");
+    commit(&other);
+    cluster.patch(KUSTOMIZATION, unit, &json!({"spec": {"prune": true}}));
+    assert_has(
+        &cluster.follow(MOVING, "Moving in").stderr,
+        "takes 3 objects from Flux's Kustomization flux-system/queues",
+    );
+    cluster.delete(KUSTOMIZATION, unit);
+    cluster.await_gone(CONFIG_MAP, "ml/other");
+    cluster.await_adoption_of(&before);
+    assert!(cluster.has_run_undisturbed("first"));
+}
