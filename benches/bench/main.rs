@@ -7,6 +7,7 @@
 mod backlog;
 mod bulk;
 mod fleet;
+mod import;
 mod memory;
 mod process;
 mod scale;
@@ -22,17 +23,21 @@ use table::Table;
 
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts =
-        if asked.is_empty() { ["bulk", "memory", "scale", "backlog"].map(String::from).to_vec() } else { asked };
+    let parts = if asked.is_empty() {
+        ["bulk", "memory", "scale", "import", "backlog"].map(String::from).to_vec()
+    } else {
+        asked
+    };
     let mut table = Table::default();
     for part in parts {
         match part.as_str() {
             "bulk" => bulk::run(&mut table),
             "memory" => memory::run(&mut table),
             "scale" => scale::run(&mut table),
+            "import" => import::run(&mut table),
             "backlog" => backlog::run(&mut table),
             "soak" => soak::run(&mut table),
-            other => panic!("there is no part {other}; use bulk, memory, scale, backlog or soak"),
+            other => panic!("there is no part {other}; use bulk, memory, scale, import, backlog or soak"),
         }
     }
     table.print()

@@ -9,17 +9,18 @@ use crate::process::memory_of;
 use crate::support::*;
 use crate::table::{Figure, RUNS, Table};
 
-const SIZES: [usize; 2] = [2000, 200];
+pub const SIZES: [usize; 2] = [2000, 200];
 const TENTH: &str = "a tenth of the size";
 
 /// Its output is larger than a pipe, so it is still there to be measured when that begins.
-fn plan_once(file: &str) -> (f64, f64) {
+pub fn run_once(arguments: &str, file: &str) -> (f64, f64) {
     let started = Instant::now();
     let mut command = unconnected(env!("CARGO_BIN_EXE_wq"));
     let mut wq = command
-        .args(["plan", "-f-", "--offline", "-ojson"])
+        .args(arguments.split(' '))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
+        .stderr(Stdio::null())
         .spawn()
         .unwrap();
     wq.stdin.take().unwrap().write_all(file.as_bytes()).unwrap();
@@ -29,7 +30,7 @@ fn plan_once(file: &str) -> (f64, f64) {
     (started.elapsed().as_secs_f64(), peak)
 }
 
-fn compare(table: &mut Table, work: &str, runs: &[Vec<(f64, f64)>; 2]) -> Figure {
+pub fn compare(table: &mut Table, work: &str, runs: &[Vec<(f64, f64)>; 2]) -> Figure {
     let [seconds, tenth] = runs.each_ref().map(|runs| Figure::median(runs.iter().map(|run| run.0), "s"));
     table.ratio(&format!("{work} at 2,000 ClusterQueues and 10,000 LocalQueues"), seconds, (TENTH, tenth), Some(12.0));
     let [peak, tenth] = runs.each_ref().map(|runs| Figure::median(runs.iter().map(|run| run.1), "MiB"));
@@ -39,7 +40,11 @@ fn compare(table: &mut Table, work: &str, runs: &[Vec<(f64, f64)>; 2]) -> Figure
 
 pub fn run(table: &mut Table) {
     let files = SIZES.map(|size| serde_yaml::to_string(&addon(&fleet::spec(size, 64))).unwrap());
-    compare(table, "`wq plan`", &files.each_ref().map(|file| (0..3 * RUNS).map(|_| plan_once(file)).collect()));
+    compare(
+        table,
+        "`wq plan`",
+        &files.each_ref().map(|file| (0..3 * RUNS).map(|_| run_once("plan -f- --offline -ojson", file)).collect()),
+    );
 
     let refuse = |(file, complaint): &(String, &str)| {
         let limited = ["-c", "ulimit -v 262144 && exec \"$0\" plan -f - --offline", env!("CARGO_BIN_EXE_wq")];
