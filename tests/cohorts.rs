@@ -5,7 +5,13 @@ use crate::support::*;
 #[test]
 fn each_level_limits_what_is_below_it_and_lent_quota_comes_back() {
     let cluster = Cluster::installed("");
-    cluster.apply_example("examples/fleet/cohort-tree.yaml");
+    let spec = cluster.apply_example("examples/fleet/cohort-tree.yaml");
+    let half_renamed =
+        serde_json::from_str(&spec.to_string().replace(r#""name":"research""#, r#""name":"labs""#)).unwrap();
+    assert_has(
+        &cluster.plan(&half_renamed)["warnings"].to_string(),
+        "no longer has research, which is still named by speech and vision-lab",
+    );
     // Its own 1 and the lab's limit; speech's 2, vision's 1 and the department's limit; its own 4 and all that is idle.
     for (queue, most) in [("vision", 4), ("speech", 5), ("serving", 8)] {
         cluster.submit_waiting(&format!("{queue}-above"), queue, &json!({GPU: most + 1}));

@@ -26,7 +26,7 @@ use crate::base::text;
 use crate::capacity::accelerator::NVIDIA;
 use crate::facts::Facts;
 use crate::kueue::Mode;
-use crate::kueue::live::{Detail, Live};
+use crate::kueue::live::{Activity, Detail, Live};
 use crate::kueue::queue::GPU_FLAVOR;
 use crate::object::{Key, Kind, is_tools_mark};
 use crate::plan::{self, Inputs};
@@ -139,6 +139,9 @@ fn subjects<'a>(
             for list in [&mut marks.labels, &mut marks.annotations].into_iter().flatten() {
                 of_tools.extend(list.extract_if(.., |key, _| is_tools_mark(key)).map(|(key, _)| text::name(&key)));
                 list.retain(|key, _| !is_operators(key));
+            }
+            if let (Kind::ClusterQueue, Some(Activity::Inactive(why))) = (live.key.kind, &live.activity) {
+                notes.push(format!("{} is not Active ({why}), which keeps the add-on from being Deployed; mend it, or set spec.options.waitForReady to false", live.key));
             }
             subjects.insert(live.key.clone(), Subject::of(live, marks));
         }

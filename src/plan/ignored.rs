@@ -52,7 +52,9 @@ pub fn warn_of_weights(planner: &Planner<'_>, findings: &mut Findings) {
     for (entry, weight, (link, above)) in queues.chain(cohorts) {
         if weight.is_some() && !(is_on && above.is_some()) {
             let field = entry.key("weight");
-            let message = format!("{field} has no effect without a {link} and fairSharing.enabled; set both");
+            let message = format!(
+                "{field} has no effect unless it has a {link} and fairSharing.enabled is set; add what is missing, or remove it"
+            );
             findings.warn(Reason::SettingIgnored, &field, message);
         }
     }

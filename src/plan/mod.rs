@@ -9,13 +9,14 @@
 
 mod adoption;
 mod automatic;
+mod borrowing;
 mod ceiling;
 pub mod changes;
 mod claims;
 mod closing;
+mod cohorts;
 mod crds;
 mod cut;
-mod cycles;
 mod decision;
 mod dependencies;
 pub mod difference;
@@ -112,7 +113,8 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     crds::check_fields(planner, kueue.version, &mut findings);
     crds::check_immutables(planner, &wanted, &mut findings);
     rules::check(planner, &wanted, &mut findings);
-    cycles::check(planner, &retained, &mut findings);
+    cohorts::check_cycles(planner, &retained, &mut findings);
+    cohorts::warn_of_orphans(planner, &wanted, &mut findings);
     let adopted = adoption::among(planner, kueue.objects.into_iter().chain(wanted.keys()), &mut findings);
 
     let next = Decisions {

@@ -1,15 +1,14 @@
 //! Checks quota against the ceilings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::adoption;
 use super::ceiling::{Ceiling, Ceilings};
 use super::planner::Planner;
 use super::unbound::Unbound;
 use super::workers;
+use super::{adoption, borrowing};
 use crate::base::{Bound, text};
 use crate::capacity::autoscaler;
-use crate::object::Kind;
 use crate::settings::{Field, Finding, Findings, GpuQuota, GpuShare, Holder, Reason, Settings};
 
 type Share<'a> = (Holder<'a>, &'a GpuShare);
@@ -65,7 +64,7 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
         findings.refuse_if_new(is_new, reason, &field, message);
     }
     workers::warn_of_guesses(planner, ceilings, findings);
-    warn_of_futile_borrowing(planner.settings, ceilings, findings);
+    borrowing::warn(&shares(planner.settings, ceilings).collect::<Vec<_>>(), findings);
     check_topologies(planner, ceilings, findings);
     let total = total(ceilings, &shares(planner.settings, ceilings).filter(is_main).collect::<Vec<_>>());
     Checked { total, is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
@@ -264,32 +263,6 @@ fn doubt_of_total(
         Some((Reason::GpuCapacityUncertain, message))
     } else {
         None
-    }
-}
-
-/// Kueue lends within a flavor, and a plain `gpu` is a flavor of its own.
-fn warn_of_futile_borrowing(settings: &Settings, ceilings: &Ceilings, findings: &mut Findings) {
-    let mut lent: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
-    for (holder, share) in shares(settings, ceilings).filter(|(_, share)| matches!(share.quota, GpuQuota::Exactly(1..)))
-    {
-        if let Some(root) = holder.root {
-            lent.entry(root).or_default().insert(&share.flavor);
-        }
-    }
-    let is_short_queue = |holder: &Holder<'_>| holder.kind == Kind::ClusterQueue && !holder.quota.is_explicit();
-    for (queue, share) in
-        shares(settings, ceilings).filter(|(holder, share)| share.quota == GpuQuota::Borrowed && is_short_queue(holder))
-    {
-        if let Some(flavors) =
-            queue.root.and_then(|root| lent.get(root)).filter(|flavors| !flavors.contains(&share.flavor))
-        {
-            let field = &share.field;
-            let message = format!(
-                "{field} is not set, so the queue only borrows, but its cohort has only {}; list one of those in quota.flavors, or set gpu to 0",
-                text::list(flavors)
-            );
-            findings.warn(Reason::NothingToBorrow, field, message);
-        }
     }
 }
 

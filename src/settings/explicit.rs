@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::field::Field;
-use super::finding::Findings;
+use super::finding::{Findings, Reason};
 use super::flavors::Flavors;
 use super::quotas::{self, Allotment, BORROWING, Entitlement, GpuShare, LENDING, QUOTA, Quotas};
 use super::values;
 use crate::api::spec::{Mapping, Quota};
 use crate::base::json::ValueExt;
 use crate::base::{Quantity, names, text};
+use crate::capacity::accelerator;
 use crate::kueue::queue::{FlavorQuotas, ResourceGroup, ResourceQuota};
 use crate::quota;
 
@@ -103,12 +104,29 @@ fn amount(resource: &str, value: &serde_json::Value, field: &Field, findings: &m
         findings.invalid(field, "is not the name of a resource; write one such as cpu or nvidia.com/gpu");
         return None;
     }
+    warn_of_misspelling(resource, field, findings);
     let amount = values::amount(value, field, findings)?;
     // With no way to leave it out, people write a huge number for no limit.
     if amount < quota::no_limit(resource) {
         values::warn_of_slip(value, amount, resource, field, findings);
     }
     Some(amount)
+}
+
+/// Any name may be a counter of someone's own, so only the likeliest slips are told.
+fn warn_of_misspelling(resource: &str, field: &Field, findings: &mut Findings) {
+    let word = resource.to_lowercase();
+    let meant = match word.trim_end_matches('s') {
+        "gpu" => Some(accelerator::NVIDIA),
+        "mem" => Some("memory"),
+        word => accelerator::known().chain(["cpu", "memory"]).find(|known| *known == word),
+    };
+    if let Some(meant) = meant.filter(|meant| *meant != resource) {
+        let message = format!(
+            "{field} is no resource that pods usually ask for, and here names are as in a pod; did you mean {meant}?"
+        );
+        findings.warn(Reason::SuspiciousResource, field, message);
+    }
 }
 
 /// Flavors with the same resources form a group, and no resource may be in two.

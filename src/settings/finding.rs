@@ -57,6 +57,7 @@ pub enum Reason {
     ClaimsNotCounted,
     WorkPredatesUpgrade,
     AdoptedFromTool,
+    SuspiciousResource,
 }
 
 impl Reason {

@@ -83,3 +83,21 @@ fn holding_unlabelled_work_is_warned_of_whenever_it_reaches_further() {
     assert_eq!(plan(&Value::Null, Value::Null), ["UnqueuedWorkRunning"]);
     assert_eq!(plan(&selector, json!(["batch/job", "pod"])), ["UnqueuedWorkRunning"]);
 }
+
+#[test]
+fn likely_slips_beside_explicit_quota_are_warned_of() {
+    let with = |resource: &str| explicit(json!({"quota": {"flavors": [{"name": "f", "resources": {resource: 1}}]}}));
+    for (resource, expected) in
+        [("gpu", 1), ("nvidia.com/gpus", 1), ("CPU", 1), (GPU, 0), ("pods", 0), ("nvidia.com/vgpu", 0)]
+    {
+        assert_eq!(reasons(&first_plan(&with(resource), &gpus(8))), vec!["SuspiciousResource"; expected], "{resource}");
+    }
+    let beside = |quota: Value| {
+        let mut document = with(GPU);
+        let queue = merged(json!({"name": "b", "cohort": "c"}), [("quota", quota)].into_iter().collect());
+        document["spec"]["configuration"]["workloadQueueing"]["clusterQueues"].as_array_mut().unwrap().push(queue);
+        reasons(&first_plan(&document, &gpus(8)))
+    };
+    assert_eq!(beside(json!({"gpu": 2})), ["NothingToBorrow"]);
+    assert_eq!(beside(json!({"flavors": [{"name": "f", "gpu": 2}]})), [""; 0]);
+}
