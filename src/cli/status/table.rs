@@ -44,8 +44,13 @@ fn headline(status: &Status) -> Vec<String> {
     if let Some(first) = lines.first_mut() {
         *first = first.replacen(&word, &paint(style, &word), 1);
     }
-    for warning in status.warnings.iter().take(MOST_WARNINGS) {
+    // One of each reason, so that many of one hide no other.
+    let shown = status.warnings.chunk_by(|a, b| a.reason == b.reason).filter_map(<[_]>::first).take(MOST_WARNINGS);
+    for warning in shown.clone() {
         lines.extend(output::wrap(&text::plain(&format!("{}: {}", warning.reason, warning.message), 1000)));
+    }
+    if let more @ 1.. = status.warnings.len() - shown.count() {
+        lines.push(format!("kubectl describe k8sclusteraddon shows {}.", text::count(more, "more warning")));
     }
     lines.push(String::new());
     lines
