@@ -71,6 +71,11 @@ fn each_set_up_is_adopted_as_it_is_and_a_second_import_changes_nothing() {
         let before = cluster.queue_objects();
 
         let imported = cluster.import();
+        let is_inactive = |own: &Value| {
+            own["kind"] == "ClusterQueue"
+                && own["status"].condition("Active")["reason"].text().starts_with("AdmissionCheck")
+        };
+        assert!(!before.values().any(is_inactive) || imported.stderr.contains("keeps the add-on from being Deployed"));
         let plan = cluster.run("wq", "plan -f - -o json", &imported.stdout).json();
         assert_eq!(plan["changes"].each("action"), vec!["Adopt"; before.len()], "{}", plan["refusals"]);
         for object in plan["objects"].items() {
@@ -182,10 +187,16 @@ fn an_adopted_queue_is_changed_repaired_and_drained_like_any_other() {
     );
     eventually("the quota is repaired", || cluster.quota("a", GPU) == "6");
 
+    // Handing one object back.
+    cluster.annotate("adopt", None);
+    cluster.kubectl("label localqueue a -n ml app.kubernetes.io/managed-by-").ok();
+    assert_has(&cluster.await_warning("NameTaken"), "LocalQueue ml/a");
+
     cluster.set_spec(&json!({}));
     assert_has(&cluster.await_warning("QueueDraining"), "Job ml/first");
     assert!(cluster.has_run_undisturbed("first") && cluster.has_run_undisturbed("in-default"));
     cluster.finish("first");
     cluster.await_gone(CLUSTER_QUEUE, "a");
     cluster.await_gone(FLAVOR, "theirs");
+    assert!(cluster.has(LOCAL_QUEUE, "ml/a"));
 }

@@ -73,6 +73,7 @@ fn one_from_the_manifests_is_taken_over_though_the_operator_is_killed_again_and_
     cluster.await_adoption_of(&queues);
     assert_eq!(workloads(&cluster), before);
     assert_eq!(cluster.import().yaml(), imported.yaml());
+    assert_has(&cluster.run("wq", "status", "").ok(), "shows 7 more warnings");
 
     let removal = cluster.kubectl("delete crd workloads.kueue.x-k8s.io");
     assert_has(&removal.stderr, "workload-queueing has adopted this object");
@@ -177,4 +178,29 @@ fn in_existing_mode_only_the_queues_are_adopted_and_leaving_gives_them_back() {
     assert_the_line_goes_on_in_order(&cluster);
     cluster.kubectl("delete localqueue a -n ml").ok();
     assert_has(&cluster.follow(MOVING, "Importing files").stdout, "parent: university");
+}
+
+#[test]
+fn a_kueue_that_is_taken_back_keeps_its_configuration_and_has_upstreams_webhooks() {
+    let cluster = Cluster::deployed(&one_queue(4, &json!({"ignoredResources": ["example.com/"]})));
+    cluster.submit_running("first", "a", &json!({GPU: 2}));
+    cluster.follow(MOVING, "Moving out");
+    std::fs::copy(Tools::kueue_manifest(DEFAULT_KUEUE).unwrap(), cluster.folder().join("checkout/manifests.yaml"))
+        .unwrap();
+    cluster.follow(MOVING, "Taking Kueue back");
+    eventually("only the new pod is left", || cluster.pods_of("kueue").len() == 1);
+    cluster.await_kueue();
+    assert!(
+        !cluster.get(MUTATING, "kueue-mutating-webhook-configuration")["webhooks"]
+            .to_string()
+            .contains("matchConditions")
+    );
+    assert!(!cluster.names(API_SERVICE).iter().any(|name| name.contains("visibility")));
+
+    cluster.submit("second", "a", &json!({GPU: 2, "example.com/licence": 1}));
+    eventually("the ignored resource needs no quota", || cluster.job("second")["spec"]["suspend"] == false);
+    cluster.create(&object(LOCAL_QUEUE, "ml/default", &json!({"spec": {"clusterQueue": "a"}})));
+    let unlabelled = || cluster.sandbox.create(&job("ml/third", "", &json!({GPU: 1})), true).unwrap();
+    eventually("unlabelled work is queued", || unlabelled()["metadata"]["labels"][QUEUE_LABEL] == "default");
+    assert!(cluster.has_run_undisturbed("first"));
 }
