@@ -71,6 +71,8 @@ pub enum Failure {
     FaultyAddon(Box<Finding>),
     #[error("this set-up does not fit one add-on, in which {}. An import of some of its files leaves the others' objects as they are", .0.message)]
     DoesNotFit(Box<Finding>),
+    #[error("the add-on that exists cannot be printed; correct its spec at {0}")]
+    Unprintable(#[from] json::Unreadable),
 }
 
 pub fn of(found: Found<'_>) -> Result<Import, Failure> {
@@ -119,7 +121,7 @@ pub fn of(found: Found<'_>) -> Result<Import, Failure> {
         marks.annotations.get_or_insert_default().insert(api::ADOPT.to_owned(), "true".to_owned());
     }
     marks.annotations.take_if(|annotations| annotations.is_empty());
-    let (metadata, spec) = (Metadata { name: api::NAME, marks }, json::parse(&spec).unwrap_or_default());
+    let (metadata, spec) = (Metadata { name: api::NAME, marks }, json::parse(&spec)?);
     Ok(Import { addon: Printed { api_version: api::API_VERSION, kind: api::KIND, metadata, spec }, notes })
 }
 
