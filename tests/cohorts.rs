@@ -2,6 +2,8 @@
 
 use crate::support::*;
 
+const COHORT: &str = "kueue.x-k8s.io/v1beta2/Cohort";
+
 #[test]
 fn each_level_limits_what_is_below_it_and_lent_quota_comes_back() {
     let cluster = Cluster::installed("");
@@ -104,5 +106,15 @@ fn idle_quota_is_split_by_weight_at_each_level_and_a_tree_is_cut_as_one() {
         assert_has(&cut, part);
     }
     cluster.submit_running("eight", "in-lab", &json!({GPU: 8}));
-    cluster.submit_waiting("ninth", "in-small", &json!({GPU: 1}));
+    cluster.submit_waiting("last", "in-small", &json!({GPU: 5}));
+
+    cluster.patch(COHORT, "lab", &json!({"spec": {"parentName": "small"}}));
+    eventually("the tree is repaired", || cluster.get(COHORT, "lab")["spec"]["parentName"] == "large");
+    // The waiting Job needs the top cohort's quota, so that stays.
+    cluster.set_spec(&json!({}));
+    assert_has(&cluster.await_warning("QueueDraining"), "Cohort company is no longer in the spec");
+    cluster.finish("eight");
+    cluster.await_running("last");
+    cluster.finish("last");
+    eventually("the tree has gone", || cluster.names(COHORT).is_empty() && cluster.names(CLUSTER_QUEUE) == ["default"]);
 }

@@ -143,6 +143,15 @@ fn a_takeover_that_turns_gang_scheduling_on_evicts_nothing() {
     cluster.apply_by_hand(&foreign_queue("a", &json!({GPU: 4})));
     cluster.submit_long_started("long", "a");
     cluster.install("");
+    let reader = cluster.user("reader");
+    cluster
+        .kubectl("create clusterrolebinding reader --clusterrole=workload-queueing-reader --serviceaccount=ml:reader")
+        .ok();
+    eventually("a reader is told what is missing", || {
+        let partial = cluster.run("wq", &format!("import {reader}"), "");
+        partial.stdout.is_empty()
+            && partial.stderr.contains("you may not list configmaps, so the import would be incomplete")
+    });
     let addon = cluster.import().yaml();
     assert_eq!(addon["spec"]["configuration"]["workloadQueueing"]["gangScheduling"], Value::Null);
 

@@ -65,3 +65,19 @@ fn someone_elses_kueue_of_the_oldest_release_gets_its_queues_and_the_warning() {
     cluster.submit_running("first", "a", &json!({GPU: 4}));
     cluster.submit_waiting("second", "a", &json!({GPU: 1}));
 }
+
+#[test]
+fn an_older_kueue_is_adopted_as_the_release_that_it_is() {
+    let cluster = Cluster::start();
+    cluster.install_upstream_kueue("v0.17.8");
+    cluster.apply_by_hand(&foreign_queue("a", &json!({GPU: 4})));
+    cluster.submit_running("first", "a", &json!({GPU: 4}));
+    cluster.submit_waiting("second", "a", &json!({GPU: 1}));
+    let before = cluster.queue_objects();
+    cluster.follow(MOVING, "Moving in");
+    assert_eq!(cluster.await_phase("Deployed")["kueueVersion"], "v0.17.8");
+    cluster.await_adoption_of(&before);
+    assert!(cluster.has_run_undisturbed("first"));
+    cluster.finish("first");
+    cluster.await_running("second");
+}
