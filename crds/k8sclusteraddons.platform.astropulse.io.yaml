@@ -95,6 +95,14 @@ spec:
                     description: The queues, and what goes through them.
                     nullable: true
                     properties:
+                      acknowledgedWarnings:
+                        description: The reasons of warnings that are no longer given, such as DefaultQueueCapturesNamespace. No refusal is lifted.
+                        items:
+                          maxLength: 63
+                          type: string
+                        maxItems: 64
+                        nullable: true
+                        type: array
                       autoLocalQueues:
                         description: "Default true: a Deployment that names a ClusterQueue, and any work that names the default queue, gets a LocalQueue of that name. Any namespace may then use any queue that has no namespaceSelector."
                         nullable: true

@@ -32,6 +32,7 @@ mod models;
 mod monitoring;
 mod multikueue;
 mod outage;
+mod pull_requests;
 mod refusals;
 mod releases;
 mod removal;

@@ -43,8 +43,8 @@ struct Cli {
 enum Command {
     /// Give the verdict on an add-on file, and what applying it would change
     ///
-    /// Exits with 0 if the add-on is accepted, 1 if it is refused, and 2 if a file or the cluster
-    /// cannot be read.
+    /// Exits with 0 if the add-on is accepted, 1 if it is refused or --fail-on-warning meets a warning, and 2 if a
+    /// file or the cluster cannot be read.
     Plan(plan::Args),
     /// Print the add-on that adopts the queues and the Kueue that a cluster has now
     ///

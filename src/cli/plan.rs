@@ -1,7 +1,7 @@
 //! `wq plan`: the verdict on an add-on file, before anything is applied.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -16,7 +16,7 @@ use crate::base::json::ValueExt;
 use crate::base::{text, yaml};
 use crate::cluster::Source;
 use crate::plan::changes::{Action, Change};
-use crate::plan::{self, Unchecked};
+use crate::plan::{self, Inputs, Outcome, Unchecked};
 use crate::settings::{Finding, Findings};
 use crate::view::PlanReport;
 
@@ -24,6 +24,7 @@ use crate::view::PlanReport;
 const MOST_CHANGES_SHOWN: usize = 100;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("files").args(["cluster", "offline"]))]
 pub struct Args {
     /// The file with the add-on; - is standard input
     #[arg(short = 'f', long = "filename", visible_alias = "file", value_name = "FILE")]
@@ -32,8 +33,14 @@ pub struct Args {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     cluster: Vec<PathBuf>,
     /// Make no connection, and check the spec alone
-    #[arg(long, conflicts_with = "cluster")]
+    #[arg(long)]
     offline: bool,
+    /// With --cluster or --offline: plan the change from the add-on in this file, and not a first install
+    #[arg(long, value_name = "FILE", requires = "files")]
+    base: Option<PathBuf>,
+    /// Exit with 1 on a warning too, unless the spec's acknowledgedWarnings has its reason
+    #[arg(long)]
+    fail_on_warning: bool,
     /// The output format; yaml prints the queue objects
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     output: Format,
@@ -48,16 +55,15 @@ enum Format {
     Yaml,
 }
 
-/// Returns whether the add-on is accepted.
+/// Returns whether the add-on passes.
 pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
-    if args.cluster.iter().chain([&args.file]).filter(|path| input::is_stdin(path)).count() > 1 {
+    if args.cluster.iter().chain(&args.base).chain([&args.file]).filter(|path| input::is_stdin(path)).count() > 1 {
         return Err(input::fault(
             "-".as_ref(),
             "it is named twice, and can be read only once; put one of the two into a file",
         ));
     }
-    let text = input::read_text(&args.file, addon_file::MOST_MEBIBYTES)?;
-    let file = AddonFile::parse(&text).map_err(|error| input::fault(&args.file, error))?;
+    let file = read(&args.file)?;
     let assumed = args.assumed.into_installation(connection.namespace.clone());
     let reading = if args.offline || !args.cluster.is_empty() {
         Reading::of_files(&args.cluster, assumed)?
@@ -71,9 +77,13 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     // An apply leaves an annotation that was set by hand in place.
     let was_annotated = |key: &str| reading.snapshot.addon.as_ref().is_some_and(|addon| addon.is_annotated(key));
     let is_annotated = |key: &str| file.annotation(key).map_or_else(|| was_annotated(key), |value| value == "true");
-    let verdict = plan::plan(&file.document, reading.snapshot.inputs(&reading.installation, is_annotated))
-        .with(file.check_envelope());
-    let report = PlanReport::of(&verdict, &reading.snapshot.facts, reading.knows_state);
+    let mut inputs = reading.snapshot.inputs(&reading.installation, is_annotated);
+    let base = args.base.as_deref().map(|path| after(path, &reading)).transpose()?;
+    if let Some(Outcome { state, facts }) = &base {
+        inputs = Inputs { state, facts, ..inputs };
+    }
+    let verdict = plan::plan(&file.document, inputs).with(file.check_envelope());
+    let report = PlanReport::of(&verdict, inputs.facts, reading.knows_state);
     let findings = finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
     match args.output {
         Format::Text => output::print_lines(&lines(&report, findings))?,
@@ -90,7 +100,25 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
             )?;
         }
     }
-    Ok(verdict.plan().is_some())
+    Ok(verdict.plan().is_some() && (report.warnings.is_empty() || !args.fail_on_warning))
+}
+
+fn read(path: &Path) -> Result<AddonFile, Error> {
+    AddonFile::parse(&input::read_text(path, addon_file::MOST_MEBIBYTES)?).map_err(|error| input::fault(path, error))
+}
+
+/// The cluster with the add-on of this file in force.
+fn after(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
+    let base = read(path)?;
+    let inputs = reading.snapshot.inputs(&reading.installation, |key| base.annotation(key) == Some("true"));
+    plan::assume(&base.document, inputs).map_err(|faults| {
+        let first =
+            faults.first().map(|fault| format!("line {}: {fault}", base.line_of(&fault.field))).unwrap_or_default();
+        input::fault(
+            path,
+            format_args!("it cannot have been in force ({first}); give the add-on that is, or leave out --base"),
+        )
+    })
 }
 
 fn lines(report: &PlanReport<'_>, findings: Vec<String>) -> Vec<String> {

@@ -53,20 +53,35 @@ fn config_map(release: &Release, setup: &Setup) -> Manifest {
     Manifest::new(Key { name, ..key.clone() }, json!({"data": {configuration::FILE: file}}))
 }
 
-fn manager(release: &Release, setup: &Setup, options: &InstallOptions, config_map: &str) -> Manifest {
-    let (key, mut body) = release.manager.clone();
-    let pull_secrets: Vec<_> = options.image_pull_secrets.iter().map(|name| json!({"name": name})).collect();
-    body.merge(json!({
+impl Setup {
+    /// As much of the manager's Deployment as a plan reads. It needs no release.
+    pub fn manager_outline(&self) -> Manifest {
+        let mut body = record_of(self);
+        body.merge(json!({"spec": {"template": {"spec": {"containers": [{"resources": self.resources}]}}}}));
+        Manifest::new(Key::namespaced(Kind::Deployment, &self.configuration.namespace, MANAGER), body)
+    }
+}
+
+/// The fields of the Deployment that tell which setup it runs.
+fn record_of(setup: &Setup) -> Value {
+    json!({
         "metadata": {
             "labels": {"app.kubernetes.io/version": setup.version},
             "annotations": {SETUP_KEYS: setup.configuration.keys(setup.version).to_string()},
         },
+        "spec": {"replicas": setup.replicas(), "template": {"metadata": {"annotations": {SETUP_DIGEST: setup.digest()}}}},
+    })
+}
+
+fn manager(release: &Release, setup: &Setup, options: &InstallOptions, config_map: &str) -> Manifest {
+    let (key, mut body) = release.manager.clone();
+    let pull_secrets: Vec<_> = options.image_pull_secrets.iter().map(|name| json!({"name": name})).collect();
+    body.merge(record_of(setup));
+    body.merge(json!({
         "spec": {
-            "replicas": setup.replicas(),
             // The old pods serve until the new ones are ready.
             "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "100%"}},
             "template": {
-                "metadata": {"annotations": {SETUP_DIGEST: setup.digest()}},
                 "spec": {
                     "imagePullSecrets": (!pull_secrets.is_empty()).then_some(pull_secrets),
                     "nodeSelector": (!options.node_selector.is_empty()).then_some(&options.node_selector),

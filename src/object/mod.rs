@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 pub use drift::{covers, field_set, is_opened};
 pub use keeper::{Keeper, is_tools_mark};
 pub use kind::Kind;
-pub use meaning::{Meaning, is_same_value};
+pub use meaning::{Meaning, defaults, is_same_value};
 
 use crate::api;
 use crate::base::json::{self, ValueExt};

@@ -9,6 +9,7 @@
 
 mod adoption;
 mod automatic;
+mod base;
 mod borrowing;
 mod ceiling;
 pub mod changes;
@@ -47,6 +48,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use automatic::makes_local_queue;
+pub use base::Outcome;
 pub use closing::{Closing, latecomers};
 pub use decision::Decision;
 pub use planner::Inputs;
@@ -79,6 +81,18 @@ pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>
     let queues = render::queues(planner, &ceilings);
     let tree = cut::to_ceilings(planner, &ceilings, [&queues, &render::Queues::default()], &mut Findings::default());
     Ok(queues.cut_as_in(&tree).manifests())
+}
+
+/// The cluster and the state if this spec were in force, whatever the cluster would say against it now.
+/// An error has the spec's own faults.
+pub fn assume(document: &Value, inputs: Inputs<'_>) -> Result<Outcome, Vec<Finding>> {
+    let document = Arc::new(Document::new(document.clone()));
+    let state = State {
+        decisions: Decisions { accepted: Some(document.clone()), ..Decisions::default() },
+        capacity: Histories::new(),
+    };
+    let plan = maintain(Inputs { state: &state, ..inputs }).ok_or_else(|| document.findings().refusals.clone())?;
+    Ok(Outcome::of(plan, inputs.facts))
 }
 
 /// The plan for the spec last accepted, which the cluster cannot refuse. `None` if there is no such
@@ -129,6 +143,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     check_size(planner, &next, &mut findings);
     findings.sort();
     let follows_all = drain.follows_all || findings.has(Reason::UnqueuedWorkRunning);
+    findings.drop_acknowledged();
     Plan {
         desired: Box::new(Desired {
             kueue: kueue.setup,

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use crate::api::status;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum Reason {
     InvalidSpec,
     ReservedQueueName,
@@ -39,6 +40,8 @@ pub enum Reason {
     DefaultQueueCapturesNamespace,
     SuspiciousQuantity,
     SuspiciousCohort,
+    WorkBecomesReclaimable,
+    ReclaimImpaired,
     UsageAboveQuota,
     QueueDraining,
     HighAvailabilityOnOneNode,
@@ -98,6 +101,7 @@ pub struct Findings {
     pub warnings: Vec<Finding>,
     /// Fields that were refused and then blanked. What follows from the blank is not reported.
     blanked: BTreeSet<Field>,
+    pub(super) acknowledged: BTreeSet<Reason>,
 }
 
 impl Findings {
@@ -143,6 +147,11 @@ impl Findings {
     pub fn append(&mut self, other: Self) {
         self.refusals.extend(other.refusals);
         self.warnings.extend(other.warnings);
+        self.drop_acknowledged();
+    }
+
+    pub fn drop_acknowledged(&mut self) {
+        self.warnings.retain(|warning| !self.acknowledged.contains(&warning.reason));
     }
 
     /// Puts the gravest reasons first, and keeps the spec's order within each.

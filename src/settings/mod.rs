@@ -36,6 +36,7 @@ pub use values::default_timeout;
 use self::flavors::Flavors;
 use crate::api::Integration;
 use crate::api::spec::{self, Availability, MAX_SPEC_BYTES, Spec};
+use crate::base::json::ValueExt;
 use crate::base::{Duration, Quantity, text};
 use crate::kueue::Resources;
 use crate::object::{Extras, Key, Kind};
@@ -107,6 +108,7 @@ impl Settings {
         let spec = parse(document, findings);
         let configuration = spec.configuration.unwrap_or_default();
         let queueing = configuration.workload_queueing.unwrap_or_default();
+        findings.acknowledged = acknowledged(queueing.acknowledged_warnings.as_deref().unwrap_or_default(), findings);
         let flavors = Flavors::read(&queueing, findings);
         let cohorts = cohorts::read(&queueing.cohorts.unwrap_or_default(), &flavors, findings);
         let cluster_queues =
@@ -227,6 +229,21 @@ fn options(options: &spec::Options, findings: &mut Findings) -> Options {
         waits_for_ready: options.wait_for_ready.unwrap_or(true),
         timeout: values::timeout(options.timeout.as_ref(), &Field::at("spec.options.timeout"), findings),
     }
+}
+
+fn acknowledged(written: &[String], findings: &mut Findings) -> BTreeSet<Reason> {
+    let reason = |(index, word): (usize, &String)| {
+        let parsed = serde_json::from_value(word.as_str().into()).map_err(|_| {
+            let schema = schemars::schema_for!(Reason).to_value();
+            let fix = text::nearest(word, schema["enum"].items().map(ValueExt::text)).map_or_else(
+                || "write the word that a warning starts with".to_owned(),
+                |near| format!("did you mean {near}?"),
+            );
+            format!("is {}, which is no reason; {fix}", text::quoted(word))
+        });
+        findings.check(&Field::queueing("acknowledgedWarnings").entry(index, None), parsed)
+    };
+    written.iter().enumerate().filter_map(reason).collect()
 }
 
 fn gang(gang: &spec::GangScheduling, findings: &mut Findings) -> Option<Gang> {

@@ -129,7 +129,7 @@ impl Cluster {
     pub fn follow(&self, page: &str, heading: &str) -> Output {
         let (page, folder) = (read(page), self.folder().join("checkout"));
         if std::fs::create_dir(&folder).is_ok() {
-            for name in ["charts", "tests"] {
+            for name in ["charts", "examples", "tests"] {
                 std::os::unix::fs::symlink(sandbox::repository().join(name), folder.join(name)).unwrap();
             }
         }

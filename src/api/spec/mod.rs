@@ -163,6 +163,9 @@ pub struct WorkloadQueueing {
     /// Further keys of Kueue's Configuration. Keys that other fields set are refused. If Kueue does
     /// not start with them, the old pods keep serving and the status says why.
     pub kueue_configuration: Option<Mapping>,
+    /// The reasons of warnings that are no longer given, such as DefaultQueueCapturesNamespace. No refusal is lifted.
+    #[schemars(length(max = 64), inner(length(max = 63)))]
+    pub acknowledged_warnings: Option<Vec<String>>,
 }
 
 #[skip_serializing_none]
