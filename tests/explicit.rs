@@ -36,6 +36,11 @@ fn an_explicit_quota_has_kueues_meaning_and_is_held_to_the_ceiling() {
         cluster.submit_waiting(name, queue, &requests);
         cluster.await_stuck(&format!("job/{name}"), reason);
     }
+    cluster.set_spec(&spec(2));
+    assert_has(
+        &cluster.await_warning("UsageAboveQuota"),
+        "allows 2 nvidia.com/gpu in flavor any, and admitted work holds 4",
+    );
     cluster.patch(CLUSTER_QUEUE, "pool", &json!({"spec": {"namespaceSelector": {}}}));
     cluster.patch(CLUSTER_QUEUE, "a", &json!({"metadata": {"labels": {"team": "b"}}}));
     eventually("both are repaired", || {

@@ -19,6 +19,7 @@ mod elastic;
 mod escaping;
 mod existing;
 mod explicit;
+mod exposure;
 mod files;
 mod fit;
 mod flavors;

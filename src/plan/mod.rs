@@ -23,6 +23,7 @@ mod dependencies;
 pub mod difference;
 mod drain;
 mod existing;
+mod exposure;
 mod ignored;
 mod in_use;
 mod placement;

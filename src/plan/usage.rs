@@ -1,13 +1,15 @@
 //! Checks quota against what is in use.
 
+use super::exposure;
 use super::planner::Planner;
 use super::render::Queues;
 use crate::base::{Quantity, text};
+use crate::kueue::queue::OWN_PREFIX;
 use crate::object::{Key, Kind};
 use crate::quota::Balance;
 use crate::settings::{Findings, Reason};
 
-/// Warns of the queues whose admitted work holds more than they may now have, and returns them.
+/// Warns of the queues whose admitted work holds more than they may now have, or is exposed. Returns those whose work counts.
 pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings: &mut Findings) -> Vec<Key> {
     let mut overdrawn = Vec::new();
     let tree = planner.facts.tree(wanted.members().chain(retained.members()), wanted.cohort_members());
@@ -17,9 +19,10 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
         for (account, used) in usage.accounts(id) {
             let (field, flavor, resource) =
                 (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
+            let in_flavor = if flavor.starts_with(OWN_PREFIX) { String::new() } else { format!(" in flavor {flavor}") };
             let message = match tree.balance(&usage, id, account) {
                 Some(Balance { reach, .. }) if used > reach => format!(
-                    "{field} allows {reach} {resource}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
+                    "{field} allows {reach} {resource}{in_flavor}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
                 ),
                 None if resource.contains('/') && used > Quantity::ZERO => format!(
                     "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
@@ -31,5 +34,6 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
             overdrawn.push(Key::cluster(Kind::ClusterQueue, &queue.name));
         }
     }
+    overdrawn.extend(exposure::warn(planner, wanted, &tree, &usage, findings));
     overdrawn
 }
