@@ -63,3 +63,31 @@ fn a_borrower_under_a_hold_or_a_new_topology_is_named_and_then_not_evicted() {
     cluster.finish("borrower");
     cluster.await_running("later-owner");
 }
+
+#[test]
+fn renaming_a_busy_team_costs_the_others_nothing() {
+    let named = |second: &str| {
+        queues(&json!(
+            ["a", second].map(|name| json!({"name": name, "cohort": "c", "quota": {"gpu": 4}, "reclaim": "Any"}))
+        ))
+    };
+    let cluster = Cluster::deployed(&named("old"));
+    cluster.submit_running("busy", "old", &json!({GPU: 4}));
+    let said = warning(&cluster, &named("new"), "WorkBecomesReclaimable");
+    assert_has(&said, "no longer has old, whose quota goes from 4 to 2");
+    assert_has(&said, "may evict Job ml/busy");
+
+    let untouched = cluster.get(CLUSTER_QUEUE, "a")["metadata"]["generation"].take();
+    cluster.set_spec(&named("new"));
+    assert_has(&cluster.await_warning("GpuOvercommitted"), "new from 4 to 2 and old from 4 to 2");
+    cluster.restart_operator();
+    cluster.submit_running("guaranteed", "a", &json!({GPU: 4}));
+    cluster.submit_waiting("ninth", "new", &json!({GPU: 4}));
+    assert_eq!(["a", "new", "old"].map(|queue| cluster.quota(queue, GPU)), ["4", "2", "2"]);
+    assert!(cluster.has_run_undisturbed("busy"));
+
+    cluster.finish("busy");
+    cluster.await_running("ninth");
+    eventually("the cut has ended", || cluster.quota("new", GPU) == "4");
+    assert_eq!(cluster.get(CLUSTER_QUEUE, "a")["metadata"]["generation"], untouched);
+}

@@ -9,28 +9,58 @@ use crate::base::{Quantity, text};
 use crate::facts::Facts;
 use crate::kueue::queue::GPU_FLAVOR;
 use crate::object::{Key, Kind};
-use crate::quota::{Account, Cut, Portion, Supply, Tree};
+use crate::quota::{Account, Cut, NodeId, Portion, Supply, Tree};
 use crate::settings::{Field, Findings, Reason};
 
 /// The tree of these queues, with the quota that each is to get.
-pub fn to_ceilings(planner: &Planner<'_>, ceilings: &Ceilings, sets: [&Queues; 2], findings: &mut Findings) -> Tree {
-    let mut tree =
-        Tree::new(sets.into_iter().flat_map(Queues::members), sets.into_iter().flat_map(Queues::cohort_members));
+///
+/// The wanted ones are first cut as if nothing drained. The draining ones then share with their `successors` alone.
+pub fn to_ceilings(
+    planner: &Planner<'_>,
+    ceilings: &Ceilings,
+    sets @ [wanted, retained]: [&Queues; 2],
+    successors: &BTreeSet<String>,
+    findings: &mut Findings,
+) -> Tree {
+    let tree = Tree::new(sets.into_iter().flat_map(Queues::members), sets.into_iter().flat_map(Queues::cohort_members));
+    let node = |key: Key| if key.kind == Kind::Cohort { tree.cohort_named(&key.name) } else { tree.queue(&key.name) };
     let unbound =
         planner.settings.holders().filter(|holder| ceilings.unbound.contains(holder)).map(|holder| holder.key());
-    let node = |key: Key| if key.kind == Kind::Cohort { tree.cohort_named(&key.name) } else { tree.queue(&key.name) };
     let fixed: BTreeSet<_> =
         sets.into_iter().flat_map(|set| &set.explicit).cloned().chain(unbound).filter_map(node).collect();
+    let others = wanted.cluster.keys().filter(|name| !successors.contains(*name)).filter_map(|name| tree.queue(name));
+    let settled: BTreeSet<_> = others.chain(tree.cohorts()).chain(fixed.iter().copied()).collect();
     let held = held_by_former_members(planner.facts, &tree);
 
-    // Flavors may overlap, so after each of them the resource as a whole must fit too.
+    let exempt = ceilings.unbound.queues.iter().chain(retained.cluster.keys()).cloned().collect();
+    let tree = each_supply(tree, ceilings, (&exempt, &fixed), &held, |tree, cut, flavor| {
+        warn(planner, tree, cut, flavor, findings);
+    });
+    if retained.cluster.is_empty() {
+        return tree;
+    }
+    each_supply(tree, ceilings, (&ceilings.unbound.queues, &settled), &held, |tree, cut, flavor| {
+        warn_of_drain(tree, cut, flavor, findings);
+    })
+}
+
+type Held<'a> = BTreeMap<String, Vec<&'a (Account, Quantity)>>;
+
+/// Flavors may overlap, so after each of them the resource as a whole must fit too.
+fn each_supply(
+    mut tree: Tree,
+    ceilings: &Ceilings,
+    (exempt, fixed): (&BTreeSet<String>, &BTreeSet<NodeId>),
+    held: &Held<'_>,
+    mut report: impl FnMut(&Tree, &Cut, Option<&str>),
+) -> Tree {
     let flavors =
         ceilings.of_flavors().map(|own| (&own.capacity.resource, own.flavor.as_deref(), own.capacity.at_most));
     for (resource, flavor, most) in
         flavors.chain(ceilings.totals.iter().map(|(resource, most)| (resource, None, *most)))
     {
         let Some(most) = most.finite() else { continue };
-        let supply = Supply { resource, flavor, most, exempt: &ceilings.unbound.queues, fixed: &fixed };
+        let supply = Supply { resource, flavor, most, exempt, fixed };
         let taken = |root: &str| {
             let accounts = held.get(root).into_iter().flatten().filter(|(account, _)| supply.includes(account));
             accounts.map(|(_, amount)| amount.floor()).sum()
@@ -38,14 +68,14 @@ pub fn to_ceilings(planner: &Planner<'_>, ceilings: &Ceilings, sets: [&Queues; 2
         let cuts;
         (tree, cuts) = tree.cut_to(supply, taken);
         for cut in cuts {
-            warn(planner, &tree, &cut, flavor, findings);
+            report(&tree, &cut, flavor);
         }
     }
     tree
 }
 
 /// By the top of their tree. A member that is being deleted lends nothing, and its running work still has its GPUs.
-fn held_by_former_members<'a>(facts: &'a Facts, staying: &Tree) -> BTreeMap<String, Vec<&'a (Account, Quantity)>> {
+fn held_by_former_members<'a>(facts: &'a Facts, staying: &Tree) -> Held<'a> {
     let mut held: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for reservation in facts.workloads.iter().filter_map(|workload| workload.reservation.as_ref()) {
         if staying.queue(&reservation.cluster_queue).is_none()
@@ -61,13 +91,6 @@ fn held_by_former_members<'a>(facts: &'a Facts, staying: &Tree) -> BTreeMap<Stri
 
 fn warn(planner: &Planner<'_>, tree: &Tree, cut: &Cut, flavor: Option<&str>, findings: &mut Findings) {
     let total: Quantity = cut.portions.iter().map(|portion| portion.declared).sum();
-    let describe = |Portion { holder, account, declared, granted }: &Portion| {
-        let is_named = flavor.is_some() || *account.flavor == *GPU_FLAVOR;
-        let in_flavor = if is_named { String::new() } else { format!(" in {}", text::name(&account.flavor)) };
-        let name = tree.name(*holder);
-        let kind = if tree.cohort_named(name) == Some(*holder) { "cohort " } else { "" };
-        format!("{kind}{name}{in_flavor} from {} to {granted}", declared.floor())
-    };
     let besides = if cut.fixed > 0 { format!(" besides the {} of explicit quotas", cut.fixed) } else { String::new() };
     let field = Field::queueing("clusterQueues");
     let message = format!(
@@ -79,7 +102,31 @@ fn warn(planner: &Planner<'_>, tree: &Tree, cut: &Cut, flavor: Option<&str>, fin
         flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
         cut.available,
         planner.cluster(),
-        text::list(cut.portions.iter().map(describe)),
+        portions(tree, cut, flavor),
     );
     findings.warn(Reason::GpuOvercommitted, &field, message);
+}
+
+fn warn_of_drain(tree: &Tree, cut: &Cut, flavor: Option<&str>, findings: &mut Findings) {
+    let field = Field::queueing("clusterQueues");
+    let message = format!(
+        "{field} in cohort {} leave {} GPUs{} for the queues that drain and those that came with that change, so these are cut: {}. \
+         The other queues keep theirs, and the cut ends with the drain",
+        text::name(tree.name(cut.cohort)),
+        cut.available,
+        flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
+        portions(tree, cut, flavor),
+    );
+    findings.warn(Reason::GpuOvercommitted, &field, message);
+}
+
+fn portions(tree: &Tree, cut: &Cut, flavor: Option<&str>) -> String {
+    let describe = |Portion { holder, account, declared, granted }: &Portion| {
+        let is_named = flavor.is_some() || *account.flavor == *GPU_FLAVOR;
+        let in_flavor = if is_named { String::new() } else { format!(" in {}", text::name(&account.flavor)) };
+        let name = tree.name(*holder);
+        let kind = if tree.cohort_named(name) == Some(*holder) { "cohort " } else { "" };
+        format!("{kind}{name}{in_flavor} from {} to {granted}", declared.floor())
+    };
+    text::list(cut.portions.iter().map(describe))
 }

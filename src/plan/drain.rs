@@ -20,7 +20,7 @@ use crate::kueue::Mode;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;
 use crate::object::{Extras, Key, Kind, Ownership};
-use crate::settings::{Field, Findings, Reason, Settings};
+use crate::settings::{Field, Findings, GpuQuota, Reason, Settings};
 use crate::state::{Draining, RetainedSpec};
 
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Drain {
     pub retained: Queues,
     pub obsolete: Vec<Key>,
     pub queues: Vec<Draining>,
+    /// As [`Decisions::successors`](crate::state::Decisions::successors).
+    pub successors: BTreeSet<String>,
     /// Each with its cutoff.
     pub integrations: BTreeMap<Integration, i64>,
     /// The excluded namespaces that stay queued.
@@ -57,6 +59,7 @@ impl Wait {
 pub fn find(planner: &Planner<'_>, wanted: &Queues) -> Drain {
     let mut drain = Drain::default();
     drain.find_queues(planner, wanted);
+    drain.successors = successors(planner, &drain.queues);
     let queue_waits = drain.waits.len();
 
     let mut running = planner.running_integrations();
@@ -231,6 +234,37 @@ impl Drain {
             self.waits.push(Wait { field, fate, users });
         }
     }
+}
+
+fn successors(planner: &Planner<'_>, draining: &[Draining]) -> BTreeSet<String> {
+    let cluster_queues = |entries: &'_ [Draining]| -> BTreeSet<Key> {
+        entries.iter().map(|entry| entry.key.clone()).filter(|key| key.kind == Kind::ClusterQueue).collect()
+    };
+    let (now, before) = (cluster_queues(draining), cluster_queues(&planner.decisions.draining_queues));
+    let mut names = if now.is_disjoint(&before) { BTreeSet::new() } else { planner.decisions.successors.clone() };
+    if !now.is_subset(&before) {
+        let had = gpus_of(planner.accepted);
+        let raised =
+            gpus_of(Some(planner.settings)).into_iter().filter(|(place, gpus)| had.get(place).unwrap_or(&0) < gpus);
+        names.extend(raised.map(|((name, ..), _)| name.to_owned()));
+    }
+    names
+}
+
+/// By queue, the top of its tree, and flavor.
+fn gpus_of(settings: Option<&Settings>) -> BTreeMap<(&str, Option<&str>, &str), u64> {
+    let mut gpus = BTreeMap::new();
+    for queue in settings.into_iter().flat_map(|settings| &settings.cluster_queues) {
+        for share in &queue.quota.gpus {
+            let count = match share.quota {
+                GpuQuota::Whole => u64::MAX,
+                GpuQuota::Borrowed => 0,
+                GpuQuota::Exactly(count) => count,
+            };
+            gpus.insert((queue.name.as_str(), queue.root.as_deref(), share.flavor.as_str()), count);
+        }
+    }
+    gpus
 }
 
 /// What the spec in force says of its queues, beyond what their objects show.

@@ -8,87 +8,92 @@ use serde_json::Value;
 use super::planner::Planner;
 use super::render::Queues;
 use crate::base::{Quantity, text};
-use crate::facts::Piece;
 use crate::kueue::queue::Victims;
+use crate::kueue::submission::Subject;
 use crate::object::{Extras, Key, Kind};
-use crate::quota::{Account, NodeId, Tree, Usage};
+use crate::quota::{Account, Balance, NodeId, Tree, Usage};
 use crate::settings::{Field, Findings, Reason};
+
+/// What one queue borrows of one account, where others would evict to take it back.
+struct Loan<'a> {
+    queue: &'a str,
+    account: &'a Account,
+    balance: Balance,
+    lenders: String,
+}
 
 /// `tree` and `usage` are as planned. Returns the queues that are warned of for as long as they borrow.
 pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, usage: &Usage, findings: &mut Findings) -> Vec<Key> {
-    let (facts, mut followed) = (planner.facts, Vec::new());
-    let before = LazyCell::new(|| facts.tree([], []));
+    let entries: BTreeMap<_, _> = planner.settings.cluster_queues.iter().map(|own| (own.name.as_str(), own)).collect();
+    let is_held =
+        |name: &str| entries.get(name).is_some_and(|own| own.is_held) || stated(wanted, name)["stopPolicy"] == "Hold";
+    let before = LazyCell::new(|| planner.facts.tree([], []));
     let reclaimers = LazyCell::new(|| reclaimers(planner, wanted, tree));
-    let work = LazyCell::new(|| {
-        let mut work: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for piece in planner.work() {
-            work.entry(piece.cluster_queue).or_default().push(piece);
-        }
-        work
+    let holders = LazyCell::new(|| holders(planner));
+    let loan = |id: NodeId, account| {
+        let (queue, balance) =
+            (tree.name(id), tree.balance(usage, id, account).filter(|own| own.borrowed > Quantity::ZERO)?);
+        let lenders = reclaimers.get(&(tree.root(id), account))?.iter().filter(|name| **name != queue);
+        Some(Loan { queue, account, balance, lenders: text::list(lenders.map(|name| text::name(name))) })
+            .filter(|loan| !loan.lenders.is_empty())
+    };
+    let queues = tree.queues().filter(|id| planner.is_change || is_held(tree.name(*id)));
+    // Accelerators come last, and are what people want to hear of.
+    let loans = queues.flat_map(|id| {
+        tree.groups(id).iter().flatten().flatten().rev().filter_map(move |(account, _)| loan(id, account))
     });
-    for queue in planner.settings.cluster_queues.iter().filter(|queue| wanted.cluster.contains_key(&queue.name)) {
-        let Some(id) = tree.queue(&queue.name) else { continue };
-        // Accelerators come last, and are what people want to hear of.
-        let borrows =
-            |account: &Account| tree.balance(usage, id, account).is_some_and(|own| own.borrowed > Quantity::ZERO);
-        let mut accounts: Vec<_> = tree.quotas(id).filter(|(account, _)| borrows(account)).collect();
-        accounts.reverse();
-        let is_held = queue.is_held || stated(wanted, &queue.name)["stopPolicy"] == "Hold";
-        let mut said = BTreeSet::new();
-        for (account, quota) in accounts.into_iter().filter(|_| is_held || planner.is_change) {
-            let lenders = reclaimers.get(&(tree.root(id), account)).into_iter().flatten();
-            let lenders = text::list(lenders.filter(|name| ***name != queue.name).map(|name| text::name(name)));
-            let holds = |piece: &&Piece<'_>| {
-                piece.reservation.is_some_and(|held| held.usage.iter().any(|(own, _)| own == account))
-            };
-            let holders = || {
-                text::list(Piece::names(
-                    work.get(&Some(queue.name.as_str())).into_iter().flatten().copied().filter(holds),
-                ))
-            };
-            let (used, resource) = (usage.of(id, account), text::name(&account.resource));
-            let was_own = || {
-                before
-                    .queue(&queue.name)
-                    .and_then(|old| before.balance(&Usage::IDLE, old, account))
-                    .map(|old| old.quota.nominal)
-            };
-            let (reason, field, problem) = if lenders.is_empty() {
-                continue;
-            } else if is_held {
-                followed.push(Key::cluster(Kind::ClusterQueue, &queue.name));
-                let problem = format!(
-                    "stops a queue that borrows {} {resource}, and Kueue evicts nothing from such a queue. So {lenders} cannot reclaim from {}; \
-                     let that work end, or lift the hold",
-                    used - quota.nominal,
-                    holders()
-                );
-                (Reason::ReclaimImpaired, queue.field.key("hold"), problem)
-            } else if let Some(field) = new_topology(planner, &account.flavor) {
-                let problem = format!(
-                    "is new, and Kueue does not evict work that it admitted before. So {lenders} cannot reclaim from {}, in queue {}; \
-                     let that work end first",
-                    holders(),
-                    queue.name
-                );
-                (Reason::ReclaimImpaired, field, problem)
-            } else if let Some(old) = was_own().filter(|old| *old > quota.nominal) {
-                let problem = format!(
-                    "goes from {old} to {} {resource}, after any cut, while the queue holds {used}. The rest is then borrowed, \
-                     and {lenders} may evict {} to reclaim it; let that work end first, or keep the quota",
-                    quota.nominal,
-                    holders()
-                );
-                (Reason::WorkBecomesReclaimable, queue.field.key("quota"), problem)
-            } else {
-                continue;
-            };
-            if said.insert(reason) {
-                findings.warn(reason, &field, format!("{field} {problem}"));
-            }
+
+    let mut said = BTreeSet::new();
+    for Loan { queue, account, balance: Balance { quota, used, borrowed, .. }, lenders } in loans {
+        let field =
+            |key: &str| entries.get(queue).map_or_else(|| Field::queueing("clusterQueues"), |own| own.field.key(key));
+        let (name, resource) = (text::name(queue), text::name(&account.resource));
+        let work = text::list(holders.get(&(queue, account)).into_iter().flatten());
+        let was_own =
+            before.queue(queue).and_then(|old| before.balance(&Usage::IDLE, old, account)).map(|old| old.quota.nominal);
+        let (reason, field, problem) = if is_held(queue) {
+            let problem = format!(
+                "stops a queue that borrows {borrowed} {resource}, and Kueue evicts nothing from such a queue. \
+                 So {lenders} cannot reclaim from {work}; let that work end, or lift the hold"
+            );
+            (Reason::ReclaimImpaired, field("hold"), problem)
+        } else if let Some(field) = new_topology(planner, &account.flavor) {
+            let problem = format!(
+                "is new, and Kueue does not evict work that it admitted before. \
+                 So {lenders} cannot reclaim from {work}, in queue {name}; let that work end first"
+            );
+            (Reason::ReclaimImpaired, field, problem)
+        } else if let Some(old) = was_own.filter(|old| *old > quota.nominal) {
+            let whose =
+                if entries.contains_key(queue) { String::new() } else { format!("no longer has {name}, whose quota ") };
+            let problem = format!(
+                "{whose}goes from {old} to {} {resource}, after any cut, while the queue holds {used}. The rest is then borrowed, \
+                 and {lenders} may evict {work} to reclaim it; let that work end first",
+                quota.nominal
+            );
+            (Reason::WorkBecomesReclaimable, field("quota"), problem)
+        } else {
+            continue;
+        };
+        if said.insert((queue, reason)) {
+            findings.warn(reason, &field, format!("{field} {problem}"));
         }
     }
-    followed
+    said.into_iter()
+        .filter(|(queue, _)| is_held(queue))
+        .map(|(queue, _)| Key::cluster(Kind::ClusterQueue, queue))
+        .collect()
+}
+
+/// The work that holds each account of each queue.
+fn holders<'a>(planner: &'a Planner<'_>) -> BTreeMap<(&'a str, &'a Account), BTreeSet<Subject<'a>>> {
+    let mut holders: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for (piece, held) in planner.work().iter().filter_map(|piece| Some((piece, piece.reservation?))) {
+        for (account, _) in &held.usage {
+            holders.entry((held.cluster_queue.as_str(), account)).or_default().insert(piece.name);
+        }
+    }
+    holders
 }
 
 /// A queue's `kueueSpec`.

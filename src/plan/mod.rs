@@ -43,7 +43,7 @@ mod usage;
 mod verdict;
 mod workers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -80,7 +80,13 @@ pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>
     let planner = &Planner::new(&document, inputs);
     let ceilings = Ceilings::find(planner);
     let queues = render::queues(planner, &ceilings);
-    let tree = cut::to_ceilings(planner, &ceilings, [&queues, &render::Queues::default()], &mut Findings::default());
+    let tree = cut::to_ceilings(
+        planner,
+        &ceilings,
+        [&queues, &render::Queues::default()],
+        &BTreeSet::new(),
+        &mut Findings::default(),
+    );
     Ok(queues.cut_as_in(&tree).manifests())
 }
 
@@ -120,7 +126,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     let (wanted, retained) = if quota.is_refused {
         (wanted, drain.retained)
     } else {
-        let tree = cut::to_ceilings(planner, &ceilings, [&wanted, &drain.retained], &mut findings);
+        let tree = cut::to_ceilings(planner, &ceilings, [&wanted, &drain.retained], &drain.successors, &mut findings);
         (wanted.cut_as_in(&tree), drain.retained.cut_as_in(&tree))
     };
     let overdrawn = usage::check(planner, &wanted, &retained, &mut findings);
@@ -138,6 +144,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         has_risen_to_high: kueue.has_risen_to_high,
         kueue: kueue.installed,
         draining_queues: drain.queues,
+        successors: drain.successors,
         draining_integrations: drain.integrations,
         is_uninstalling: false,
     };

@@ -1,6 +1,6 @@
 //! What the operator has decided. It is saved before it is carried out, so that a crash loses nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,9 @@ pub struct Decisions {
     pub has_risen_to_high: bool,
     pub kueue: Option<Installed>,
     pub draining_queues: Vec<Draining>,
+    /// The ClusterQueues that were added or raised as those began to drain, and make room for them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub successors: BTreeSet<String>,
     /// For each integration that was turned off, as [`Draining::cutoff`].
     pub draining_integrations: BTreeMap<Integration, i64>,
     /// The uninstall has passed the point from which Kueue is not brought back.

@@ -155,3 +155,37 @@ fn a_ray_service_that_waits_for_its_workload_is_queued_work() {
     let work = crate::facts::Lineage::of(&facts).queued_work(&facts, &[].into());
     assert_eq!(work.iter().map(|piece| piece.cluster_queue).collect::<Vec<_>>(), [Some("b")]);
 }
+
+#[test]
+fn only_what_came_with_a_removal_makes_room_for_the_drain_and_only_until_it_ends() {
+    let teams = |all: &[(&str, u32)]| {
+        queues(all.iter().map(|(name, gpus)| json!({"name": name, "cohort": "c", "quota": {"gpu": gpus}})).collect())
+    };
+    let shares = |plan: &Plan| {
+        let all = plan
+            .desired
+            .queues
+            .iter()
+            .chain(&plan.desired.draining)
+            .filter(|own| own.key.kind == crate::object::Kind::ClusterQueue);
+        let share = |own: &Arc<crate::object::Manifest>| {
+            format!(
+                "{} {}",
+                own.key.name,
+                own.body()["spec"]["resourceGroups"][1]["flavors"][0]["resources"][0]["nominalQuota"].text()
+            )
+        };
+        all.map(share).collect::<Vec<_>>().join(", ")
+    };
+    let before = Deployed::with(&teams(&[("a", 2), ("b", 4), ("r", 2)]));
+    assert_eq!(shares(&before.plan(&teams(&[("a", 2), ("r", 2)]), &[early()])), "a 2, r 2, b 4");
+    let raised = before.plan(&teams(&[("a", 2), ("r", 4)]), &[early()]);
+    assert_eq!(shares(&raised), "a 2, r 3, b 3");
+
+    let draining = Deployed { state: state_of(raised), ..before };
+    let later = teams(&[("a", 2), ("late", 2), ("r", 4)]);
+    assert_eq!(shares(&draining.plan(&later, &[early()])), "a 2, late 2, r 2, b 2");
+    assert_eq!(shares(&draining.plan(&later, &[])), "a 2, late 2, r 4");
+    let gone = Deployed { state: draining.state.clone(), ..Deployed::with(&later) };
+    assert!(gone.plan(&later, &[]).next.successors.is_empty());
+}
