@@ -14,11 +14,12 @@ use crate::settings::{Field, Findings, Reason};
 
 /// The tree of these queues, with the quota that each is to get.
 ///
-/// The wanted ones are first cut as if nothing drained. The draining ones then share with their `successors` alone.
+/// They are first cut as before the change that began a drain, which is without its `successors`. Those then share
+/// what is left with the draining queues alone.
 pub fn to_ceilings(
     planner: &Planner<'_>,
     ceilings: &Ceilings,
-    sets @ [wanted, retained]: [&Queues; 2],
+    sets @ [wanted, _]: [&Queues; 2],
     successors: &BTreeSet<String>,
     findings: &mut Findings,
 ) -> Tree {
@@ -28,15 +29,17 @@ pub fn to_ceilings(
         planner.settings.holders().filter(|holder| ceilings.unbound.contains(holder)).map(|holder| holder.key());
     let fixed: BTreeSet<_> =
         sets.into_iter().flat_map(|set| &set.explicit).cloned().chain(unbound).filter_map(node).collect();
-    let others = wanted.cluster.keys().filter(|name| !successors.contains(*name)).filter_map(|name| tree.queue(name));
+    let is_cuttable = |name: &&String| tree.queue(name).is_some_and(|queue| !fixed.contains(&queue));
+    let successors: BTreeSet<_> = successors.iter().filter(is_cuttable).collect();
+    let others = wanted.cluster.keys().filter(|name| !successors.contains(name)).filter_map(|name| tree.queue(name));
     let settled: BTreeSet<_> = others.chain(tree.cohorts()).chain(fixed.iter().copied()).collect();
     let held = held_by_former_members(planner.facts, &tree);
 
-    let exempt = ceilings.unbound.queues.iter().chain(retained.cluster.keys()).cloned().collect();
+    let exempt = ceilings.unbound.queues.iter().chain(successors.iter().copied()).cloned().collect();
     let tree = each_supply(tree, ceilings, (&exempt, &fixed), &held, |tree, cut, flavor| {
         warn(planner, tree, cut, flavor, findings);
     });
-    if retained.cluster.is_empty() {
+    if successors.is_empty() {
         return tree;
     }
     each_supply(tree, ceilings, (&ceilings.unbound.queues, &settled), &held, |tree, cut, flavor| {
@@ -111,7 +114,7 @@ fn warn_of_drain(tree: &Tree, cut: &Cut, flavor: Option<&str>, findings: &mut Fi
     let field = Field::queueing("clusterQueues");
     let message = format!(
         "{field} in cohort {} leave {} GPUs{} for the queues that drain and those that came with that change, so these are cut: {}. \
-         The other queues keep theirs, and the cut ends with the drain",
+         The other queues keep theirs. Once the drain ends, the cohort is cut as a whole if it still declares too much",
         text::name(tree.name(cut.cohort)),
         cut.available,
         flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
