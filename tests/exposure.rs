@@ -44,12 +44,19 @@ fn a_borrower_under_a_hold_or_a_new_topology_is_named_and_then_not_evicted() {
     let none = json!({});
     let cluster = Cluster::deployed(&teams(&none, 4, &none));
     cluster.submit_running("borrower", "a", &json!({GPU: 6}));
+    cluster.patch(CLUSTER_QUEUE, "a", &json!({"spec": {"stopPolicy": "Hold"}}));
+    assert_eq!(cluster.plan(&teams(&none, 3, &none))["warnings"].each("reason"), ["ReclaimImpaired"]);
+    cluster.patch(CLUSTER_QUEUE, "a", &json!({"spec": {"stopPolicy": null}}));
     let held = teams(&json!({"hold": true}), 4, &none);
     assert_has(&warning(&cluster, &held, "ReclaimImpaired"), "borrows 2 nvidia.com/gpu");
     cluster.set_spec(&held);
     assert_has(&cluster.await_warning("ReclaimImpaired"), "b cannot reclaim from Job ml/borrower");
     cluster.submit_waiting("owner", "b", &json!({GPU: 4}));
     throughout(3, "the borrower runs on", || cluster.has_run_undisturbed("borrower"));
+    assert_has(
+        &warning(&cluster, &teams(&none, 4, &none), "WorkBecomesReclaimable"),
+        "Now b may evict Job ml/borrower",
+    );
     cluster.deploy(&teams(&none, 4, &none));
     cluster.await_running("owner");
     cluster.finish("owner");

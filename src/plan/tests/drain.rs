@@ -182,10 +182,45 @@ fn only_what_came_with_a_removal_makes_room_for_the_drain_and_only_until_it_ends
     let raised = before.plan(&teams(&[("a", 2), ("r", 4)]), &[early()]);
     assert_eq!(shares(&raised), "a 2, r 3, b 3");
 
+    // In a cohort that is cut, nobody gains at the draining queue's cost, or loses by a tie.
+    let cut = Deployed::with(&teams(&[("a", 4), ("b", 4), ("c", 4)]));
+    assert_eq!(shares(&cut.plan(&teams(&[("a", 4), ("c", 4)]), &[early()])), "a 3, c 2, b 3");
+    assert_eq!(shares(&cut.plan(&teams(&[("a", 4), ("a2", 4), ("c", 4)]), &[early()])), "a 3, a2 2, c 2, b 1");
+
     let draining = Deployed { state: state_of(raised), ..before };
     let later = teams(&[("a", 2), ("late", 2), ("r", 4)]);
     assert_eq!(shares(&draining.plan(&later, &[early()])), "a 2, late 2, r 2, b 2");
     assert_eq!(shares(&draining.plan(&later, &[])), "a 2, late 2, r 4");
     let gone = Deployed { state: draining.state.clone(), ..Deployed::with(&later) };
     assert!(gone.plan(&later, &[]).next.successors.is_empty());
+}
+
+#[test]
+fn an_explicit_queue_that_drains_or_succeeds_one_keeps_the_cohort_within_the_ceiling() {
+    let explicit = |name: &str| json!({"name": name, "cohort": "c", "quota": {"flavors": [{"name": "wq-gpu", "resources": {GPU: 4}}]}});
+    let short = json!({"name": "a", "cohort": "c", "quota": {"gpu": 8}});
+    let before = Deployed::with(&queues(json!([short, explicit("b")])));
+    assert_eq!(quota(&before.plan(&queues(json!([short])), &[early()]), "a", GPU), "4 - -");
+    assert_eq!(quota(&before.plan(&queues(json!([short, explicit("new")])), &[early()]), "a", GPU), "0 - -");
+}
+
+#[test]
+fn work_is_exposed_only_to_a_queue_that_can_evict_it() {
+    let teams = |own: u32, other: Value| {
+        queues(
+            json!([{"name": "b", "cohort": "c", "quota": {"gpu": own}}, {"name": "pool", "cohort": "c", "quota": {"gpu": 2}}, merged(json!({"name": "x", "cohort": "c"}), other)]),
+        )
+    };
+    let is_exposed = |before: Value, own: u32, after: Value| {
+        let work = admitted(job("ml/big", "b", 5, 100), "b");
+        reasons(&Deployed::with(&teams(4, before)).plan(&teams(own, after), &[work]))
+            .contains(&"WorkBecomesReclaimable".to_owned())
+    };
+    let reclaiming = |fields: Value| merged(json!({"reclaim": "Any", "quota": {"gpu": 2}}), fields);
+    assert!(is_exposed(reclaiming(json!({})), 3, reclaiming(json!({}))));
+    assert!(is_exposed(json!({"quota": {"gpu": 2}}), 4, reclaiming(json!({}))));
+    assert!(!is_exposed(reclaiming(json!({})), 4, reclaiming(json!({"queueing": "StrictFIFO"}))));
+    for harmless in [json!({"quota": {"gpu": 0}}), json!({"quota": null}), json!({"hold": true})] {
+        assert!(!is_exposed(reclaiming(json!({})), 3, reclaiming(harmless.clone())), "{harmless}");
+    }
 }
