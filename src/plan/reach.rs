@@ -1,6 +1,7 @@
 //! Changes to which work Kueue looks at. It stops what it takes up, and never lets go of what it no longer sees.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
@@ -40,6 +41,10 @@ fn check_taken_up(planner: &Planner<'_>, findings: &mut Findings) {
             && !work.is_suspended
             && !unqueued.contains(&work.namespace)
     };
+    // Most changes take nothing up, and need not pay for the lineage.
+    if !planner.facts.submissions.iter().map(Arc::as_ref).any(|work| would_stop(&work)) {
+        return;
+    }
     let running =
         text::list(planner.lineage().without_workload(planner.facts).filter(would_stop).map(Submission::subject));
     if !running.is_empty() {
@@ -73,10 +78,11 @@ fn check_left_out(planner: &Planner<'_>, findings: &mut Findings) {
 fn warn_of_unlabelled_work(planner: &Planner<'_>, findings: &mut Findings) {
     let (facts, settings) = (planner.facts, planner.settings);
     let reaches_further = || {
+        let unqueued = planner.installation.unqueued_namespaces();
         let is_added = |name: &String| {
             !is_selected(planner, planner.running_namespaces(), name)
                 && is_selected(planner, settings.namespace_selector.as_ref(), name)
-                && !planner.installation.unqueued_namespaces().contains(name)
+                && !unqueued.contains(name)
         };
         !planner.integrations().is_subset(&planner.running_integrations())
             || facts.namespaces.iter().flat_map(BTreeMap::keys).any(is_added)
