@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use super::notes::Notes;
 use crate::api::Integration;
+use crate::api::spec::GangTimeout;
 use crate::base::json::{self, ValueExt, take};
-use crate::base::{Duration, labels, text};
+use crate::base::{labels, text};
 use crate::kueue::Version;
 use crate::kueue::configuration::{self, IGNORED_PREFIXES};
 use crate::kueue::live::Detail;
@@ -112,7 +113,7 @@ fn integrations(running: &LiveConfiguration, notes: &mut Notes) -> Value {
 fn gang(running: &LiveConfiguration, version: Version, rest: &mut Value, notes: &mut Notes) -> Value {
     let mut keys = take(rest, "waitForPodsReady");
     let Some(found) = running.gang_timeout(version) else { return Value::Null };
-    let (shortest, longest) = (Duration::minutes(1), Duration::minutes(24 * 60));
+    let (shortest, longest) = GangTimeout::range();
     let timeout = if found.value() < shortest.value() {
         shortest
     } else if found.value() > longest.value() {

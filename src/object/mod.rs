@@ -126,6 +126,12 @@ impl Manifest {
     }
 }
 
+/// A body without the fields that its [`Key`] holds.
+pub fn without_identity(mut body: Value) -> Value {
+    body.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
+    body
+}
+
 /// Further keys of an object's `metadata` and `spec`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extras(pub Value);
@@ -228,8 +234,7 @@ impl Stored {
     /// Whether applying `manifest` would change nothing.
     pub fn matches(&self, manifest: &Manifest) -> bool {
         let is_intact = || {
-            let mut wanted = manifest.phrased_like(Some(self));
-            wanted.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
+            let wanted = without_identity(manifest.phrased_like(Some(self)));
             let live = self.body();
             covers(&live, &wanted) && !is_opened(&live, &wanted)
         };

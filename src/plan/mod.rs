@@ -43,7 +43,7 @@ mod usage;
 mod verdict;
 mod workers;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -59,7 +59,7 @@ pub use verdict::{Desired, Plan, Review, Unchecked, Verdict};
 use self::ceiling::Ceilings;
 use self::planner::Planner;
 use crate::facts::Facts;
-use crate::object::{Extras, Key, Manifest};
+use crate::object::Manifest;
 use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
 use crate::state::{Decisions, Histories, State};
 
@@ -160,7 +160,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
             draining: retained.manifests(),
             obsolete: drain.obsolete,
             adopted,
-            former_extras: former_extras(planner),
+            former_extras: planner.accepted.filter(|_| planner.is_change).map(Settings::extras).unwrap_or_default(),
             closings: drain.closings,
             gpu_quota: quota.total,
         }),
@@ -176,11 +176,6 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         },
         next: Box::new(next),
     }
-}
-
-fn former_extras(planner: &Planner<'_>) -> BTreeMap<Key, Extras> {
-    let entries = planner.accepted.filter(|_| planner.is_change).into_iter().flat_map(Settings::entries);
-    entries.filter_map(|entry| Some((entry.key, entry.extras?.clone()))).collect()
 }
 
 fn check_size(planner: &Planner<'_>, next: &Decisions, findings: &mut Findings) {

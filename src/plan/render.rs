@@ -104,7 +104,7 @@ pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
         cohorts: settings.cohorts.iter().map(|own| (own.name.clone(), cohort(own, ceilings))).collect(),
         cluster: cluster.collect(),
         local: settings.local_queues.iter().map(|queue| (queue.key.clone(), queue.cluster_queue.clone())).collect(),
-        extras: settings.entries().filter_map(|entry| Some((entry.key, entry.extras?.clone()))).collect(),
+        extras: settings.extras(),
         explicit: settings.holders().filter(|holder| holder.quota.is_explicit()).map(|holder| holder.key()).collect(),
         ..Queues::default()
     };

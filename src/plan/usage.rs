@@ -24,7 +24,7 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
                 Some(Balance { reach, .. }) if used > reach => format!(
                     "{field} allows {reach} {resource}{in_flavor}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
                 ),
-                None if resource.contains('/') && used > Quantity::ZERO => format!(
+                None if account.is_extended() && used > Quantity::ZERO => format!(
                     "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
                      but until that work ends it counts against no quota, so new pods may stay Pending"
                 ),

@@ -15,7 +15,7 @@ mod selectors;
 mod shape;
 mod values;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::Value;
@@ -175,6 +175,10 @@ impl Settings {
                     .map(|own| entry(Kind::ClusterQueue, &own.name, &own.field, own.extras.as_ref())),
             )
             .chain(local.map(|own| Entry { key: own.key.clone(), field: &own.field, extras: own.extras.as_ref() }))
+    }
+
+    pub fn extras(&self) -> BTreeMap<Key, Extras> {
+        self.entries().filter_map(|entry| Some((entry.key, entry.extras?.clone()))).collect()
     }
 
     /// The queues, and then the cohorts.

@@ -23,6 +23,8 @@ pub use scalars::{Count, MAX_COUNT, Mapping, Name, NameOrEmpty, NamespaceName, S
 use super::integration::Integration;
 use super::status::Status;
 
+pub type GangTimeout = Timeout<60>;
+
 pub const MAX_CLUSTER_QUEUES: usize = 2_000;
 pub const MAX_LOCAL_QUEUES: usize = 10_000;
 pub const MAX_SPEC_BYTES: usize = 1_200_000;
@@ -208,5 +210,5 @@ pub struct GangScheduling {
     pub enabled: Option<bool>,
     /// How long the pods have to become ready, from 1m to 24h. Default 10m. Allow for new nodes,
     /// image pulls and model loading.
-    pub timeout: Option<Timeout<60>>,
+    pub timeout: Option<GangTimeout>,
 }

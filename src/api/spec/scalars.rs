@@ -132,7 +132,7 @@ impl<const SHORTEST_SECONDS: u64> Timeout<SHORTEST_SECONDS> {
         }
     }
 
-    fn range() -> (Duration, Duration) {
+    pub fn range() -> (Duration, Duration) {
         (Duration::seconds(SHORTEST_SECONDS), Duration::seconds(24 * 3600))
     }
 

@@ -15,7 +15,7 @@ use crate::api;
 use crate::base::json::ValueExt;
 use crate::cluster::{CallError, Received, call};
 use crate::facts::Facts;
-use crate::object::{Extras, Key, Kind, Manifest, Stored, covers, field_set};
+use crate::object::{Extras, Key, Kind, Manifest, Stored, covers, field_set, without_identity};
 use crate::operator::runtime::{Writer, each};
 
 /// `keys` are in the order in which objects are applied. The next pass applies them.
@@ -78,9 +78,8 @@ fn owners(kind: Kind, metadata: &ObjectMeta, stated: Option<Value>) -> Vec<Value
     };
     let (former, others): (Vec<_>, Vec<_>) = metadata.managed_fields.iter().flatten().partition(gives_up);
     let mut own = json!({});
-    if let Some(mut body) = stated {
-        body.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
-        own = field_set(&body);
+    if let Some(body) = stated {
+        own = field_set(&without_identity(body));
     } else {
         for entry in former {
             own.merge(fields(entry));

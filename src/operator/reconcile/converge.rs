@@ -55,8 +55,8 @@ impl<'a> Converger<'a> {
     }
 
     pub async fn converge(&mut self, plan: &Plan, reported: &Status, facts: &Facts) -> Result<Progress, CallError> {
-        // A failure to repair Kueue does not stop the repair of queues on a Kueue that still runs.
         let (of_queues, of_kueue): (Vec<_>, Vec<_>) = plan.desired.adopted.iter().partition(|key| key.kind.is_kueues());
+        // A failure to repair Kueue does not stop the repair of queues on a Kueue that still runs.
         let installed = match &plan.desired.kueue {
             Some(_) if !of_kueue.is_empty() => {
                 adoption::adopt(self.context.writer(), &of_kueue, "Kueue", &[], facts).await
