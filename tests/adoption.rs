@@ -83,12 +83,7 @@ fn each_set_up_is_adopted_as_it_is_and_a_second_import_changes_nothing() {
                 .sandbox
                 .create(&merged(object.clone(), &json!({"metadata": {"name": "dry-run"}})), true)
                 .unwrap();
-            let name = format!(
-                "{} {}/{}",
-                object["kind"].text(),
-                object["metadata"]["namespace"].text(),
-                object["metadata"]["name"].text()
-            );
+            let name = describe(object);
             assert_eq!(fields(&stored), fields(&before[&name]), "{name}");
         }
         cluster.run("kubectl", "apply -f -", &imported.stdout).ok();

@@ -52,13 +52,8 @@ impl Cluster {
 
     /// By kind, namespace and name.
     pub fn queue_objects(&self) -> BTreeMap<String, Value> {
-        let all = DECLARED_KINDS.iter().flat_map(|kind| {
-            self.list(&format!("kueue.x-k8s.io/v1beta2/{kind}")).into_iter().map(move |own| (kind, own))
-        });
-        all.map(|(kind, own)| {
-            (format!("{kind} {}/{}", own["metadata"]["namespace"].text(), own["metadata"]["name"].text()), own)
-        })
-        .collect()
+        let all = DECLARED_KINDS.iter().flat_map(|kind| self.list(&format!("kueue.x-k8s.io/v1beta2/{kind}")));
+        all.map(|own| (describe(&own), own)).collect()
     }
 
     /// Until the operator has applied each of these, with its uid, its generation and its marks as they were.

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::*;
 
-fn describe(object: &Value) -> String {
+pub fn describe(object: &Value) -> String {
     format!(
         "{} {}/{}",
         object["kind"].text(),

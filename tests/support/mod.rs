@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 pub use addon::refuse;
 pub use cluster::*;
 pub use import::*;
+pub use inventory::describe;
 pub use kinds::*;
 pub use objects::*;
 pub use output::*;
