@@ -114,7 +114,7 @@ kustomized() {
 }
 
 neighbour_manifests() {
-  local kueue=kueue/$default_kueue source=github.com/fluxcd/source-controller
+  local pin kueue=kueue/$default_kueue source=github.com/fluxcd/source-controller
   use_go
   mkdir -p "$1"
   kustomized neighbours/jobset sigs.k8s.io/jobset >"$1/jobset.yaml"
@@ -133,7 +133,11 @@ neighbour_manifests() {
     crds "$kueue" github.com/project-codeflare/appwrapper 'config/crd/bases/*'
   } >"$1/other-kinds.yaml"
   cp -R "$(module_folder "$kueue" sigs.k8s.io/kueue)/charts/kueue" "$1/kueue-chart"
-  chmod -R u+w "$1/kueue-chart"
+  # Where each release declares the reasons of a Workload's conditions.
+  for pin in "$root"/tools/kueue/*; do
+    cp "$(module_folder "kueue/${pin##*/}" sigs.k8s.io/kueue)/apis/kueue/v1beta2/workload_types.go" "$1/workload_types-${pin##*/}.go"
+  done
+  chmod -R u+w "$1"
 }
 
 # conda-forge's build has no promtool. Debian's is unpacked into the cache, which needs no root.

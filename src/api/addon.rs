@@ -5,6 +5,7 @@ use kube::api::{DynamicObject, ObjectMeta};
 use serde_json::Value;
 
 use super::status::{Phase, Status};
+use crate::base::json::ValueExt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Addon {
@@ -27,6 +28,11 @@ impl Addon {
     /// Whether the operator has seen this spec and is not still carrying it out.
     pub fn is_settled(&self) -> bool {
         self.status.observed_generation == Some(self.generation()) && self.status.phase != Some(Phase::Deploying)
+    }
+
+    pub fn states_capacity(&self) -> bool {
+        let settings = &self.document["spec"]["configuration"]["workloadQueueing"];
+        std::iter::once(settings).chain(settings["flavors"].items()).any(|part| !part["gpuCapacity"].is_null())
     }
 
     pub fn has_finalizer(&self) -> bool {

@@ -27,3 +27,10 @@ pub const FORCE_CHANGE: &str = "platform.astropulse.io/force-change";
 pub const FORCE_UNINSTALL: &str = "platform.astropulse.io/force-uninstall";
 pub const KEEP_ON_DELETE: &str = "platform.astropulse.io/keep-on-delete";
 pub const PAUSED: &str = "platform.astropulse.io/paused";
+
+/// On work: its owner has taken it out of its queue.
+pub const HOLD: &str = "platform.astropulse.io/hold";
+/// On work: who created it.
+pub const SUBMITTED_BY: &str = "platform.astropulse.io/submitted-by";
+/// On a Workload that the operator has deactivated: why.
+pub const GATED: &str = "platform.astropulse.io/gated";

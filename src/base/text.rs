@@ -4,7 +4,7 @@
 use std::fmt::Display;
 
 const LONGEST_VALUE: usize = 80;
-const LONGEST_LIST: usize = 5;
+pub const LONGEST_LIST: usize = 5;
 
 /// Escapes control and direction characters, and cuts the text to `limit` bytes.
 pub fn plain(text: &str, limit: usize) -> String {

@@ -51,6 +51,11 @@ pub fn hardware_vendor(resource: &str) -> Option<&'static str> {
     }
 }
 
+/// Whether `resource` counts accelerators, or parts of them.
+pub fn is_known(resource: &str) -> bool {
+    hardware_vendor(resource).is_some()
+}
+
 pub fn known() -> impl Iterator<Item = &'static str> {
     KNOWN.into_iter().map(|(resource, _)| resource)
 }

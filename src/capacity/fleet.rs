@@ -21,3 +21,15 @@ pub struct Fleet {
     /// The sources that could not be read, and why.
     pub unread: BTreeMap<SourceKind, String>,
 }
+
+impl Fleet {
+    /// Whether anything in sight may add a node, or could if it were read.
+    pub fn may_grow(&self) -> bool {
+        !(self.pools.is_empty()
+            && self.compute_classes.is_empty()
+            && self.machine_groups.is_empty()
+            && self.autoscalers.is_empty()
+            && self.stray_autoscalers.is_empty()
+            && self.unread.is_empty())
+    }
+}

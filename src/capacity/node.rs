@@ -1,4 +1,4 @@
-//! A Node, cut down to what the ceiling needs. A heartbeat changes none of it.
+//! A Node, cut down to what the ceiling and the explanations need. A heartbeat changes none of it.
 
 use std::collections::BTreeMap;
 
@@ -9,8 +9,10 @@ use kube::api::DynamicObject;
 use super::accelerator::{self, NVIDIA};
 use super::instance_type::{self, InstanceType};
 use super::requirement::{self, INSTANCE_TYPE};
+use crate::base::Quantity;
 use crate::base::json::ValueExt;
 use crate::base::labels::Labels;
+use crate::base::taint::{self, Taint};
 
 /// The labels that pick out a flavor's nodes.
 pub type NodeLabels = BTreeMap<String, String>;
@@ -27,7 +29,11 @@ pub struct Node {
     pub(super) machine: Option<Machine>,
     pub(super) is_deleting: bool,
     is_cordoned: bool,
+    is_unready: bool,
     taints: Vec<Taint>,
+    /// What pods may have of each, in thousandths.
+    cpu: Option<u64>,
+    memory: Option<u64>,
 }
 
 /// What the labels say is in the machine, whether or not a device plugin runs.
@@ -45,13 +51,6 @@ pub(super) struct Machine {
     /// As `Kind/namespace/name`.
     pub owner: String,
     pub cluster: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Taint {
-    key: String,
-    value: String,
-    effect: String,
 }
 
 /// Whether an agent adds the label once the node runs, so that a new node still lacks it.
@@ -77,7 +76,8 @@ impl Node {
         let status = &object.data["status"];
         let capacity = status.get("capacity").unwrap_or(&status["allocatable"]).quantities();
         let provider_id = spec["providerID"].text().to_lowercase();
-        let taints = spec["taints"].items().filter(|taint| taint["effect"] != "PreferNoSchedule");
+        let allocatable =
+            |name: &str| Quantity::from_json(&status["allocatable"][name]).ok().map(|amount| (amount * 1000).floor());
         Self {
             name: object.name_any(),
             advertised: capacity
@@ -93,13 +93,10 @@ impl Node {
             machine: Machine::from_annotations(object.annotations()),
             is_deleting: object.metadata.deletion_timestamp.is_some(),
             is_cordoned: spec["unschedulable"] == true,
-            taints: taints
-                .map(|taint| Taint {
-                    key: taint["key"].text().to_owned(),
-                    value: taint["value"].text().to_owned(),
-                    effect: taint["effect"].text().to_owned(),
-                })
-                .collect(),
+            is_unready: ["False", "Unknown"].contains(&object.data.condition("Ready")["status"].text()),
+            taints: Taint::read_all(&spec["taints"]).collect(),
+            cpu: allocatable("cpu"),
+            memory: allocatable("memory"),
             instance_type,
             labels,
         }
@@ -107,11 +104,36 @@ impl Node {
 
     /// Whether a pod with this node selector and these tolerations may be scheduled here.
     pub fn accepts(&self, selector: &BTreeMap<String, String>, tolerations: &[Toleration]) -> bool {
-        let is_tolerated = |taint: &Taint| tolerations.iter().any(|toleration| taint.is_tolerated_by(toleration));
         !self.is_cordoned
             && !self.is_deleting
             && self.labels.contains_all(selector)
-            && self.taints.iter().all(is_tolerated)
+            && self.taints.iter().all(|taint| taint.is_tolerated_by(tolerations))
+    }
+
+    /// Whether it takes new pods at all, for now.
+    pub fn is_available(&self) -> bool {
+        !(self.is_cordoned || self.is_unready || self.is_deleting)
+            && !self.taints.iter().any(|taint| taint::is_passing(&taint.key))
+    }
+
+    pub fn lasting_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.taints.iter().filter(|taint| !taint::is_passing(&taint.key))
+    }
+
+    /// The most that pods may have of it here; `None` if that is not known.
+    pub fn room(&self, resource: &str) -> Option<Quantity> {
+        match resource {
+            "cpu" => self.cpu.map(Quantity::milli),
+            "memory" => self.memory.map(Quantity::milli),
+            _ if !accelerator::is_known(resource) => None,
+            _ if self.has_reported() => Some(Quantity::whole(self.advertised(resource))),
+            _ => self.expected(resource).map(Quantity::whole),
+        }
+    }
+
+    /// The accelerators that its device plugins report.
+    pub fn accelerators(&self) -> impl Iterator<Item = (&str, Quantity)> {
+        self.advertised_accelerators().map(|name| (name, Quantity::whole(self.advertised(name))))
     }
 
     pub(super) fn advertised(&self, resource: &str) -> u64 {
@@ -148,7 +170,7 @@ impl Node {
 
     fn advertised_accelerators(&self) -> impl Iterator<Item = &str> {
         let present = self.advertised.iter().filter(|(_, units)| *units > 0).map(|(name, _)| name.as_str());
-        present.filter(|name| accelerator::hardware_vendor(name).is_some())
+        present.filter(|name| accelerator::is_known(name))
     }
 }
 
@@ -225,17 +247,5 @@ impl Machine {
         let owner = [cluster_api("owner-kind"), cluster_api("cluster-namespace"), cluster_api("owner-name")];
         let owner: Option<Vec<&str>> = owner.into_iter().map(|part| part.map(String::as_str)).collect();
         (owner.is_some() || cluster.is_some()).then(|| Self { owner: owner.unwrap_or_default().join("/"), cluster })
-    }
-}
-
-impl Taint {
-    fn is_tolerated_by(&self, toleration: &Toleration) -> bool {
-        let is_any_or = |wanted: &Option<String>, own: &str| {
-            wanted.as_deref().is_none_or(|wanted| wanted.is_empty() || wanted == own)
-        };
-        is_any_or(&toleration.key, &self.key)
-            && is_any_or(&toleration.effect, &self.effect)
-            && (toleration.operator.as_deref() == Some("Exists")
-                || toleration.value.as_deref().unwrap_or_default() == self.value)
     }
 }

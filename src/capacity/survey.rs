@@ -30,6 +30,8 @@ pub struct Survey<'a> {
     pub stopped_pool: Option<String>,
     /// The nodes that no autoscaler may remove.
     pub fixed_nodes: Vec<&'a Node>,
+    /// The most that one node holds, live or possible.
+    pub largest_node: Bound,
     pub history: CapacityHistory,
     /// When time alone changes the figures.
     pub valid_until: Option<Timestamp>,
@@ -46,6 +48,18 @@ struct Group<'g, 'a> {
     is_fixed: bool,
     is_remembered: bool,
     caution: Option<String>,
+}
+
+impl Group<'_, '_> {
+    fn largest_node(&self) -> Bound {
+        let live = self.members.iter().map(|member| member.units.map_or(Bound::Unbounded, Bound::from)).max();
+        let possible = match &self.share.shape {
+            Some(shape) => shape.units.into(),
+            None if self.kind == SourceKind::Nodes => Bound::ZERO,
+            None => self.share.at_most,
+        };
+        possible.max(live.unwrap_or_default())
+    }
 }
 
 /// `history` must come from surveys of the same `resource`.
@@ -250,6 +264,7 @@ impl<'s> Surveyor<'s> {
             cautions,
             stopped_pool: stopped.map(|pool| format!("NodePool {}: {}", text::name(pool.name), pool.share.detail)),
             fixed_nodes: fixed.map(|member| member.node).filter(|node| node.labels.get(POOL_LABEL).is_none()).collect(),
+            largest_node: groups.iter().map(Group::largest_node).max().unwrap_or_default(),
             history,
             valid_until: self.sources.valid_until(),
             counted: Vec::new(),

@@ -7,10 +7,12 @@
 mod file_checks;
 pub mod files;
 mod list;
+pub mod lookup;
 pub mod own;
 mod projection;
 mod query;
 mod received;
+pub mod report;
 mod request;
 mod snapshot;
 mod source;

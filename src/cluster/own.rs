@@ -9,10 +9,13 @@ use serde_json::Value;
 
 use crate::base::json::ValueExt;
 use crate::base::text;
+use crate::object::Kind;
 use crate::state::{self, Installation, State, installation};
 
 /// The name of the webhook's Secret and Service.
 pub const WEBHOOK: &str = "workload-queueing-webhook";
+/// The name of both its webhook configurations.
+pub const ADMISSION: &str = "workload-queueing-admission";
 /// A key of the installation ConfigMap, set once the first add-on has been seen to.
 pub const ADDON_CREATED: &str = "addonCreated";
 
@@ -71,19 +74,30 @@ impl CertificateSecret {
     }
 }
 
-/// The operator's ValidatingWebhookConfiguration.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The operator's mutating or its validating one.
+#[derive(Clone, PartialEq, Eq)]
 pub struct WebhookConfiguration {
-    /// Each webhook's CA bundle.
-    pub bundles: BTreeMap<String, String>,
+    pub kind: Kind,
+    pub resource_version: Option<String>,
+    pub webhooks: Vec<Webhook>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Webhook {
+    pub name: String,
+    pub bundle: String,
+    /// A secret.
+    pub path: String,
 }
 
 impl WebhookConfiguration {
-    pub(super) fn read(object: &DynamicObject) -> Self {
-        let bundles = object.data["webhooks"]
-            .items()
-            .map(|entry| (entry["name"].text().to_owned(), decoded(&entry["clientConfig"]["caBundle"])));
-        Self { bundles: bundles.collect() }
+    pub(super) fn read(kind: Kind, object: &DynamicObject) -> Self {
+        let webhooks = object.data["webhooks"].items().map(|entry| Webhook {
+            name: entry["name"].text().to_owned(),
+            bundle: decoded(&entry["clientConfig"]["caBundle"]),
+            path: entry["clientConfig"]["service"]["path"].text().to_owned(),
+        });
+        Self { kind, resource_version: object.metadata.resource_version.clone(), webhooks: webhooks.collect() }
     }
 }
 

@@ -20,6 +20,8 @@ use crate::kueue::MANAGER_SELECTOR;
 use crate::kueue::event::ObservedEvent;
 use crate::kueue::live::Live;
 use crate::kueue::manager::ManagerPod;
+use crate::kueue::pod_state::PodState;
+use crate::kueue::priority::PodPriorityClass;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind, Ownership};
@@ -96,10 +98,10 @@ projections! {
     autoscaler::Stray: |object, _| Self { namespace: object.namespace()? }, |snapshot| snapshot.fleet().stray_autoscalers;
     devices::Slice: |object, _| Self::read(object), |snapshot| snapshot.fleet().slices;
     devices::Class: |object, _| Self::read(object), |snapshot| snapshot.fleet().device_classes;
-    SavedState: |object, _| Self::read(object), |snapshot| Only(&mut snapshot.saved);
+    PodPriorityClass: |object, _| Self::read(object), |snapshot| snapshot.facts.pod_priority_classes;
     InstallationRecord: |object, _| Self::read(object), |snapshot| snapshot.installation_records;
     CertificateSecret: |object, _| Self::read(object), |snapshot| Only(&mut snapshot.certificate);
-    WebhookConfiguration: |object, _| Self::read(object), |snapshot| Only(&mut snapshot.webhook_configuration);
+    WebhookConfiguration: |object, query| Self::read(Kind::named(&query.kind)?, object), |snapshot| snapshot.webhook_configurations;
 }
 
 /// The place of an object that is asked for by name.
@@ -117,6 +119,7 @@ impl Projection for Addon {
     }
 
     fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
+        snapshot.facts.has_stated_capacity = self.states_capacity();
         snapshot.addon = Some(self);
     }
 
@@ -124,6 +127,34 @@ impl Projection for Addon {
         let metadata = |addon: &Self| ObjectMeta { resource_version: None, ..addon.metadata.clone() };
         news.is_echo =
             old.zip(new).is_some_and(|(old, new)| metadata(old) == metadata(new) && old.document == new.document);
+    }
+}
+
+impl Projection for SavedState {
+    fn read(object: &DynamicObject, _: &Query) -> Option<Self> {
+        Some(Self::read(object))
+    }
+
+    fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
+        let draining = self.state.iter().flat_map(|state| &state.decisions.draining_queues);
+        snapshot.facts.draining = draining.map(|entry| entry.key.clone()).collect();
+        snapshot.saved = Some(self);
+    }
+}
+
+impl Projection for PodState {
+    fn read(object: &DynamicObject, _: &Query) -> Option<Self> {
+        Self::read(object)
+    }
+
+    fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
+        snapshot.facts.pods.get_or_insert_default().push(self);
+    }
+
+    fn mark_known(query: &Query, snapshot: &mut Snapshot) {
+        if !snapshot.facts.unread.contains_key(&query.to_string()) {
+            snapshot.facts.pods.get_or_insert_default();
+        }
     }
 }
 
@@ -242,7 +273,7 @@ impl Projection for Submission {
     fn read(object: &DynamicObject, query: &Query) -> Option<Self> {
         let submission = Self::read(Integration::of_kind(&query.kind)?, object);
         // Finished work piles up, and is of use only to someone who asks about it.
-        (!submission.is_over || query.namespace.is_some()).then_some(submission)
+        (!submission.is_over || query.keeps_ended).then_some(submission)
     }
 
     fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {

@@ -21,6 +21,7 @@ pub struct Query {
     fields: Vec<String>,
     excluded_namespaces: Vec<String>,
     pub(super) is_metadata_only: bool,
+    pub(super) keeps_ended: bool,
 }
 
 impl Query {

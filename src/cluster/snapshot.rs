@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::own::{CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
+use super::own::{CertificateSecret, InstallationRecord, SavedState, Webhook, WebhookConfiguration};
 use crate::api::spec::Marks;
 use crate::api::{self, Addon};
 use crate::capacity::Fleet;
@@ -26,7 +26,7 @@ pub struct Snapshot {
     /// As the add-on's CRD gives it.
     pub operator_namespace: Option<String>,
     pub certificate: Option<Arc<CertificateSecret>>,
-    pub webhook_configuration: Option<Arc<WebhookConfiguration>>,
+    pub webhook_configurations: Vec<Arc<WebhookConfiguration>>,
 }
 
 static NO_STATE: std::sync::LazyLock<State> = std::sync::LazyLock::new(State::default);
@@ -47,6 +47,10 @@ impl Snapshot {
     /// The operator's state, or why it cannot be read. None stored is the empty state.
     pub fn state(&self) -> Result<&State, &str> {
         self.saved.as_ref().map_or(Ok(&NO_STATE), |saved| saved.state.as_ref().map_err(String::as_str))
+    }
+
+    pub fn webhooks(&self) -> impl Iterator<Item = &Webhook> {
+        self.webhook_configurations.iter().flat_map(|configuration| &configuration.webhooks)
     }
 
     pub(super) fn fleet(&mut self) -> &mut Fleet {

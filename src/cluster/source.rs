@@ -55,6 +55,13 @@ impl Source {
         Self { query: self.query.within(namespace), ..self }
     }
 
+    /// With the work that has ended, too.
+    #[must_use]
+    pub fn with_ended(mut self) -> Self {
+        self.query.keeps_ended = true;
+        self
+    }
+
     pub fn is(&self, kind: &str) -> bool {
         self.query.kind == kind
     }

@@ -1,7 +1,5 @@
 //! The table of what is read from a cluster, for each purpose.
 
-use std::collections::BTreeSet;
-
 use super::own::{self, CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
 use super::projection::{CrdName, Marked};
 use super::query::Query;
@@ -11,9 +9,11 @@ use crate::capacity::node::Node;
 use crate::capacity::on_demand::ComputeClass;
 use crate::capacity::{SourceKind, autoscaler, devices, karpenter, machines};
 use crate::facts::Namespace;
-use crate::kueue::event::{GANG_EVICTION, ObservedEvent};
+use crate::kueue::event::{self, ObservedEvent};
 use crate::kueue::live::Live;
 use crate::kueue::manager::ManagerPod;
+use crate::kueue::pod_state::PodState;
+use crate::kueue::priority::PodPriorityClass;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::kueue::{self, InstallOptions, MANAGER, MANAGER_SELECTOR, Mode, QUEUE_LABEL};
@@ -62,23 +62,30 @@ impl Source {
     /// What it takes to show all queues and to explain their work.
     pub fn for_queues(installation: &Installation) -> Vec<Self> {
         let mut sources =
-            vec![Self::addon(), Self::essential::<Namespace>(Query::of(Kind::Namespace)), Self::gang_evictions()];
-        let kinds =
-            [Kind::Cohort, Kind::WorkloadPriorityClass, Kind::ResourceFlavor, Kind::ClusterQueue, Kind::LocalQueue];
-        sources.extend(kinds.map(Query::of).map(Self::essential::<Live>));
-        [sources, Self::for_all_work(Integration::ALL), Self::for_any_manager(installation)].concat()
+            vec![Self::addon(), Self::essential::<Namespace>(Query::of(Kind::Namespace)), Self::pod_priority_classes()];
+        sources.extend(Kind::DECLARED.map(Query::of).map(Self::essential::<Live>));
+        sources.extend(Self::for_state(installation));
+        let others = [Self::for_any_manager(installation), Self::for_capacity(installation)];
+        [sources, Self::for_all_work(Integration::ALL), Self::for_start_up(), others.concat()].concat()
     }
 
     /// The part of that which lies in one namespace, and the operator's Events there.
     pub fn for_namespace(namespace: &str) -> Vec<Self> {
-        let own = [Self::essential::<Live>(Query::of(Kind::LocalQueue)), Self::own_events()];
-        own.into_iter().chain(Self::for_all_work(Integration::ALL)).map(|source| source.within(namespace)).collect()
+        let own = vec![Self::essential::<Live>(Query::of(Kind::LocalQueue)), Self::own_events()];
+        let all = [own, Self::for_all_work(Integration::ALL), Self::for_start_up()];
+        all.into_iter().flatten().map(|source| source.within(namespace)).collect()
     }
 
-    /// One kind of work, with the Jobs and pods that it may make, whether or not they name a queue.
-    pub fn for_work(namespace: &str, integration: Option<Integration>) -> Vec<Self> {
-        let kinds: BTreeSet<_> = [Integration::Job, Integration::Pod].into_iter().chain(integration).collect();
-        kinds.into_iter().map(|integration| Self::submissions(integration, None).within(namespace)).collect()
+    /// The pods, and the Events that tell what no status does.
+    fn for_start_up() -> Vec<Self> {
+        let pods = Query::new("", &["v1"], "Pod").with_fields("status.phase!=Succeeded,status.phase!=Failed");
+        let events = [event::GANG_EVICTION, event::PREEMPTION, event::NO_WORKLOAD, event::NO_POD];
+        let events = events.map(|reason| Self::events(&format!("reason={reason}")));
+        events.into_iter().chain([Self::new::<PodState>(pods, Role::Hint)]).collect()
+    }
+
+    fn pod_priority_classes() -> Self {
+        Self::new::<PodPriorityClass>(Query::new("scheduling.k8s.io", &["v1"], "PriorityClass"), Role::Hint)
     }
 
     /// The Workloads, and whatever of these kinds names a queue.
@@ -159,18 +166,20 @@ impl Source {
         let mut sources = Self::for_planning(installation);
         sources.extend([
             Self::addon(),
-            Self::gang_evictions(),
+            Self::pod_priority_classes(),
             Self::own_events(),
             Self::installation_record().within(namespace),
         ]);
+        sources.extend(Self::for_start_up());
         sources.extend(Self::for_manager_pods(installation));
         if has_webhook {
             sources.push(Self::essential::<CertificateSecret>(
                 Query::of(Kind::Secret).within(namespace).named(own::WEBHOOK),
             ));
-            sources.push(Self::essential::<WebhookConfiguration>(
-                Query::of(Kind::ValidatingWebhookConfiguration).named(api::NAME),
-            ));
+            let kinds = [Kind::MutatingWebhookConfiguration, Kind::ValidatingWebhookConfiguration];
+            sources.extend(
+                kinds.map(|kind| Self::essential::<WebhookConfiguration>(Query::of(kind).named(own::ADMISSION))),
+            );
         }
         sources
     }
@@ -204,10 +213,6 @@ impl Source {
 
     fn own_events() -> Self {
         Self::events(&format!("reportingComponent={}", api::NAME))
-    }
-
-    fn gang_evictions() -> Self {
-        Self::events(&format!("reason={GANG_EVICTION}"))
     }
 
     /// Someone else's Kueue may have any name.

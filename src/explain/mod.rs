@@ -1,10 +1,19 @@
 //! Why work waits. It is pure, and behind the Events, the Deployment webhook and `wq why` alike.
 //!
-//! Work first has to get past every *obstacle*, which only a person can remove. After that it is
-//! waiting its *turn*, and once admitted its pods still have to *start*. Each answer is a [`Why`].
+//! Work goes through four steps, and is explained by the first that it has not passed. At its *entry* it
+//! gets a Workload. That has to be clear of every *obstacle*, and then waits its *turn*. Once it is
+//! admitted, its pods have to *start*. Each answer is a [`Why`], which a [`Reader`] puts into words.
 
+mod cause;
+mod crowding;
+mod entry;
+mod flavors;
+mod holders;
+pub mod line;
 mod model;
+mod nodes;
 mod obstacle;
+mod preview;
 mod queues;
 mod scene;
 mod start;
@@ -14,71 +23,81 @@ mod turn;
 mod why;
 mod wording;
 
+pub use cause::{Cause, Outlook};
+pub use crowding::{held_by, is_outside_queues};
 pub use model::review_model;
+pub use preview::{Rejections, preview};
 pub use queues::{Access, Queues};
 pub use scene::Scene;
-pub use why::{Cause, Outlook, Why};
-pub use wording::UNCOUNTED_CLAIMS;
+pub use why::{Entry, Why};
+pub use wording::{Reader, UNCOUNTED_CLAIMS};
 
 use crate::kueue::claims::Claims;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 
-/// All the work that is stuck.
-pub fn stuck<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
-    if scene.queues.lacks_kueue() {
-        return Vec::new();
-    }
-    scene.lineage.roots().filter_map(|work| Some((work, obstacle::of_submission(scene, work)?))).collect()
+/// All the work that its author should hear about: what is stuck, has timed out, or runs past its queue by mistake.
+pub fn troubled<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
+    let is_trouble = |why: &Why<'_>| why.is_stuck() || matches!(why.reason(), Cause::TimedOut | Cause::LabelMisplaced);
+    let roots = scene.lineage.roots().filter(|work| !work.is_over && !scene.queues.lacks_kueue());
+    roots.filter_map(|work| Some((work, out_of_line(scene, work).ok().filter(is_trouble)?))).collect()
 }
 
 /// The admitted work that holds devices which no quota counts.
 pub fn with_uncounted_claims<'s>(scene: &'s Scene<'_>) -> impl Iterator<Item = &'s Submission> {
     let has_some = |workload: &&Workload| workload.is_admitted() && workload.claims != Claims::None;
     let roots = scene.queues.ignores_claims.then(|| scene.lineage.roots()).into_iter().flatten();
-    roots.filter(move |work| scene.workloads_of(work).iter().any(has_some))
+    roots.filter(move |work| scene.workloads_of(work.subject()).iter().any(has_some))
 }
 
 pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
     if work.is_over {
-        return Why::Finished;
+        return Entry::Finished.into();
     }
-    if !scene.queues.lacks_kueue()
-        && let Some(obstacle) = obstacle::of_submission(scene, work)
-    {
-        return obstacle;
-    }
-    let (admitted, waiting): (Vec<&Workload>, Vec<_>) =
-        scene.workloads_of(work).iter().partition(|own| own.is_admitted());
-    match (waiting.into_iter().min_by_key(|own| own.queued_at), admitted.first(), work.model()) {
-        (Some(next), Some(_), Some(model)) => {
-            Why::NextReplica { admitted: admitted.len(), wanted: model.replicas, then: turn::of(scene, next).into() }
+    out_of_line(scene, work).unwrap_or_else(|next| {
+        let (wait, all) = (turn::of(scene, next), scene.workloads_of(work.subject()));
+        match (work.model(), all.iter().filter(|own| own.is_admitted()).count()) {
+            (None, _) => wait,
+            (Some(_), 0) => model::with_preemption(scene, next, wait),
+            (Some(model), admitted) => Why::NextReplica {
+                admitted,
+                wanted: model.replicas,
+                then: model::with_preemption(scene, next, wait).into(),
+            },
         }
-        (Some(next), ..) => turn::of(scene, next),
-        (None, Some(admitted), _) => start::of(scene, admitted, work.subject()),
-        (None, None, _) => without_workload(&scene.queues, work),
-    }
+    })
 }
 
 pub fn workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     if workload.is_admitted() {
-        return start::of(scene, workload, workload.subject());
+        return start::of(scene, workload, workload.subject()).into();
     }
-    obstacle::of_workload(scene, workload).unwrap_or_else(|| turn::of(scene, workload))
+    let obstacle = workload.reservation.is_none().then(|| obstacle::of(scene, workload)).flatten();
+    obstacle.unwrap_or_else(|| turn::of(scene, workload))
 }
 
-fn without_workload(queues: &Queues<'_>, work: &Submission) -> Why<'static> {
-    if work.queue.is_none() {
-        Why::NamesNoQueue
-    } else if queues.lacks_kueue() {
-        Why::NoKueue { is_suspended: work.is_suspended && !work.integration.queues_pods() }
-    } else if work.is_scaled_to_zero() {
-        Why::ScaledToZero
-    } else if queues.access == Access::Submissions {
-        Why::OutOfSight
-    } else if queues.facts.manager().is_some_and(|(_, manager)| manager.available == 0) {
-        Why::KueueIsDown
-    } else {
-        Why::NoWorkloadYet
-    }
+/// Of some workloads, the one that is admitted next.
+pub fn next_of<'w>(scene: &Scene<'_>, workloads: &[&'w Workload]) -> Option<&'w Workload> {
+    workloads.iter().copied().filter(|own| !own.is_admitted()).min_by_key(|own| line::rank(scene, own))
+}
+
+/// The cause, or else the Workload that waits its turn. That takes a look at other work, which most callers can spare.
+fn out_of_line<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Result<Why<'s>, &'s Workload> {
+    let workloads = scene.workloads_of(work.subject());
+    let reported = || (scene.queues.access < Access::Queues).then(|| obstacle::reported(scene, work)).flatten();
+    let started =
+        workloads.iter().find(|own| own.is_admitted()).map(|own| Why::from(start::of(scene, own, work.subject())));
+    let Some(next) = next_of(scene, workloads) else {
+        return Ok(match started {
+            Some(why) if why.outlook() != Outlook::NotWaiting => why,
+            Some(why) => model::obstacle(scene, work).map_or(why, Why::from),
+            None => match entry::of(scene, work) {
+                why if why.reason() == Cause::Pending => reported().unwrap_or(why),
+                why => why,
+            },
+        });
+    };
+    let mut waiting = workloads.iter().filter(|workload| workload.reservation.is_none());
+    let obstacle = waiting.find_map(|workload| obstacle::of(scene, workload)).or(started.filter(Why::is_stuck));
+    obstacle.or_else(|| model::obstacle(scene, work).map(Why::from)).or_else(reported).ok_or(next)
 }

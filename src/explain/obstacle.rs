@@ -1,72 +1,76 @@
-//! What keeps work from ever being admitted, until someone changes something.
+//! What keeps a Workload from being admitted, or its pods from being placed, however long it waits.
 
-use super::model;
-use super::queues::{Access, Queues};
+use super::cause::Cause;
+use super::queues::Access;
 use super::scene::Scene;
-use super::why::{Asker, Cause, Why};
+use super::why::{Asker, Obstacle, Start, Why};
+use super::{line, nodes};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
-use crate::object::{Key, Kind};
 
-pub fn of_submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<Why<'s>> {
-    let workloads = scene.workloads_of(work);
-    let seen = if workloads.is_empty() {
-        before_workload(&scene.queues, work).err()
-    } else {
-        let mut waiting = workloads.iter().filter(|workload| workload.reservation.is_none());
-        waiting.find_map(|workload| of_workload(scene, workload)).or_else(|| model::obstacle(scene, work))
+/// For one that holds no quota. What only a person can mend comes before what is waited out.
+pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
+    if let Some(obstacle) = set_aside(scene, workload) {
+        return Some(obstacle.into());
+    }
+    let lasting = match scene.smaller_self(workload) {
+        Some(_) => in_queue(scene, workload, Asker::Grown).map(|why| Why::Growing(why.into())),
+        None => in_queue(scene, workload, Asker::Work),
     };
-    let is_waiting = workloads.is_empty() || workloads.iter().any(|workload| !workload.is_admitted());
-    if seen.is_none() && is_waiting { reported(scene, work) } else { seen }
-}
-
-pub fn of_workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
-    match scene.smaller_self(workload) {
-        Some(_) => in_queue(&scene.queues, workload, Asker::Grown).map(|why| Why::Growing(why.into())),
-        None => in_queue(&scene.queues, workload, Asker::Work),
-    }
-}
-
-fn in_queue<'s>(queues: &'s Queues<'s>, workload: &'s Workload, asker: Asker) -> Option<Why<'s>> {
-    if !workload.is_active {
-        return Some(Why::Deactivated { workload: &workload.name });
-    }
-    let queue = match queues.route(&workload.namespace, &workload.local_queue) {
-        Ok(queue) => queue,
-        Err(obstacle) => return Some(obstacle),
+    let passing = || {
+        let gate = workload.gated_by.as_deref().map(Obstacle::AdmissionGated);
+        gate.or_else(|| scene.queues.stop(&workload.namespace, &workload.local_queue)).map(Why::from)
     };
-    if let Some(fault) = workload.claims.certain_fault(queue.is_some_and(|queue| queue.live.spec.is_strict())) {
-        return Some(Why::ClaimRejected { fault, kueue_says: workload.pending_message.as_deref()? });
-    }
-    queues.never_fits(queue?, &*queues.charge_of(workload)?, asker)
+    lasting.or_else(passing)
 }
 
-fn before_workload<'s>(queues: &Queues<'s>, work: &'s Submission) -> Result<(), Why<'s>> {
-    let Some(queue) = &work.queue else { return Ok(()) };
-    queues.takes_up(work)?;
-    queues.route(&work.namespace, queue)?;
-    let exists = |class: &str| queues.facts.objects.contains_key(&Key::cluster(Kind::WorkloadPriorityClass, class));
-    match &work.priority_class {
-        Some(class) if queues.access == Access::Cluster && !exists(class) => Err(Why::PriorityClassNotFound(class)),
-        _ => Ok(()),
-    }
-}
-
-fn reported<'s>(scene: &'s Scene<'_>, work: &Submission) -> Option<Why<'s>> {
-    let (events, workloads) = (scene.events.get(work.uid.as_str())?, scene.workloads_of(work));
-    let lacks_only_room =
-        |workload: &&Workload| workload.pending_message.as_ref().is_some_and(|words| words.contains("unused quota"));
-    // An Event outlasts its cause.
-    let is_outdated = |cause: Cause| match cause {
-        Cause::QueueNotFound | Cause::QueueInactive | Cause::Deactivated | Cause::ClaimRejected => {
-            scene.queues.access == Access::Namespace
+fn set_aside<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {
+    match workload.deactivation() {
+        Some(cause) if workload.has_timed_out() || !workload.is_gated => {
+            Some(Obstacle::Deactivated { workload: &workload.name, cause })
         }
-        Cause::NamespaceNotQueued | Cause::IntegrationDisabled | Cause::PriorityClassNotFound => !workloads.is_empty(),
-        Cause::RolloutBlocked => work.model().is_some_and(|model| !model.has_old_pods),
-        _ => workloads.iter().any(lacks_only_room),
+        None => None,
+        Some(_) => Some(
+            scene.lineage.holder(workload).map_or(Obstacle::Released, |work| Obstacle::Held { work: work.subject() }),
+        ),
+    }
+}
+
+fn in_queue<'s>(scene: &'s Scene<'_>, workload: &'s Workload, asker: Asker) -> Option<Why<'s>> {
+    let queue = match scene.queues.route(&workload.namespace, &workload.local_queue) {
+        Ok(queue) => queue,
+        Err(obstacle) => return Some(obstacle.into()),
     };
-    events.iter().find_map(|event| {
+    if let Some(obstacle) = scene.queues.turns_down(queue, workload, asker) {
+        return Some(obstacle.into());
+    }
+    let queue = queue?;
+    if let Some(lack) = workload.demand.pod_sets.iter().find_map(|pods| nodes::none_fits(scene, Some(queue), pods)) {
+        return Some(Start::NoNode(lack).into());
+    }
+    Some(Obstacle::BehindStuckWork { queue: queue.name, blocker: line::blocker(scene, queue, workload)? }.into())
+}
+
+/// What the operator has said in an Event, for someone who cannot see the queues while it is down.
+pub fn reported<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<Why<'s>> {
+    let workloads = scene.workloads_of(work.subject());
+    // An Event outlasts its cause, and some causes can be seen from the namespace.
+    let holds = |cause: Cause| match cause {
+        Cause::QueueNotFound | Cause::QueueInactive | Cause::Deactivated | Cause::ClaimRejected => {
+            scene.queues.access == Access::Submissions
+        }
+        Cause::NamespaceNotQueued | Cause::IntegrationDisabled | Cause::PriorityClassNotFound => workloads.is_empty(),
+        Cause::RolloutBlocked => work.model().is_some_and(|model| model.has_old_pods),
+        Cause::QueueClosed
+        | Cause::ResourceNotCovered
+        | Cause::NoMatchingFlavor
+        | Cause::ExceedsQuota
+        | Cause::CannotGrow
+        | Cause::GangTimeout => !workloads.iter().any(|workload| workload.says(&["unused quota"]).is_some()),
+        _ => false,
+    };
+    scene.events_on(work).filter(|event| event.is_ours).find_map(|event| {
         let cause = serde_json::from_value(event.reason.as_str().into()).ok()?;
-        (!is_outdated(cause)).then_some(Why::Reported { cause, message: &event.message })
+        holds(cause).then_some(Why::Reported { cause, message: &event.message })
     })
 }

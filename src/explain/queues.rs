@@ -5,17 +5,18 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::why::{Asker, Stop, Why};
+use super::flavors::{self, Flavors};
+use super::why::{Asker, Entry, Mismatch, Obstacle, Stop};
 use crate::api::Integration;
 use crate::base::Duration;
 use crate::facts::Facts;
+use crate::kueue::Version;
 use crate::kueue::claims::Claims;
 use crate::kueue::live::{Activity, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::ClusterQueue;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
-use crate::object::{Key, Kind};
 use crate::quota::{Demand, Misfit, NodeId, PODS, Tree, Usage};
 
 /// How much of the cluster the facts hold. What is out of sight is never taken for missing.
@@ -37,6 +38,7 @@ pub struct Queues<'a> {
     /// Whether Kueue is known to admit work as if it had no resource claims.
     pub(super) ignores_claims: bool,
     pub(super) gang_timeout: Option<Duration>,
+    tests_sibling_keys: bool,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,
 }
@@ -64,6 +66,10 @@ impl<'a> Queues<'a> {
                 manager.version.is_some_and(|version| !running.looks_at_claims(version))
             }),
             gang_timeout: running.and_then(|(running, manager)| running.gang_timeout(manager.assumed_version())),
+            tests_sibling_keys: facts
+                .manager()
+                .and_then(|(_, manager)| manager.version)
+                .is_some_and(Version::tests_sibling_keys),
             integrations,
             unqueued_namespaces,
         }
@@ -73,44 +79,63 @@ impl<'a> Queues<'a> {
         self.access == Access::Cluster && self.facts.manager().is_none() && self.tree.queues().next().is_none()
     }
 
+    pub(super) fn is_kueue_down(&self) -> bool {
+        self.facts.manager().is_some_and(|(_, manager)| manager.available == 0)
+    }
+
     /// Whether Kueue looks at a submission that names a queue.
-    pub(super) fn takes_up<'w>(&self, work: &'w Submission) -> Result<(), Why<'w>> {
+    pub(super) fn takes_up<'w>(&self, work: &'w Submission) -> Result<(), Entry<'w>> {
         let managed = self.configuration.and_then(LiveConfiguration::namespace_selector);
         let is_managed = managed.and_then(|selector| self.facts.namespace_matches(&work.namespace, selector));
         if self.unqueued_namespaces.contains(&work.namespace) || is_managed == Some(false) {
-            Err(Why::NamespaceNotQueued(work))
+            Err(Entry::NamespaceNotQueued(work))
         } else if self.integrations.as_ref().is_some_and(|queued| !queued.contains(&work.integration)) {
-            Err(Why::IntegrationDisabled(work))
+            Err(Entry::IntegrationDisabled(work))
         } else if work.parent.is_none() && work.model().is_some_and(|model| !model.is_taken_up) {
-            Err(Why::NotTakenUp)
+            Err(Entry::NotTakenUp)
         } else {
             Ok(())
         }
     }
 
-    /// The ClusterQueue behind a LocalQueue, if it can be seen and read, or what is in the way.
-    pub(super) fn route(&self, namespace: &'a str, name: &'a str) -> Result<Option<Queue<'a>>, Why<'a>> {
+    /// The ClusterQueue behind a LocalQueue, if it can be seen and read, or what is in the way for good.
+    pub(super) fn route(&self, namespace: &'a str, name: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
         let local = match self.facts.local_queue(namespace, name) {
             Some(local) => local,
             None if self.access == Access::Submissions => return Ok(None),
-            None => return Err(Why::QueueNotFound { namespace, queue: name }),
+            None => return Err(Obstacle::QueueNotFound { namespace, queue: name }),
         };
-        let cluster = local.bound_queue().and_then(|name| self.facts.cluster_queue(name));
-        let queue = self.open_queue(cluster, namespace)?;
-        cluster.into_iter().chain([local]).try_for_each(is_active)?;
-        Ok(queue)
+        let queue = self.open_queue(local.bound_queue().and_then(|name| self.facts.cluster_queue(name)), namespace)?;
+        match self.stop(namespace, name) {
+            None | Some(Obstacle::QueueInactive { stop: Stop::Held, .. }) => Ok(queue),
+            Some(stop) => Err(stop),
+        }
     }
 
-    pub(super) fn open_queue(&self, live: Option<&'a Live>, namespace: &'a str) -> Result<Option<Queue<'a>>, Why<'a>> {
-        let read = |live: &'a Live| {
-            Some(Queue { name: &live.key.name, id: self.tree.queue(&live.key.name)?, live: live.as_cluster_queue()? })
-        };
-        match live.and_then(read) {
+    /// What keeps a LocalQueue, or the ClusterQueue behind it, from admitting anything.
+    pub(super) fn stop(&self, namespace: &str, name: &str) -> Option<Obstacle<'a>> {
+        let local = self.facts.local_queue(namespace, name)?;
+        let cluster = local.bound_queue().and_then(|name| self.facts.cluster_queue(name));
+        // A LocalQueue repeats what its ClusterQueue says, a moment later and without the cause.
+        let is_echo = cluster.is_some() && matches!(local.activity, Some(Activity::Inactive(_)));
+        cluster.and_then(stop).or_else(|| stop(local).filter(|_| !is_echo))
+    }
+
+    pub(super) fn open_queue(
+        &self,
+        live: Option<&'a Live>,
+        namespace: &'a str,
+    ) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
+        match live.and_then(|live| self.queue(live)) {
             Some(queue) if !self.facts.is_open(&queue.live.spec, namespace) => {
-                Err(Why::QueueClosed { namespace, queue: queue.name })
+                Err(Obstacle::QueueClosed { namespace, queue: queue.name })
             }
             queue => Ok(queue.filter(|queue| self.tree.is_known(queue.id))),
         }
+    }
+
+    pub(super) fn queue(&self, live: &'a Live) -> Option<Queue<'a>> {
+        Some(Queue { name: &live.key.name, id: self.tree.queue(&live.key.name)?, live: live.as_cluster_queue()? })
     }
 
     /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
@@ -126,44 +151,82 @@ impl<'a> Queues<'a> {
         }
     }
 
+    /// Why Kueue would turn a Workload down even with its whole cohort idle.
+    pub(super) fn turns_down<'s>(
+        &'s self,
+        queue: Option<Queue<'s>>,
+        workload: &'s Workload,
+        asker: Asker,
+    ) -> Option<Obstacle<'s>> {
+        if let Some(fault) = workload.claims.certain_fault(queue.is_some_and(|queue| queue.live.spec.is_strict())) {
+            return Some(Obstacle::ClaimRejected { fault, kueue_says: workload.pending_message.as_deref()? });
+        }
+        if let Some(words) = workload.says(&["resources validation failed", "LimitRange constraints"]) {
+            return Some(Obstacle::RequestsRejected(words));
+        }
+        self.never_fits(queue?, &*self.charge_of(workload)?, asker)
+    }
+
     /// Why the queue could not admit the charge even with its whole cohort idle.
-    pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Why<'s>> {
+    pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
         let is_uncovered = |resource: &&str| {
             *resource != PODS
                 && !self.tree.quotas(queue.id).any(|(account, _)| *account.resource == **resource)
                 && self.configuration.is_some_and(|configuration| configuration.demands_quota_for(resource))
         };
         if let Some(resource) = demand.amounts.iter().map(|(resource, _)| &**resource).find(is_uncovered) {
-            return Some(Why::ResourceNotCovered { asker, queue: queue.name, resource: resource.to_owned() });
+            return Some(Obstacle::ResourceNotCovered { asker, queue: queue.name, resource: resource.to_owned() });
         }
-        match self.fit(&Usage::IDLE, queue, demand).err()? {
-            Misfit::NoFlavor(flavors) => Some(Why::NoMatchingFlavor { queue: queue.name, flavors }),
-            Misfit::Short(shortages) => Some(Why::ExceedsQuota {
-                asker,
-                queue: queue.name,
-                closest: shortages.into_iter().max_by_key(|shortage| shortage.balance.reach)?.into(),
-                may_borrow: self.tree.cohort(queue.id).is_some(),
-            }),
+        if let Some(flavors) = self.ruled_out(queue, demand) {
+            return Some(Obstacle::NoMatchingFlavor { queue: queue.name, flavors });
         }
+        let Err(Misfit::Short(shortages)) = self.fit(&Usage::IDLE, queue, demand) else { return None };
+        Some(Obstacle::ExceedsQuota {
+            asker,
+            queue: queue.name,
+            closest: shortages.into_iter().max_by_key(|shortage| shortage.balance.reach)?.into(),
+            may_borrow: self.tree.cohort(queue.id).is_some(),
+        })
+    }
+
+    /// The flavors of a group of which some set of pods may have none.
+    fn ruled_out(&self, queue: Queue<'_>, demand: &Demand) -> Option<Vec<(&str, Mismatch)>> {
+        self.tree.groups_for(queue.id, demand).rev().find_map(|group| {
+            let mut drawing =
+                demand.pod_sets.iter().filter(|pods| !demand.is_divisible() || flavors::is_drawn_on(group, pods));
+            drawing.find_map(|pods| {
+                flavors::names(group).map(|name| Some((name, self.flavors(queue).mismatch(pods, name)?))).collect()
+            })
+        })
     }
 
     pub(super) fn fit(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Result<(), Misfit<'_>> {
-        self.tree.fit(usage, queue.id, demand, |flavor| self.allows(demand, flavor))
+        self.tree.fit(usage, queue.id, demand, |flavor| self.allows(queue, demand, flavor))
     }
 
-    /// Whether the demand's selector and affinity leave it the flavor's nodes.
-    pub(super) fn allows(&self, demand: &Demand, flavor: &str) -> bool {
-        let live = self.facts.objects.get(&Key::cluster(Kind::ResourceFlavor, flavor));
-        live.and_then(|live| live.as_flavor()).is_none_or(|flavor| demand.accepts(&flavor.node_labels))
+    /// How many more times the queue could hold the demand; `None` if nothing limits that.
+    pub(super) fn most_copies(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
+        let copies = self.tree.most_copies(usage, queue.id, demand, |flavor| self.allows(queue, demand, flavor))?;
+        copies.try_into().ok()
+    }
+
+    /// Whether any of the demand's pods may have the flavor.
+    pub(super) fn allows(&self, queue: Queue<'_>, demand: &Demand, flavor: &str) -> bool {
+        demand.pod_sets.is_empty()
+            || demand.pod_sets.iter().any(|pods| self.flavors(queue).mismatch(pods, flavor).is_none())
+    }
+
+    pub(super) fn flavors(&self, queue: Queue<'_>) -> Flavors<'_> {
+        Flavors { facts: self.facts, tree: &self.tree, queue: queue.id, tests_sibling_keys: self.tests_sibling_keys }
     }
 }
 
-fn is_active(queue: &Live) -> Result<(), Why<'_>> {
+fn stop(queue: &Live) -> Option<Obstacle<'_>> {
     let stop = match &queue.activity {
         _ if queue.stored.is_deleting => Stop::Deleting,
         Some(Activity::Held) => Stop::Held,
         Some(Activity::Inactive(why)) => Stop::Broken(why),
-        Some(Activity::Active | Activity::Unseen) | None => return Ok(()),
+        Some(Activity::Active | Activity::Unseen) | None => return None,
     };
-    Err(Why::QueueInactive { queue: &queue.key, stop })
+    Some(Obstacle::QueueInactive { queue: &queue.key, stop })
 }

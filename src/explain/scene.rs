@@ -1,24 +1,88 @@
 //! The queues with all their work, indexed so that one piece can be looked at without a search.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::queues::{Access, Queues};
+use super::queues::Queues;
+use super::why::{Crowding, Holder, NoNode};
 use crate::facts::Lineage;
-use crate::kueue::event::{GANG_EVICTION, ObservedEvent};
-use crate::kueue::submission::{Subject, Submission};
+use crate::kueue::event::ObservedEvent;
+use crate::kueue::pod_state::PodState;
+use crate::kueue::submission::{Form, Subject, Submission};
 use crate::kueue::workload::Workload;
-use crate::quota::Usage;
+use crate::quota::{Account, NodeId, PodSet, Usage};
 
 pub struct Scene<'a> {
     pub queues: Queues<'a>,
     pub usage: Usage,
     pub lineage: Lineage<'a>,
-    /// Each workload, under its owner and under everything that made the owner.
+    /// Each workload, under its owner and under everything that made the owner. So is each pod with a snag.
     workloads: BTreeMap<Subject<'a>, Vec<&'a Workload>>,
-    /// By the uid of what they are about.
-    pub(super) events: BTreeMap<&'a str, Vec<&'a ObservedEvent>>,
-    /// The namespace and name of each Workload that gang scheduling has evicted.
-    pub(super) gang_evicted: BTreeSet<(&'a str, &'a str)>,
+    snagged: BTreeMap<Subject<'a>, Vec<&'a PodState>>,
+    /// By the namespace and name of what they are about, newest first.
+    events: BTreeMap<(String, String), Vec<&'a ObservedEvent>>,
+    /// By namespace and name, the pods of each group that have not ended.
+    pub(super) groups: BTreeMap<(&'a str, &'a str), Vec<&'a Submission>>,
+    pub(super) memo: Memo,
+}
+
+/// What is worked out once, and only if it is asked for. It borrows nothing, which keeps a scene covariant.
+#[derive(Default)]
+pub(super) struct Memo {
+    /// By queue: the indexes of the workloads that wait for it, and the line that they form.
+    pub lines: OnceCell<BTreeMap<NodeId, (Vec<usize>, OnceCell<Line>)>>,
+    pub holders: RefCell<BTreeMap<(NodeId, Account, Rivals), Rc<[Holder]>>>,
+    /// By node, the indexes of the pods on it.
+    pub occupants: OnceCell<BTreeMap<String, Vec<usize>>>,
+    pub no_nodes: ByShape<Option<NoNode>>,
+    pub crowdings: ByShape<Option<Crowding>>,
+}
+
+/// The workloads that Kueue considers for one queue, in its order.
+pub(super) struct Line {
+    pub entries: Vec<InLine>,
+    /// In a strict queue, the position of the first that can never fit.
+    pub blocker: Option<usize>,
+}
+
+pub(super) struct InLine {
+    pub workload: usize,
+    /// One bit for each flavor that it competes for.
+    pub lanes: u64,
+    pub place: usize,
+}
+
+/// Whose work counts as holding what a queue lacks.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rivals {
+    Own,
+    Borrowers,
+    Below(NodeId),
+}
+
+/// Answers that take a look at every node. A backlog has few shapes, so the first few are kept.
+pub(super) struct ByShape<T>(RefCell<Vec<(Option<NodeId>, PodSet, T)>>);
+
+const MOST_SHAPES: usize = 128;
+
+impl<T> Default for ByShape<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T: Clone> ByShape<T> {
+    pub fn get_or(&self, queue: Option<NodeId>, pods: &PodSet, work_out: impl FnOnce() -> T) -> T {
+        if let Some((.., known)) = self.0.borrow().iter().find(|(id, shape, _)| *id == queue && shape == pods) {
+            return known.clone();
+        }
+        let (answer, mut kept) = (work_out(), self.0.borrow_mut());
+        if kept.len() < MOST_SHAPES {
+            kept.push((queue, pods.clone(), answer.clone()));
+        }
+        answer
+    }
 }
 
 impl<'a> Scene<'a> {
@@ -26,38 +90,65 @@ impl<'a> Scene<'a> {
         let (facts, lineage) = (queues.facts, Lineage::of(queues.facts));
         let mut workloads: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for workload in &facts.workloads {
-            for submission in workload.subjects().flat_map(|subject| lineage.ancestry(subject)) {
-                let own = workloads.entry(submission.subject()).or_default();
+            let makers = workload.subjects().flat_map(|subject| lineage.ancestry(subject)).map(Submission::subject);
+            for subject in workload.subjects().chain(makers) {
+                let own = workloads.entry(subject).or_default();
                 if own.last().is_none_or(|last: &&Workload| last.name != workload.name) {
                     own.push(&**workload);
                 }
             }
         }
-        let (mut events, mut gang_evicted): (BTreeMap<_, Vec<_>>, _) = (BTreeMap::new(), BTreeSet::new());
+        let mut snagged: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for pod in facts.pods.iter().flatten().filter(|pod| pod.snag.is_some()) {
+            lineage.makers(pod).for_each(|subject| snagged.entry(subject).or_default().push(&**pod));
+        }
+        let mut events: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for event in &facts.events {
-            if event.reason == GANG_EVICTION {
-                gang_evicted.insert((event.namespace.as_str(), event.name.as_str()));
-            } else if queues.access < Access::Queues {
-                events.entry(event.uid.as_str()).or_default().push(&**event);
+            events.entry((event.namespace.clone(), event.name.clone())).or_default().push(&**event);
+        }
+        events.values_mut().for_each(|own| own.sort_by_key(|event| std::cmp::Reverse(event.at)));
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for pod in facts.submissions.iter().filter(|work| !work.is_over) {
+            if let Form::Pod { group: Some(group), .. } = &pod.form {
+                groups.entry((pod.namespace.as_str(), group.0.as_str())).or_default().push(&**pod);
             }
         }
-        Self { usage: facts.usage(&queues.tree), queues, lineage, workloads, events, gang_evicted }
+        let (usage, memo) = (facts.usage(&queues.tree), Memo::default());
+        Self { queues, usage, lineage, workloads, snagged, events, groups, memo }
     }
 
-    pub fn workloads_of<'s>(&'s self, submission: &'s Submission) -> &'s [&'s Workload] {
-        self.workloads.get(&submission.subject()).map_or(&[], Vec::as_slice)
+    pub fn workloads_of<'s>(&'s self, subject: Subject<'s>) -> &'s [&'s Workload] {
+        self.workloads.get(&subject).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn snagged_pods<'s>(&'s self, subject: Subject<'s>) -> &'s [&'s PodState] {
+        self.snagged.get(&subject).map_or(&[], Vec::as_slice)
+    }
+
+    /// Newest first.
+    pub(super) fn events_on<'s>(&'s self, work: &'s Submission) -> impl Iterator<Item = &'s ObservedEvent> {
+        let named = self.events.get(&(work.namespace.clone(), work.name.clone()));
+        named.into_iter().flatten().copied().filter(|event| event.uid == work.uid)
+    }
+
+    /// The Events on the Workloads, gone or not, of the pods whose names start with `stem`.
+    pub(super) fn events_on_replicas(&self, namespace: &str, stem: &str) -> Vec<&ObservedEvent> {
+        let prefix = format!("pod-{stem}");
+        let from = self.events.range((namespace.to_owned(), prefix.clone())..);
+        let own = from.take_while(|((own, name), _)| own == namespace && name.starts_with(&prefix));
+        own.flat_map(|(_, events)| events.iter().copied()).collect()
     }
 
     /// Of an elastic job that waits to grow: what runs meanwhile.
     pub(super) fn smaller_self<'s>(&'s self, workload: &'s Workload) -> Option<&'s Workload> {
         let name = workload.grows_from.as_deref()?;
-        self.workloads.get(&workload.subject())?.iter().copied().find(|own| own.name == name && own.is_admitted())
+        self.workloads_of(workload.subject()).iter().copied().find(|own| own.name == name && own.is_admitted())
     }
 
     /// A pod or Job that Kueue queues as part of something larger stands for that.
     pub fn queued_as(&self, submission: &'a Submission) -> &'a Submission {
         let ancestry = || self.lineage.ancestry(submission.subject());
-        let with_workload = ancestry().find(|candidate| !self.workloads_of(candidate).is_empty());
+        let with_workload = ancestry().find(|candidate| !self.workloads_of(candidate.subject()).is_empty());
         with_workload.or_else(|| ancestry().filter(|candidate| candidate.queue.is_some()).last()).unwrap_or(submission)
     }
 }

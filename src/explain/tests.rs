@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{Access, Cause, Queues, Scene, Why};
+use super::why::Obstacle;
+use super::{Access, Cause, Queues, Reader, Scene, Why};
 use crate::testing::{GPU, admitted, cluster_queue, facts, job, kueue, local_queue, merged, object};
 
 /// ClusterQueues a and b of 4 GPUs in cohort c, each with a LocalQueue in `ml`.
@@ -16,7 +17,7 @@ fn why(objects: &[Vec<Value>]) -> String {
     let facts = facts(&objects.concat());
     let scene = Scene::new(Queues::new(&facts, Access::Cluster, ["kube-system".to_owned()].into()));
     let why = super::submission(&scene, facts.submissions.iter().find(|work| work.name == "it").unwrap());
-    format!("{}: {}", why.reason(), why.message(&facts))
+    format!("{}: {}", why.reason(), why.message(Reader { queues: &scene.queues, namespace: None }))
 }
 
 #[track_caller]
@@ -56,7 +57,7 @@ fn waiting_work_hears_who_holds_the_quota_and_who_is_ahead() {
         why(&[busy.clone(), job("ml/it", "a", 2, 2)])
             .contains("has lent out: Job ml/big in queue b holds 7. It is first")
     );
-    assert_starts(&why(&[busy, job("ml/it", "a", 1, 2)]), "Pending: Kueue has not considered it yet,");
+    assert_starts(&why(&[busy, job("ml/it", "a", 1, 2)]), "Pending: Nothing that can be seen is in its way");
 }
 
 #[test]
@@ -79,8 +80,11 @@ fn a_queue_that_cannot_be_read_is_unknown_and_so_is_what_it_lends() {
 fn finding_stuck_work_words_nothing() {
     let facts = facts(&[cohort(), job("ml/typo", "aa", 1, 0), job("ml/fine", "a", 1, 0)].concat());
     let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into()));
-    let stuck = super::stuck(&scene);
-    assert!(matches!(stuck[..], [(_, Why::QueueNotFound { namespace: "ml", queue: "aa" })]), "{stuck:?}");
+    let stuck = super::troubled(&scene);
+    assert!(
+        matches!(stuck[..], [(_, Why::Obstacle(Obstacle::QueueNotFound { namespace: "ml", queue: "aa" }))]),
+        "{stuck:?}"
+    );
 }
 
 #[test]
@@ -118,5 +122,5 @@ fn the_pods_of_a_leader_worker_set_are_not_stuck_for_being_pods() {
     let running = kueue(&json!({"integrations": {"frameworks": ["leaderworkerset.x-k8s.io/leaderworkerset"]}}));
     let facts = facts(&[cohort(), running, work].concat());
     let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into()));
-    assert_eq!((facts.submissions.len(), super::stuck(&scene).len()), (2, 0));
+    assert_eq!((facts.submissions.len(), super::troubled(&scene).len()), (2, 0));
 }

@@ -1,126 +1,139 @@
 //! Work that can be admitted, and has to wait its turn.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
+use super::nodes::Seeker;
 use super::queues::{Access, Queue};
-use super::scene::Scene;
-use super::why::{Asker, Holder, Lack, Why};
+use super::scene::{Rivals, Scene};
+use super::why::{Entry, Lack, Start, Turn, Why};
+use super::{crowding, holders, line};
 use crate::base::Quantity;
-use crate::kueue::submission::Subject;
-use crate::kueue::workload::{Eviction, Reservation, Workload};
-use crate::quota::{Misfit, NodeId, Shortage};
+use crate::kueue::eviction::Eviction;
+use crate::kueue::live_configuration::LiveConfiguration;
+use crate::kueue::workload::Workload;
+use crate::quota::{Misfit, Shortage};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     if workload.reservation.is_some() {
-        return Why::AdmissionChecksPending(&workload.pending_checks);
+        return match &*workload.pending_checks {
+            [] => Turn::Pending(None).into(),
+            checks => Turn::AdmissionChecksPending(checks).into(),
+        };
     }
-    let wait = match scene.queues.route(&workload.namespace, &workload.local_queue) {
-        Ok(Some(queue)) if scene.queues.access >= Access::Queues => wait_for_quota(scene, queue, workload),
-        _ => None,
-    };
-    let wait = wait.unwrap_or(Why::Pending(workload.pending_message.as_deref()));
-    if scene.smaller_self(workload).is_some() {
-        return Why::Growing(wait.into());
-    }
+    let queue = scene.queues.route(&workload.namespace, &workload.local_queue).ok().flatten();
+    let queue = queue.filter(|_| scene.queues.access >= Access::Queues);
+    let wait = queue.and_then(|queue| for_quota(scene, queue, workload)).map(Why::from);
+    let wait = wait.unwrap_or_else(|| despite_quota(scene, queue, workload));
     match workload.eviction.as_deref() {
-        Some(Eviction::Preempted { by }) => {
-            let mut all = scene.queues.facts.workloads.iter();
-            let winner = all.find(|other| other.owner.as_ref().is_some_and(|owner| owner.uid == *by));
-            Why::Preempted { by: winner.map(|winner| scene.lineage.name(winner)), then: wait.into() }
+        _ if scene.smaller_self(workload).is_some() => Why::Growing(wait.into()),
+        None | Some(Eviction::Deactivated(_)) => wait,
+        Some(eviction @ Eviction::GangTimeout { .. }) => {
+            let crowded = queue
+                .filter(|_| !matches!(wait, Why::Turn(Turn::Short { .. })))
+                .and_then(|queue| on_nodes(scene, queue, workload));
+            after(scene, eviction.clone(), false, crowded.unwrap_or(wait))
         }
-        Some(&Eviction::GangTimeout { requeues, retry_at }) => Why::GangEvicted {
-            timeout: scene.queues.gang_timeout.clone(),
-            times: requeues,
-            retry_at,
-            then: wait.into(),
-        },
-        None => wait,
+        Some(eviction) => after(scene, eviction.clone(), false, wait),
     }
 }
 
-fn wait_for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload) -> Option<Why<'s>> {
-    let ahead = ahead_of(scene, queue, workload);
-    let mut lacking = scene.queues.charge_of(workload)?;
+pub(super) fn after<'s>(scene: &'s Scene<'_>, eviction: Eviction, is_replica: bool, then: Why<'s>) -> Why<'s> {
+    let by = match &eviction {
+        Eviction::Preempted(preemption) => {
+            let mut all = scene.queues.facts.workloads.iter();
+            all.find(|other| other.owner.as_ref().is_some_and(|owner| owner.uid == preemption.by))
+        }
+        _ => None,
+    };
+    Why::Evicted { eviction, by: by.map(|winner| scene.lineage.name(winner)), is_replica, then: then.into() }
+}
+
+/// What keeps it out of each flavor that it may have; empty if it fits one.
+pub(super) fn shortages<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workload) -> Vec<Shortage<'s>> {
+    let Some(mut lacking) = scene.queues.charge_of(workload) else { return Vec::new() };
     for (account, held) in
         scene.smaller_self(workload).iter().flat_map(|own| &own.reservation).flat_map(|own| &own.usage)
     {
         lacking.to_mut().deduct(&account.resource, *held);
     }
-    let Err(Misfit::Short(shortages)) = scene.queues.fit(&scene.usage, queue, &lacking) else {
-        return (queue.live.spec.is_strict() && !ahead.is_empty())
-            .then_some(Why::BehindOthers { queue: queue.name, ahead });
+    match scene.queues.fit(&scene.usage, queue, &lacking) {
+        Err(Misfit::Short(shortages)) => shortages,
+        _ => Vec::new(),
+    }
+}
+
+fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload) -> Option<Turn<'s>> {
+    let (shortages, place) = (shortages(scene, queue, workload), line::place(scene, queue, workload));
+    let is_behind = queue.live.spec.is_strict() && place.number > 1;
+    let Some(&shortage) =
+        shortages.iter().find(|shortage| shortage.needed <= shortage.balance.reach).or(shortages.first())
+    else {
+        return is_behind.then_some(Turn::BehindOthers { queue: queue.name, place });
     };
-    let shortage = *shortages.iter().find(|shortage| shortage.needed <= shortage.balance.reach).or(shortages.first())?;
-    let Shortage { account, needed, balance } = shortage;
-    let tree = &scene.queues.tree;
-    let lack = match queue.live.declared.get(&*account.flavor) {
+    if !is_behind && workload.says(&["Pending the preemption", "after these preemptions"]).is_some() {
+        return Some(Turn::Preempting { queue: queue.name });
+    }
+    let (Shortage { account, needed, balance }, tree) = (shortage, &scene.queues.tree);
+    let cohort = if balance.quota.borrowing == Some(Quantity::ZERO) { queue.id } else { tree.root(queue.id) };
+    let (lack, rivals) = match queue.live.declared.get(&*account.flavor) {
         Some(declared) if *declared.name == *account.resource && needed > balance.quota.nominal => {
-            Lack::AboveShare { declared: declared.nominal_quota }
+            (Lack::AboveShare { declared: declared.nominal_quota }, Rivals::Below(cohort))
         }
-        _ if balance.used + needed <= balance.quota.nominal => Lack::Lent,
+        _ if balance.used + needed <= balance.quota.nominal => (
+            Lack::Lent(holders::reclaim(scene, queue, &shortage, workload.priority, Quantity::ZERO)),
+            Rivals::Borrowers,
+        ),
         _ => match tree.limiting_cohort(&scene.usage, queue.id, account, needed) {
-            Some(cohort) => Lack::CohortLimit { cohort: tree.name(cohort) },
-            None => Lack::InUse { is_in_cohort: tree.cohort(queue.id).is_some() },
+            Some(cohort) => (Lack::CohortLimit { cohort: tree.name(cohort) }, Rivals::Below(cohort)),
+            None => (Lack::InUse { is_in_cohort: tree.cohort(queue.id).is_some() }, Rivals::Below(cohort)),
         },
     };
-    Some(Why::Short {
-        queue: queue.name,
-        shortage: shortage.into(),
-        lack,
-        holders: holders(scene, queue, &shortage, lack),
-        ahead,
-    })
+    let holders = holders::of(scene, queue, account, rivals);
+    Some(Turn::Short { queue: queue.name, shortage: shortage.into(), lack, holders, place })
 }
 
-/// The waiting work that Kueue considers first, without that which can never fit.
-fn ahead_of<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Vec<Subject<'s>> {
-    fn rank(workload: &Workload) -> (Reverse<i64>, i64, &str) {
-        (Reverse(workload.priority), workload.queued_at, &workload.name)
+/// Its quota is free, or out of sight.
+fn despite_quota<'s>(scene: &'s Scene<'_>, queue: Option<Queue<'s>>, workload: &'s Workload) -> Why<'s> {
+    let queues = &scene.queues;
+    if queues.is_kueue_down() {
+        return Entry::KueueIsDown.into();
     }
-    let facts = scene.queues.facts;
-    let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
-    let never_fits = |other: &Workload| {
-        queues.charge_of(other).is_some_and(|charge| queues.never_fits(queue, &charge, Asker::Work).is_some())
-    };
-    let is_ahead = |other: &&Arc<Workload>| {
-        other.reservation.is_none()
-            && other.is_active
-            && rank(other) < rank(workload)
-            && facts.queue_of(other) == Some(queue.name)
-            && other.claims.certain_fault(is_strict).is_none()
-            && (is_strict || !never_fits(other))
-    };
-    let mut ahead: Vec<_> = facts.workloads.iter().filter(is_ahead).collect();
-    ahead.sort_by_key(|other| rank(other));
-    ahead.into_iter().map(|other| scene.lineage.name(other)).collect()
-}
-
-/// Whose work stands in the way: the queue's own first, and then the largest.
-fn holders<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, shortage: &Shortage<'_>, lack: Lack<'_>) -> Vec<Holder<'s>> {
-    let (tree, account) = (&scene.queues.tree, shortage.account);
-    let is_rival = |other: NodeId| {
-        let balance = tree.balance(&scene.usage, other, account);
-        match lack {
-            _ if tree.root(other) != tree.root(queue.id) => false,
-            Lack::CohortLimit { cohort } => tree.ancestry(other).any(|above| Some(above) == tree.cohort_named(cohort)),
-            Lack::Lent => balance.is_none_or(|balance| balance.borrowed > Quantity::ZERO),
-            _ => other == queue.id || shortage.balance.quota.borrowing != Some(Quantity::ZERO),
+    if queues.gang_timeout.is_some() && queues.configuration.is_some_and(LiveConfiguration::blocks_admission) {
+        let unready = queues.facts.workloads.iter().filter(|own| own.reservation.is_some() && !own.has_ready_pods);
+        let unready: Vec<_> = unready.map(|own| scene.lineage.name(own)).collect();
+        if !unready.is_empty() {
+            return Turn::BehindUnreadyWork(unready).into();
         }
-    };
-    let mut held: BTreeMap<_, Quantity> = BTreeMap::new();
-    for workload in &scene.queues.facts.workloads {
-        if let Some(Reservation { cluster_queue, usage, .. }) = &workload.reservation
-            && tree.queue(cluster_queue).is_some_and(is_rival)
+    }
+    if let Some(queue) = queue {
+        if workload.says(&["Pending the preemption"]).is_some() {
+            return Turn::Preempting { queue: queue.name }.into();
+        }
+        if workload.says(&["no longer fits after processing another workload"]).is_some() {
+            return Turn::BehindLender { queue: queue.name }.into();
+        }
+        if workload.demand.pod_sets.iter().any(|pods| Seeker::new(scene, Some(queue), pods).has_topology())
+            && let Some(crowded) = on_nodes(scene, queue, workload)
         {
-            let amount = usage.iter().filter(|(own, _)| own == account).map(|(_, amount)| *amount).sum();
-            *held.entry((scene.lineage.name(workload), cluster_queue.as_str())).or_default() += amount;
+            return crowded;
         }
     }
-    let mut holders: Vec<_> =
-        held.into_iter().map(|((subject, queue), amount)| Holder { subject, queue, amount }).collect();
-    holders.retain(|holder| holder.amount > Quantity::ZERO);
-    holders.sort_by_key(|holder| (holder.queue != queue.name, Reverse(holder.amount)));
-    holders
+    match workload.says(&["topology"]).or_else(|| twin(scene, workload)?.says(&["topology"])) {
+        Some(words) => Turn::TopologyFull(words).into(),
+        None => Turn::Pending(workload.pending_message.as_deref()).into(),
+    }
+}
+
+/// Once Kueue has turned a Workload down, it passes over those just like it in silence.
+fn twin<'s>(scene: &'s Scene<'_>, workload: &Workload) -> Option<&'s Workload> {
+    let is_twin = |other: &&Workload| {
+        other.pending_message.is_some()
+            && (&other.local_queue, &other.namespace) == (&workload.local_queue, &workload.namespace)
+            && other.demand.pod_sets == workload.demand.pod_sets
+    };
+    scene.queues.facts.workloads.iter().map(|other| &**other).find(is_twin)
+}
+
+/// What its pods would meet on the nodes, were it admitted now.
+pub(super) fn on_nodes<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<Why<'s>> {
+    let crowding = workload.demand.pod_sets.iter().find_map(|pods| crowding::of(scene, Some(queue), pods))?;
+    Some(Start::Crowded(crowding).into())
 }

@@ -1,67 +1,94 @@
 //! A cause with its figures. The reason, the outlook and the sentence all follow from it.
 
-use std::fmt;
+use std::rc::Rc;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::cause::{Cause, Outlook};
 use crate::base::{Duration, Quantity};
 use crate::kueue::claims::Fault;
-use crate::kueue::submission::{Subject, Submission};
+use crate::kueue::eviction::{Deactivation, Eviction};
+use crate::kueue::pod_state::{ContainerFault, Snag};
+use crate::kueue::submission::{Subject, Submission, WorkName};
 use crate::object::Key;
 use crate::quota::Shortage;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Cause {
-    NamespaceNotQueued,
-    IntegrationDisabled,
-    QueueNotFound,
-    QueueClosed,
-    QueueInactive,
-    PriorityClassNotFound,
-    ResourceNotCovered,
-    NoMatchingFlavor,
-    ExceedsQuota,
-    RolloutBlocked,
-    Deactivated,
-    GangTimeout,
-    ClaimRejected,
-    CannotGrow,
-
-    QuotaInUse,
-    QuotaLent,
-    AboveShare,
-    Preempted,
-    BehindOthers,
-    AdmissionCheckPending,
-    Unschedulable,
-    Pending,
-
-    Admitted,
-    Finished,
-    NotQueued,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Outlook {
-    /// It does not get through a queue until someone changes something.
-    Stuck,
-    Waiting,
-    NotWaiting,
-}
-
+/// One variant for each step from `kubectl apply` to a running pod, and one for each way to frame such a cause.
 #[derive(Debug)]
 pub enum Why<'a> {
+    Entry(Entry<'a>),
+    Obstacle(Obstacle<'a>),
+    Turn(Turn<'a>),
+    Start(Start<'a>),
+
+    /// It has lost an admission, and `then` is why it has no new one.
+    Evicted {
+        eviction: Eviction,
+        /// What took its place.
+        by: Option<Subject<'a>>,
+        is_replica: bool,
+        then: Box<Self>,
+    },
+    NextReplica {
+        admitted: usize,
+        wanted: u64,
+        then: Box<Self>,
+    },
+    /// An elastic job runs, and this is about its further pods.
+    Growing(Box<Self>),
+    /// An obstacle that the user cannot see, from the operator's Event.
+    Reported {
+        cause: Cause,
+        message: &'a str,
+    },
+}
+
+/// Before it has a Workload.
+#[derive(Debug)]
+pub enum Entry<'a> {
+    NamesNoQueue(&'a Submission),
+    /// The label is on the pods of a Job or a model, and not on that.
+    LabelOnPods(Subject<'a>),
+    LabelOnCronJob,
+    /// Its owner reference makes Kueue take it for a part of other work.
+    ClaimsOwner(Subject<'a>),
     NamespaceNotQueued(&'a Submission),
     IntegrationDisabled(&'a Submission),
     /// A Deployment that was written while Kueue did not queue them.
     NotTakenUp,
+    /// In the API server's words.
+    Denied(&'a str),
+    PriorityClassNotFound(&'a str),
+    PodClassNotFound(&'a str),
+    GroupIncomplete {
+        group: &'a str,
+        present: usize,
+        size: usize,
+    },
+    PrebuiltNotFound(&'a str),
+    /// In Kueue's words.
+    WorkloadNotMade(&'a str),
+    KueueIsDown,
+    NoKueue {
+        is_suspended: bool,
+    },
+    ScaledToZero,
+    NoWorkloadYet,
+    OutOfSight,
+    Finished,
+}
+
+/// What keeps a Workload out of the line, or would turn it down at its head even in an idle cluster.
+#[derive(Debug)]
+pub enum Obstacle<'a> {
+    Held {
+        work: Subject<'a>,
+    },
+    /// The hold is off, and the operator has yet to act on that.
+    Released,
+    AdmissionGated(&'a str),
+    Deactivated {
+        workload: &'a str,
+        cause: &'a Deactivation,
+    },
     QueueNotFound {
         namespace: &'a str,
         queue: &'a str,
@@ -74,7 +101,12 @@ pub enum Why<'a> {
         queue: &'a Key,
         stop: Stop<'a>,
     },
-    PriorityClassNotFound(&'a str),
+    /// In Kueue's words.
+    RequestsRejected(&'a str),
+    ClaimRejected {
+        fault: Fault,
+        kueue_says: &'a str,
+    },
     ResourceNotCovered {
         asker: Asker,
         queue: &'a str,
@@ -82,7 +114,7 @@ pub enum Why<'a> {
     },
     NoMatchingFlavor {
         queue: &'a str,
-        flavors: Vec<&'a str>,
+        flavors: Vec<(&'a str, Mismatch)>,
     },
     ExceedsQuota {
         asker: Asker,
@@ -95,61 +127,74 @@ pub enum Why<'a> {
         fitting: u64,
         enough_unavailable: u64,
     },
-    Deactivated {
-        workload: &'a str,
-    },
     /// Each replica of a model is evicted before it is ready.
     EvictedForEver(Duration),
-    ClaimRejected {
-        fault: Fault,
-        kueue_says: &'a str,
+    /// Work that can never fit is ahead of it in a strict queue.
+    BehindStuckWork {
+        queue: &'a str,
+        blocker: Subject<'a>,
     },
-    /// An obstacle that the user cannot see, from the operator's Event.
-    Reported {
-        cause: Cause,
-        message: &'a str,
-    },
+}
 
+/// In line.
+#[derive(Debug)]
+pub enum Turn<'a> {
     Short {
         queue: &'a str,
         shortage: Box<Shortage<'a>>,
         lack: Lack<'a>,
-        holders: Vec<Holder<'a>>,
-        ahead: Vec<Subject<'a>>,
+        holders: Rc<[Holder]>,
+        place: Place<'a>,
+    },
+    Preempting {
+        queue: &'a str,
     },
     BehindOthers {
         queue: &'a str,
-        ahead: Vec<Subject<'a>>,
+        place: Place<'a>,
     },
-    Preempted {
-        by: Option<Subject<'a>>,
-        then: Box<Self>,
-    },
-    GangEvicted {
-        timeout: Option<Duration>,
-        times: u64,
-        retry_at: Option<Timestamp>,
-        then: Box<Self>,
-    },
-    AdmissionChecksPending(&'a [String]),
-    Unschedulable {
+    /// It would have to borrow what Kueue sets aside for work in another queue.
+    BehindLender {
         queue: &'a str,
+    },
+    BehindUnreadyWork(Vec<Subject<'a>>),
+    /// In Kueue's words.
+    TopologyFull(&'a str),
+    AdmissionChecksPending(&'a [String]),
+    /// Nothing that is known is in its way. With Kueue's words, if it has said any.
+    Pending(Option<&'a str>),
+    WouldStart {
+        queue: &'a str,
+        evicts: bool,
+    },
+    SomeWouldStart {
+        queue: &'a str,
+        now: u64,
+        ever: u64,
+        wanted: u64,
+    },
+}
+
+/// Admitted, or as it would be then.
+#[derive(Debug)]
+pub enum Start<'a> {
+    /// In the API server's words.
+    PodsRejected(&'a str),
+    NamespaceQuota {
+        quota: &'a str,
+        figures: &'a str,
+        never_fits: bool,
+    },
+    NoNode(NoNode),
+    Crowded(Crowding),
+    Snagged {
+        pod: &'a str,
+        snag: &'a Snag,
+    },
+    VolumeNotFound {
         pod: &'a str,
         scheduler_says: &'a str,
     },
-    NextReplica {
-        admitted: usize,
-        wanted: u64,
-        then: Box<Self>,
-    },
-    /// An elastic job runs, and this is about its further pods.
-    Growing(Box<Self>),
-    /// In Kueue's own words, if it has said any.
-    Pending(Option<&'a str>),
-    NoWorkloadYet,
-    KueueIsDown,
-    OutOfSight,
-
     Admitted {
         queue: &'a str,
         gang_deadline: Option<Duration>,
@@ -159,12 +204,6 @@ pub enum Why<'a> {
         queue: &'a str,
         worker: &'a str,
     },
-    Finished,
-    NamesNoQueue,
-    NoKueue {
-        is_suspended: bool,
-    },
-    ScaledToZero,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -182,13 +221,25 @@ pub enum Stop<'a> {
     Broken(&'a str),
 }
 
+/// Why Kueue gives some pods no share of a flavor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    Labels,
+    /// It lacks a label that only another flavor of its group has.
+    SiblingKey,
+    Taint(String),
+    HasNoTopology,
+    LacksLevel(String),
+    IsOnlyForTopology,
+}
+
 /// Why a queue has too little free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lack<'a> {
     InUse {
         is_in_cohort: bool,
     },
-    Lent,
+    Lent(Reclaim),
     /// A cohort above it may borrow no more.
     CohortLimit {
         cohort: &'a str,
@@ -198,12 +249,89 @@ pub enum Lack<'a> {
     },
 }
 
-#[derive(Debug)]
-pub struct Holder<'a> {
-    pub subject: Subject<'a>,
-    pub queue: &'a str,
-    pub amount: Quantity,
+/// Whether a queue gets back what it has lent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reclaim {
+    Off,
+    OnlyFromLowerPriority,
+    Shielded(Shield),
+    UnderWay,
 }
+
+/// What keeps Kueue from evicting work that its policies would let it evict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shield {
+    HeldQueue,
+    /// It was admitted before its flavor had a topology.
+    NoTopology,
+}
+
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub work: WorkName,
+    pub queue: String,
+    pub amount: Quantity,
+    pub priority: i64,
+    pub shield: Option<Shield>,
+}
+
+#[derive(Debug)]
+pub struct Place<'a> {
+    /// The head of the line is 1.
+    pub number: usize,
+    /// The first few.
+    pub ahead: Vec<Subject<'a>>,
+}
+
+/// Why no node, live or possible, takes its pods.
+#[derive(Clone, Debug)]
+pub enum NoNode {
+    TooLarge {
+        resource: String,
+        needed: Quantity,
+        most: Quantity,
+    },
+    /// Each of its requests fits some node, and none has room for all.
+    TooLargeTogether,
+    Unselected,
+    Tainted {
+        key: String,
+    },
+    DomainTooSmall {
+        level: String,
+        pods: u64,
+        most: u64,
+    },
+}
+
+/// Why nodes that could take its pods do not take them now.
+#[derive(Clone, Debug)]
+pub struct Crowding {
+    pub resource: String,
+    pub each: Quantity,
+    pub pods: u64,
+    pub level: Option<String>,
+    pub by: CrowdedBy,
+}
+
+#[derive(Clone, Debug)]
+pub enum CrowdedBy {
+    UnavailableNodes { nodes: Vec<String> },
+    WorkOutside(Vec<(WorkName, Quantity)>),
+    Scattering { free: Quantity, most: Quantity, in_the_way: Vec<(WorkName, Quantity)>, has_topology: bool },
+}
+
+macro_rules! steps {
+    ($($step:ident)*) => {
+        $(impl<'a> From<$step<'a>> for Why<'a> {
+            fn from(step: $step<'a>) -> Self {
+                Self::$step(step)
+            }
+        })*
+    };
+}
+
+steps!(Entry Obstacle Turn Start);
 
 impl Why<'_> {
     pub fn reason(&self) -> Cause {
@@ -214,37 +342,129 @@ impl Why<'_> {
         self.class().0
     }
 
+    pub fn is_stuck(&self) -> bool {
+        self.outlook() == Outlook::Stuck
+    }
+
+    fn class(&self) -> (Outlook, Cause) {
+        match self {
+            Self::Entry(entry) => entry.class(),
+            Self::Obstacle(obstacle) => obstacle.class(),
+            Self::Turn(turn) => turn.class(),
+            Self::Start(start) => start.class(),
+            Self::Growing(then) if then.is_stuck() => (Outlook::Stuck, Cause::CannotGrow),
+            Self::NextReplica { then, .. } | Self::Growing(then) => then.class(),
+            Self::Reported { cause, .. } => (Outlook::Stuck, *cause),
+            Self::Evicted { eviction, then, .. } => match (eviction, &**then) {
+                // That is what has to be mended, and would get it evicted again.
+                (_, Self::Start(_) | Self::Obstacle(_)) => then.class(),
+                (Eviction::Preempted(_), _) => (Outlook::Waiting, Cause::Preempted),
+                (Eviction::GangTimeout { .. }, _) => (Outlook::Waiting, Cause::GangTimeout),
+                _ => (Outlook::Waiting, Cause::Evicted),
+            },
+        }
+    }
+}
+
+impl Entry<'_> {
     fn class(&self) -> (Outlook, Cause) {
         use Outlook::{NotWaiting, Stuck, Waiting};
         match self {
+            Self::NamesNoQueue(_) | Self::ClaimsOwner(_) | Self::NoKueue { .. } | Self::ScaledToZero => {
+                (NotWaiting, Cause::NotQueued)
+            }
+            Self::LabelOnPods(_) | Self::LabelOnCronJob => (NotWaiting, Cause::LabelMisplaced),
             Self::NamespaceNotQueued(_) => (Stuck, Cause::NamespaceNotQueued),
             Self::IntegrationDisabled(_) | Self::NotTakenUp => (Stuck, Cause::IntegrationDisabled),
+            Self::Denied(_) => (Stuck, Cause::Denied),
+            Self::PriorityClassNotFound(_) | Self::PodClassNotFound(_) => (Stuck, Cause::PriorityClassNotFound),
+            Self::GroupIncomplete { .. } => (Waiting, Cause::GroupIncomplete),
+            Self::PrebuiltNotFound(_) | Self::WorkloadNotMade(_) => (Stuck, Cause::WorkloadNotMade),
+            Self::KueueIsDown => (Waiting, Cause::KueueDown),
+            Self::NoWorkloadYet | Self::OutOfSight => (Waiting, Cause::Pending),
+            Self::Finished => (NotWaiting, Cause::Finished),
+        }
+    }
+}
+
+impl Obstacle<'_> {
+    fn class(&self) -> (Outlook, Cause) {
+        use Outlook::{NotWaiting, Stuck, Waiting};
+        match self {
+            Self::Held { .. } | Self::Released => (Waiting, Cause::Held),
+            Self::AdmissionGated(_) => (Waiting, Cause::AdmissionGated),
+            Self::Deactivated { cause: Deactivation::TimedOut { .. }, .. } => (NotWaiting, Cause::TimedOut),
+            Self::Deactivated { .. } => (Stuck, Cause::Deactivated),
             Self::QueueNotFound { .. } => (Stuck, Cause::QueueNotFound),
             Self::QueueClosed { .. } => (Stuck, Cause::QueueClosed),
+            Self::QueueInactive { stop: Stop::Held, .. } => (Waiting, Cause::QueueInactive),
             Self::QueueInactive { .. } => (Stuck, Cause::QueueInactive),
-            Self::PriorityClassNotFound(_) => (Stuck, Cause::PriorityClassNotFound),
+            Self::RequestsRejected(_) => (Stuck, Cause::RequestsRejected),
+            Self::ClaimRejected { .. } => (Stuck, Cause::ClaimRejected),
             Self::ResourceNotCovered { .. } => (Stuck, Cause::ResourceNotCovered),
             Self::NoMatchingFlavor { .. } => (Stuck, Cause::NoMatchingFlavor),
             Self::ExceedsQuota { .. } => (Stuck, Cause::ExceedsQuota),
             Self::RolloutBlocked { .. } => (Stuck, Cause::RolloutBlocked),
-            Self::Deactivated { .. } => (Stuck, Cause::Deactivated),
             Self::EvictedForEver(_) => (Stuck, Cause::GangTimeout),
-            Self::ClaimRejected { .. } => (Stuck, Cause::ClaimRejected),
-            Self::Growing(then) if then.outlook() == Stuck => (Stuck, Cause::CannotGrow),
-            Self::Reported { cause, .. } => (Stuck, *cause),
-            Self::Short { lack: Lack::InUse { .. } | Lack::CohortLimit { .. }, .. } => (Waiting, Cause::QuotaInUse),
-            Self::Short { lack: Lack::Lent, .. } => (Waiting, Cause::QuotaLent),
-            Self::Short { lack: Lack::AboveShare { .. }, .. } => (Waiting, Cause::AboveShare),
-            Self::BehindOthers { .. } => (Waiting, Cause::BehindOthers),
-            Self::Preempted { .. } => (Waiting, Cause::Preempted),
-            Self::GangEvicted { .. } => (Waiting, Cause::GangTimeout),
-            Self::AdmissionChecksPending(_) => (Waiting, Cause::AdmissionCheckPending),
-            Self::Unschedulable { .. } => (Waiting, Cause::Unschedulable),
-            Self::NextReplica { then, .. } | Self::Growing(then) => then.class(),
-            Self::Pending(_) | Self::NoWorkloadYet | Self::KueueIsDown | Self::OutOfSight => (Waiting, Cause::Pending),
-            Self::Admitted { .. } | Self::AtWorker { .. } => (NotWaiting, Cause::Admitted),
-            Self::Finished => (NotWaiting, Cause::Finished),
-            Self::NamesNoQueue | Self::NoKueue { .. } | Self::ScaledToZero => (NotWaiting, Cause::NotQueued),
+            Self::BehindStuckWork { .. } => (Stuck, Cause::BehindStuckWork),
         }
     }
+}
+
+impl Turn<'_> {
+    fn class(&self) -> (Outlook, Cause) {
+        let cause = match self {
+            Self::Short { lack: Lack::InUse { .. } | Lack::CohortLimit { .. }, .. } | Self::SomeWouldStart { .. } => {
+                Cause::QuotaInUse
+            }
+            Self::Short { lack: Lack::Lent(Reclaim::Shielded(_)), .. } => Cause::ReclaimImpaired,
+            Self::Short { lack: Lack::Lent(_), .. } => Cause::QuotaLent,
+            Self::Short { lack: Lack::AboveShare { .. }, .. } => Cause::AboveShare,
+            Self::Preempting { .. } => Cause::Preempting,
+            Self::BehindOthers { .. } | Self::BehindLender { .. } => Cause::BehindOthers,
+            Self::BehindUnreadyWork(_) => Cause::BehindUnreadyWork,
+            Self::TopologyFull(_) => Cause::TopologyFull,
+            Self::AdmissionChecksPending(_) => Cause::AdmissionCheckPending,
+            Self::Pending(_) => Cause::Pending,
+            Self::WouldStart { .. } => return (Outlook::NotWaiting, Cause::WouldStart),
+        };
+        (Outlook::Waiting, cause)
+    }
+}
+
+impl Start<'_> {
+    fn class(&self) -> (Outlook, Cause) {
+        use Outlook::{NotWaiting, Stuck, Waiting};
+        match self {
+            Self::PodsRejected(words) => (if is_final(words) { Stuck } else { Waiting }, Cause::PodsRejected),
+            Self::NamespaceQuota { never_fits, .. } => {
+                (if *never_fits { Stuck } else { Waiting }, Cause::NamespaceQuota)
+            }
+            Self::NoNode(_) => (Stuck, Cause::NoNodeFits),
+            Self::Crowded(Crowding { by, .. }) => match by {
+                CrowdedBy::UnavailableNodes { .. } => (Waiting, Cause::NodesUnavailable),
+                CrowdedBy::WorkOutside(_) => (Waiting, Cause::HeldOutsideQueues),
+                CrowdedBy::Scattering { .. } => (Waiting, Cause::Scattered),
+            },
+            Self::VolumeNotFound { .. } => (Stuck, Cause::VolumeNotFound),
+            Self::Snagged { snag, .. } => match snag {
+                Snag::Gated { .. } => (Waiting, Cause::SchedulingGated),
+                Snag::Unseen { .. } => (Waiting, Cause::AwaitingScheduler),
+                Snag::Unschedulable { .. } => (Waiting, Cause::Unschedulable),
+                Snag::Container { fault, .. } => match fault {
+                    ContainerFault::ImageNotPulled => (Waiting, Cause::ImageNotPulled),
+                    ContainerFault::ImageUnusable => (Stuck, Cause::ImageNotPulled),
+                    ContainerFault::Misconfigured => (Stuck, Cause::ContainerMisconfigured),
+                    ContainerFault::Crashes => (Waiting, Cause::Crashing),
+                },
+            },
+            Self::Admitted { .. } | Self::AtWorker { .. } => (NotWaiting, Cause::Admitted),
+        }
+    }
+}
+
+/// Whether the API server has judged a pod, and not just failed to. A new namespace is briefly without these two.
+pub fn is_final(rejection: &str) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| rejection.contains(part));
+    has(&["is forbidden", "is invalid", "denied"]) && !has(&["serviceaccount \"default\"", "status unknown for quota"])
 }

@@ -12,7 +12,9 @@ use crate::kueue::event::ObservedEvent;
 use crate::kueue::live::{Detail, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::manager::{Manager, ManagerPod};
-use crate::kueue::queue::{ClusterQueue, ClusterQueueSpec};
+use crate::kueue::pod_state::PodState;
+use crate::kueue::priority::PodPriorityClass;
+use crate::kueue::queue::{ClusterQueue, ClusterQueueSpec, Flavor};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
@@ -24,6 +26,8 @@ pub struct Facts {
     /// The minor version of Kubernetes 1.x.
     pub kubernetes_minor: Option<u32>,
     pub fleet: Option<Fleet>,
+    /// The add-on states a `gpuCapacity`, so nodes may come from something that is out of sight.
+    pub has_stated_capacity: bool,
     pub namespaces: Option<BTreeMap<String, Arc<Namespace>>>,
     /// Each CRD's name, and whether it is ours.
     pub crds: Option<BTreeMap<String, bool>>,
@@ -34,7 +38,12 @@ pub struct Facts {
     pub manager_pods: Vec<Arc<ManagerPod>>,
     pub workloads: Vec<Arc<Workload>>,
     pub submissions: Vec<Arc<Submission>>,
+    pub pods: Option<Vec<Arc<PodState>>>,
+    /// Every cluster has some, so none means not known.
+    pub pod_priority_classes: Vec<Arc<PodPriorityClass>>,
     pub events: Vec<Arc<ObservedEvent>>,
+    /// The queues that go once their work is done.
+    pub draining: BTreeSet<Key>,
     /// The optional sources that cannot be read now, and why. What was last read of them is above.
     pub unread: BTreeMap<String, String>,
     /// The sources that are served in no version which is read. Each is named as its CRD would be.
@@ -70,6 +79,18 @@ impl Facts {
 
     pub fn cluster_queue(&self, name: &str) -> Option<&Live> {
         self.objects.get(&Key::cluster(Kind::ClusterQueue, name)).map(|live| &**live)
+    }
+
+    pub fn flavor(&self, name: &str) -> Option<&Flavor> {
+        self.objects.get(&Key::cluster(Kind::ResourceFlavor, name))?.as_flavor()
+    }
+
+    /// Kueue's own, each with its value.
+    pub fn priority_classes(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.of_kind(Kind::WorkloadPriorityClass).filter_map(|live| match live.detail {
+            Detail::PriorityClass { value } => Some((live.key.name.as_str(), value)),
+            _ => None,
+        })
     }
 
     pub fn local_queue(&self, namespace: &str, name: &str) -> Option<&Live> {

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::known::Facts;
 use crate::api::Integration;
+use crate::kueue::pod_state::PodState;
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::{Reservation, Workload};
 use crate::object::{Key, Kind};
 
 /// A pod of a Job of a JobSet of a TrainJob is the deepest case. Owners can also form a loop.
-const DEEPEST: usize = 5;
+pub const DEEPEST: usize = 5;
 
 /// A Workload, or a submission that is about to get one.
 pub struct Piece<'a> {
@@ -24,6 +25,8 @@ pub struct Piece<'a> {
     /// When it was submitted, in Unix seconds.
     pub created: i64,
     pub reservation: Option<&'a Reservation>,
+    /// It has timed out or its owner holds it, so its queue would wait for it in vain.
+    pub is_set_aside: bool,
 }
 
 impl<'a> Piece<'a> {
@@ -52,11 +55,29 @@ impl<'a> Lineage<'a> {
 
     /// The submission and those that made it, as far as they are known.
     pub fn ancestry(&self, subject: Subject<'a>) -> impl Iterator<Item = &'a Submission> {
-        let parent = |child: &&'a Submission| {
-            let (integration, name) = child.parent.as_ref()?;
-            self.get(Subject { kind: integration.kind(), namespace: &child.namespace, name })
-        };
+        let parent = |child: &&'a Submission| self.owner(child).filter(|owner| !is_forged(child, owner));
         std::iter::successors(self.get(subject), parent).take(DEEPEST)
+    }
+
+    /// What it says has made it.
+    pub fn owner(&self, child: &'a Submission) -> Option<&'a Submission> {
+        let (integration, name) = child.parent.as_ref()?;
+        self.get(Subject { kind: integration.kind(), namespace: &child.namespace, name })
+    }
+
+    /// The pod, and whatever has made it.
+    pub fn makers(&self, pod: &'a PodState) -> impl Iterator<Item = Subject<'a>> {
+        // One that names a queue is known with its submitter, and so is not taken at its word.
+        let maker = pod
+            .maker()
+            .filter(|maker| self.get(*maker).is_none() || self.get(pod.subject()).is_none_or(|own| !self.is_root(own)));
+        let above = maker.into_iter().flat_map(|maker| self.ancestry(maker).skip(1)).map(Submission::subject);
+        std::iter::once(pod.subject()).chain(maker).chain(above)
+    }
+
+    /// The work that the Workload stands for and that has a hold on it.
+    pub fn holder(&self, workload: &'a Workload) -> Option<&'a Submission> {
+        workload.subjects().flat_map(|subject| self.ancestry(subject)).find(|work| work.is_held)
     }
 
     pub fn root(&self, workload: &'a Workload) -> Option<&'a Submission> {
@@ -97,6 +118,8 @@ impl<'a> Lineage<'a> {
                 cluster_queue: facts.queue_of(workload),
                 created: submission.map_or(workload.created, |owner| owner.created),
                 reservation: workload.reservation.as_ref(),
+                is_set_aside: workload.reservation.is_none()
+                    && (workload.has_timed_out() || self.holder(workload).is_some()),
             }
         });
         let integrations = facts.configuration().map(|(_, running)| running.integrations()).unwrap_or_default();
@@ -114,6 +137,7 @@ impl<'a> Lineage<'a> {
                 cluster_queue: facts.bound_queue(&submission.namespace, local_queue),
                 created: submission.created,
                 reservation: None,
+                is_set_aside: submission.is_held,
             })
         });
         made.chain(expected).collect()
@@ -123,4 +147,10 @@ impl<'a> Lineage<'a> {
     pub fn name(&self, workload: &'a Workload) -> Subject<'a> {
         self.root(workload).map_or_else(|| workload.subject(), Submission::subject)
     }
+}
+
+/// Anyone can write an owner reference, but what Kubernetes' own controllers make always has its owner's submitter.
+fn is_forged(child: &Submission, owner: &Submission) -> bool {
+    matches!(owner.integration, Integration::Job | Integration::Deployment | Integration::StatefulSet)
+        && child.user.as_ref().zip(owner.user.as_ref()).is_some_and(|(own, owners)| own != owners)
 }

@@ -4,4 +4,4 @@ mod known;
 mod lineage;
 
 pub use known::{Facts, Namespace};
-pub use lineage::{Lineage, Piece};
+pub use lineage::{DEEPEST, Lineage, Piece};

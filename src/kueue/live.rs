@@ -43,6 +43,11 @@ pub enum Detail {
         is_automatic: bool,
     },
     Flavor(Flavor),
+    /// Its levels, widest first.
+    Topology(Vec<String>),
+    PriorityClass {
+        value: i64,
+    },
     AdmissionCheck {
         is_multikueue: bool,
     },
@@ -166,6 +171,10 @@ impl Detail {
                 Self::LocalQueue { spec: json::parse(spec)?, is_automatic: object.labels().contains_key(AUTOMATIC) }
             }
             Kind::ResourceFlavor => Self::Flavor(json::parse(spec)?),
+            Kind::Topology => {
+                Self::Topology(spec["levels"].items().map(|level| level["nodeLabel"].text().to_owned()).collect())
+            }
+            Kind::WorkloadPriorityClass => Self::PriorityClass { value: data["value"].as_i64().unwrap_or_default() },
             Kind::AdmissionCheck => Self::AdmissionCheck { is_multikueue: spec["controllerName"] == MULTIKUEUE },
             _ => Self::None,
         })

@@ -194,6 +194,16 @@ impl LiveConfiguration {
         })
     }
 
+    /// Whether admitted work that is not ready keeps all other work waiting.
+    pub fn blocks_admission(&self) -> bool {
+        self.written["waitForPodsReady"]["blockAdmission"].as_bool().unwrap_or(self.is_v1beta1())
+    }
+
+    /// Whether work that gang scheduling evicts keeps its place in line.
+    pub fn requeues_by_creation(&self) -> bool {
+        self.written["waitForPodsReady"]["requeuingStrategy"]["timestamp"] == "Creation"
+    }
+
     pub fn ignored_prefixes(&self) -> impl Iterator<Item = &str> {
         self.keys
             .resources

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1::Toleration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::json::ValueExt;
 use crate::base::labels::Test;
-use crate::base::{Quantity, quantity};
-use crate::quota::{Demand, PODS};
+use crate::base::{Quantity, quantity, taint, text};
+use crate::quota::{self, PODS, PodSet, TopologyRequest};
 
 /// In bytes of JSON.
 const LONGEST_AFFINITY: usize = 2048;
+/// More count as tolerating everything, so that their work is never called stuck.
+const MOST_TOLERATIONS: usize = 16;
 
 pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
 
@@ -39,6 +42,7 @@ pub struct PodSpec {
     overhead: ResourceList,
     node_selector: BTreeMap<String, String>,
     affinity: Value,
+    tolerations: Vec<Toleration>,
     pub resource_claims: Vec<IgnoredAny>,
 }
 
@@ -75,6 +79,24 @@ impl PodSpec {
         terms.items().map(|term| term["matchExpressions"].items().filter_map(test).collect()).collect()
     }
 
+    /// `topology` is as in a Workload's `topologyRequest`.
+    pub fn set(&self, count: u64, topology: &Value) -> PodSet {
+        let lasting = self.tolerations.iter().filter(|own| !own.key.as_deref().is_some_and(taint::is_passing));
+        let everything = Toleration { operator: Some("Exists".to_owned()), ..Toleration::default() };
+        PodSet {
+            count,
+            each: asked(self.amounts().into_iter().filter(|(name, _)| *name != PODS)),
+            node_selector: self.node_selector.iter().collect(),
+            node_affinity: self.required_affinity(),
+            tolerations: if self.tolerations.len() > MOST_TOLERATIONS {
+                [everything].into()
+            } else {
+                lasting.cloned().collect()
+            },
+            topology: read_topology(topology).map(Box::new),
+        }
+    }
+
     /// Sidecars add up; other init containers run alone.
     pub fn amounts(&self) -> Amounts<'_> {
         let (sidecars, early): (Vec<_>, Vec<_>) =
@@ -101,13 +123,34 @@ pub fn add<'a>(total: &mut Amounts<'a>, amounts: impl IntoIterator<Item = (&'a s
     }
 }
 
-/// `only_pod` is `None` for several sets of pods.
-pub fn demand(amounts: Amounts<'_>, only_pod: Option<&PodSpec>) -> Demand {
+/// Without those of which nothing is asked.
+pub fn asked<'a>(amounts: impl IntoIterator<Item = (&'a str, Quantity)>) -> quota::Amounts {
     let asked = amounts.into_iter().filter(|(_, amount)| *amount > Quantity::ZERO);
-    Demand {
-        amounts: asked.map(|(name, amount)| (name.into(), amount)).collect(),
-        node_selector: only_pod.into_iter().flat_map(|spec| &spec.node_selector).collect(),
-        node_affinity: only_pod.map(PodSpec::required_affinity).unwrap_or_default(),
-        is_divisible: only_pod.is_none(),
+    asked.map(|(name, amount)| (name.into(), amount)).collect()
+}
+
+/// What a pod template's annotations ask of a topology, in the form that a Workload has it in.
+pub fn topology_request(annotations: &Value) -> Value {
+    let of = |name: &str| &annotations[format!("{}podset-{name}-topology", super::PREFIX)];
+    json!({
+        "required": of("required"),
+        "preferred": of("preferred"),
+        "unconstrained": of("unconstrained"),
+        "podSetSliceRequiredTopology": of("slice-required"),
+    })
+}
+
+fn read_topology(request: &Value) -> Option<TopologyRequest> {
+    let levels = ["required", "preferred", "podSetSliceRequiredTopology"];
+    let level = levels.into_iter().find_map(|key| request[key].as_str()).map(text::name);
+    (level.is_some() || !request["unconstrained"].is_null())
+        .then(|| TopologyRequest { level, is_required: request["required"].is_string() })
+}
+
+/// Every pod template in a spec. Each kind keeps them in another place.
+pub fn templates(part: &Value) -> Vec<&Value> {
+    if part["spec"]["containers"].is_array() {
+        return vec![part];
     }
+    part.items().chain(part.entries().map(|(_, value)| value)).flat_map(templates).collect()
 }

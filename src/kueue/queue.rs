@@ -14,6 +14,7 @@ use serde_with::skip_serializing_none;
 use crate::api::spec::Queueing;
 use crate::base::Quantity;
 use crate::base::json::{self, ValueExt};
+use crate::base::taint::Taint;
 use crate::object::{Key, Kind, Manifest};
 use crate::quota::{self, Account, NodeId, Quota, Tree};
 
@@ -216,6 +217,15 @@ impl ClusterQueueSpec {
         member(name, self.cohort_name.as_deref(), &self.resource_groups)
     }
 
+    /// Whether its line is ordered by what each LocalQueue has used, before anything else.
+    pub fn orders_by_usage(&self) -> bool {
+        self.rest.get("admissionScope").is_some_and(|scope| scope["admissionMode"] == "UsageBasedAdmissionFairSharing")
+    }
+
+    pub fn admission_checks(&self) -> impl Iterator<Item = &str> {
+        self.admission_checks_strategy.iter().flat_map(|all| &all.admission_checks).map(|check| check.name.as_str())
+    }
+
     pub fn is_strict(&self) -> bool {
         self.queueing_strategy == Some(Queueing::Strict)
     }
@@ -288,6 +298,10 @@ pub struct Flavor {
 }
 
 impl Flavor {
+    pub fn taints(&self) -> impl Iterator<Item = Taint> {
+        self.rest.get("nodeTaints").into_iter().flat_map(Taint::read_all)
+    }
+
     pub fn tolerating<'a>(taints: impl Iterator<Item = &'a str>) -> Self {
         let toleration = |taint| {
             let [key, operator, effect] = [taint, "Exists", "NoSchedule"].map(|text| Some(text.to_owned()));

@@ -2,14 +2,15 @@
 
 use std::fmt;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
-use kube::api::DynamicObject;
-use serde::Serialize;
+use kube::api::{DynamicObject, ObjectMeta};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pods::{self, PodSpec};
-use super::{PRIORITY_LABEL, QUEUE_LABEL, SUSPENDING_PARENT};
-use crate::api::Integration;
+use super::{MANAGED_POD, PRIORITY_LABEL, QUEUE_LABEL, SUSPENDING_PARENT};
+use crate::api::{self, Integration};
 use crate::base::json::{self, ValueExt};
 use crate::base::text;
 use crate::quota::Demand;
@@ -23,12 +24,20 @@ pub struct Submission {
     pub uid: String,
     /// The LocalQueue that its label names.
     pub queue: Option<String>,
+    pub has_label_on_pods: bool,
     pub priority_class: Option<String>,
+    pub pod_priority_class: Option<Box<str>>,
+    /// The Workload that it says was made for it beforehand.
+    pub prebuilt_workload: Option<Box<str>>,
+    /// Who submitted it.
+    pub user: Option<Box<str>>,
     /// The submission that made it.
     pub parent: Option<(Integration, String)>,
+    pub is_from_cron_job: bool,
     /// In Unix seconds, by the API server's clock.
     pub created: i64,
     pub is_suspended: bool,
+    pub is_held: bool,
     /// Each pod that it makes needs Kueue to lift a gate, as for a topology.
     pub makes_gated_pods: bool,
     /// It asks to change its size while it runs.
@@ -37,21 +46,31 @@ pub struct Submission {
     pub form: Form,
 }
 
+/// No integration: it makes Jobs, and those are queued.
+pub const CRON_JOB: &str = "CronJob";
+
 const ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
 const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
 const LEADER_WORKER_SET: &str = "leaderworkerset.sigs.k8s.io/name";
+const JOB_SET: &str = "jobset.sigs.k8s.io/jobset-name";
 const POD_GROUP: &str = "kueue.x-k8s.io/pod-group-name";
+const GROUP_SIZE: &str = "kueue.x-k8s.io/pod-group-total-count";
+const PREBUILT: &str = "kueue.x-k8s.io/prebuilt-workload-name";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
     Model(Box<Model>),
-    /// A StatefulSet or a LeaderWorkerSet.
+    /// A Job, a StatefulSet or a LeaderWorkerSet.
     Set {
-        replicas: u64,
+        pods: u64,
+        lacks_some: bool,
     },
     Pod {
         is_ready: bool,
-        unschedulable: Option<String>,
+        /// Whether Kueue has taken it up.
+        is_managed: bool,
+        /// Its group, and how many pods that is to have.
+        group: Option<Box<(String, usize)>>,
     },
     Other,
 }
@@ -66,6 +85,8 @@ pub struct Model {
     pub has_old_pods: bool,
     /// Whether Kueue saw it when it was last written. If not, its pods go through no queue.
     pub is_taken_up: bool,
+    /// Why the API server turns its pods down.
+    pub pod_failure: Option<String>,
 }
 
 /// Names a submission, or a Workload that has none.
@@ -74,6 +95,26 @@ pub struct Subject<'a> {
     pub kind: &'a str,
     pub namespace: &'a str,
     pub name: &'a str,
+}
+
+/// A [`Subject`] that owns its text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkName {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl WorkName {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { kind: &self.kind, namespace: &self.namespace, name: &self.name }
+    }
+}
+
+impl From<Subject<'_>> for WorkName {
+    fn from(Subject { kind, namespace, name }: Subject<'_>) -> Self {
+        Self { kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+    }
 }
 
 impl fmt::Display for Subject<'_> {
@@ -86,32 +127,48 @@ impl Submission {
     pub fn read(integration: Integration, object: &DynamicObject) -> Self {
         let (data, spec) = (&object.data, &object.data["spec"]);
         let label = |key: &str| object.labels().get(key).filter(|value| !value.is_empty()).cloned();
-        let scheduled = data.condition("PodScheduled");
+        let annotation = |key: &str| object.annotations().get(key).map(String::as_str);
+        let templates = pods::templates(data);
         // The pods of a group share one Workload.
         let is_gated = label(POD_GROUP).is_none() && pods::gates(spec).any(|gate| gate == ADMISSION_GATE);
+        let pod_class =
+            templates.iter().filter_map(|pod| pod["spec"]["priorityClassName"].as_str()).find(|own| !own.is_empty());
         Self {
             integration,
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),
             uid: object.uid().unwrap_or_default(),
             queue: label(QUEUE_LABEL),
+            has_label_on_pods: templates.iter().any(|pod| pod["metadata"]["labels"][QUEUE_LABEL].is_string()),
             priority_class: label(PRIORITY_LABEL),
-            parent: parent(object),
+            pod_priority_class: pod_class.map(|name| text::name(name).into()),
+            prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
+            user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),
+            parent: parent(&object.metadata),
+            is_from_cron_job: controller(&object.metadata).is_some_and(|owner| owner.kind == CRON_JOB),
             created: object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
             is_suspended: is_gated
                 || [spec, &spec["runPolicy"], &spec["rayClusterConfig"]].iter().any(|part| part["suspend"] == true),
+            is_held: is_held(&object.metadata),
             makes_gated_pods: has_gated_template(spec),
-            is_elastic: object.annotations().get(ELASTIC).is_some_and(|value| value == "true"),
+            is_elastic: annotation(ELASTIC) == Some("true"),
             is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
             form: match integration {
                 Integration::Deployment => Form::Model(Box::new(Model::read(data))),
                 Integration::Pod => Form::Pod {
                     is_ready: data.condition("Ready")["status"] == "True",
-                    unschedulable: (scheduled["reason"] == "Unschedulable")
-                        .then(|| text::plain(scheduled["message"].text(), 300)),
+                    is_managed: label(MANAGED_POD).is_some(),
+                    group: label(POD_GROUP)
+                        .zip(annotation(GROUP_SIZE).and_then(|size| size.parse().ok()))
+                        .map(Box::new),
                 },
+                Integration::Job => {
+                    let pods = pods_wanted(data);
+                    Form::Set { pods, lacks_some: data["status"]["active"].as_u64().unwrap_or(0) < pods }
+                }
                 Integration::StatefulSet | Integration::LeaderWorkerSet => {
-                    Form::Set { replicas: spec["replicas"].as_u64().unwrap_or(1) }
+                    let pods = spec["replicas"].as_u64().unwrap_or(1);
+                    Form::Set { pods, lacks_some: data["status"]["replicas"].as_u64().unwrap_or(0) < pods }
                 }
                 _ => Form::Other,
             },
@@ -123,7 +180,7 @@ impl Submission {
     }
 
     pub fn is_scaled_to_zero(&self) -> bool {
-        self.form == Form::Set { replicas: 0 } || self.model().is_some_and(|model| model.replicas == 0)
+        matches!(self.form, Form::Set { pods: 0, .. }) || self.model().is_some_and(|model| model.replicas == 0)
     }
 
     pub fn model(&self) -> Option<&Model> {
@@ -134,17 +191,35 @@ impl Submission {
     }
 }
 
-fn parent(object: &DynamicObject) -> Option<(Integration, String)> {
-    let owner = object.owner_references().iter().find(|owner| owner.controller == Some(true))?;
-    // The StatefulSets between a LeaderWorkerSet and its pods name no queue, and so are not read.
-    if let Some(set) = object.labels().get(LEADER_WORKER_SET) {
-        return Some((Integration::LeaderWorkerSet, set.clone()));
+pub fn is_held(metadata: &ObjectMeta) -> bool {
+    metadata.annotations.as_ref().and_then(|all| all.get(api::HOLD)).is_some_and(|value| value == "true")
+}
+
+pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
+    metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+}
+
+/// The submission that made an object.
+pub fn parent(metadata: &ObjectMeta) -> Option<(Integration, String)> {
+    let (owner, label) = (controller(metadata)?, |key: &str| metadata.labels.as_ref()?.get(key));
+    // What lies between these and their pods names no queue, and so is not read.
+    for (integration, key) in [(Integration::LeaderWorkerSet, LEADER_WORKER_SET), (Integration::JobSet, JOB_SET)] {
+        if let Some(set) = label(key) {
+            return Some((integration, set.clone()));
+        }
     }
     if owner.kind != "ReplicaSet" {
         return Some((Integration::of_kind(&owner.kind)?, owner.name.clone()));
     }
-    let deployment = owner.name.strip_suffix(object.labels().get("pod-template-hash")?)?.strip_suffix('-')?;
+    let deployment = owner.name.strip_suffix(label("pod-template-hash")?)?.strip_suffix('-')?;
     Some((Integration::Deployment, deployment.to_owned()))
+}
+
+/// How many pods a Job would run now.
+pub fn pods_wanted(job: &Value) -> u64 {
+    let at_once = job["spec"]["parallelism"].as_u64().unwrap_or(1);
+    let succeeded = job["status"]["succeeded"].as_u64().unwrap_or(0);
+    job["spec"]["completions"].as_u64().map_or(at_once, |all| all.saturating_sub(succeeded).min(at_once))
 }
 
 /// Each kind keeps its pod templates in another place.
@@ -167,7 +242,8 @@ impl Model {
     fn read(data: &Value) -> Self {
         let (spec, status) = (&data["spec"], &data["status"]);
         let pod: PodSpec = json::parse(&spec["template"]["spec"]).unwrap_or_default();
-        let replicas = spec["replicas"].as_u64().unwrap_or(1);
+        let topology = pods::topology_request(&spec["template"]["metadata"]["annotations"]);
+        let (replicas, failure) = (spec["replicas"].as_u64().unwrap_or(1), data.condition("ReplicaFailure"));
         let in_hundredths = |name: &str| {
             let written = &spec["strategy"]["rollingUpdate"][name];
             let percent = written.text().trim_end_matches('%').parse().unwrap_or(25);
@@ -177,7 +253,8 @@ impl Model {
         let max_unavailable = (in_hundredths("maxUnavailable") / 100).max((in_hundredths("maxSurge") == 0).into());
         Self {
             replicas,
-            replica: pods::demand(pod.amounts(), Some(&pod)),
+            replica: Demand { amounts: pods::asked(pod.amounts()), pod_sets: [pod.set(1, &topology)].into() },
+            pod_failure: (failure["status"] == "True").then(|| text::plain(failure["message"].text(), 1024)),
             max_unavailable: (spec["strategy"]["type"] != "Recreate").then_some(max_unavailable),
             is_taken_up: spec["template"]["metadata"]["annotations"].get(SUSPENDING_PARENT).is_some(),
             has_old_pods: status["replicas"].as_u64() > status["updatedReplicas"].as_u64().or(Some(0)),

@@ -19,7 +19,7 @@ pub fn apply<'d>(rules: &[Value], asked: &'d Demand, is_ignored: impl Fn(&str) -
         return Some(Cow::Borrowed(asked));
     }
     // Kueue works pod by pod, and the demand of several sets of pods is only their sum.
-    let count = Some(asked.of(PODS).floor()).filter(|_| !asked.is_divisible)?;
+    let count = Some(asked.of(PODS).floor()).filter(|_| !asked.is_divisible())?;
     let each = |resource: &str| asked.of(resource).scaled(1, count);
 
     let mut charged = Amounts::new();

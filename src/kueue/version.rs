@@ -57,6 +57,11 @@ impl Version {
         self >= Self([0, 18, 0])
     }
 
+    /// Whether it holds against a flavor what work asks of the label keys of the flavor's siblings.
+    pub fn tests_sibling_keys(self) -> bool {
+        self <= Self::OLDEST
+    }
+
     pub fn has_concurrent_admission(self) -> bool {
         self >= Self([0, 18, 0])
     }

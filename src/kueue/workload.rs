@@ -2,19 +2,21 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 
 use super::claims::Claims;
+use super::eviction::{Deactivation, Eviction};
+use super::reasons::{self, Meaning};
 use super::submission::Subject;
 use super::workload_body::Body;
-use crate::api::Integration;
+use crate::api::{self, Integration};
 use crate::base::json::{self, ValueExt};
 use crate::base::{Quantity, text};
 use crate::quota::{Account, Demand};
 
 const REPLACES: &str = "kueue.x-k8s.io/workload-slice-replacement-for";
+const GATED_BY: &str = "kueue.x-k8s.io/admission-gated-by";
 
 pub fn resource() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(super::GROUP, "v1beta2", "Workload"))
@@ -39,6 +41,10 @@ pub struct Workload {
     pub finished_at: Option<i64>,
     pub has_ready_pods: bool,
     pub is_active: bool,
+    /// The operator has deactivated it, and is the one to activate it again.
+    pub is_gated: bool,
+    /// The other controllers that keep it out of the line.
+    pub gated_by: Option<Box<str>>,
     /// It stands for no work of its own. From v0.19, Kueue keeps that of a StatefulSet at zero, out of the line. With
     /// concurrent admission it makes a variant of each Workload for each flavor, and the parent shows the outcome.
     pub is_dormant: bool,
@@ -59,19 +65,6 @@ pub struct Workload {
     pub pending_checks: Box<[String]>,
 }
 
-/// Why it lost its last admission.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Eviction {
-    /// `by` is the uid of the Job or pod that took its place.
-    Preempted {
-        by: String,
-    },
-    GangTimeout {
-        requeues: u64,
-        retry_at: Option<Timestamp>,
-    },
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Owner {
     pub integration: Integration,
@@ -85,6 +78,8 @@ pub struct Reservation {
     pub cluster_queue: String,
     pub since: i64,
     pub usage: Vec<(Account, Quantity)>,
+    /// Whether Kueue chose its nodes.
+    pub has_topology: bool,
 }
 
 impl Reservation {
@@ -116,6 +111,8 @@ impl Workload {
             created,
             queued_at: created,
             is_active: true,
+            is_gated: object.annotations().contains_key(api::GATED),
+            gated_by: object.annotations().get(GATED_BY).filter(|by| !by.is_empty()).map(|by| text::name(by).into()),
             is_dormant: object.owner_references().iter().any(|owner| owner.kind == "Workload"),
             owner,
             grows_from: object.annotations().get(REPLACES).and_then(|path| Some(path.split_once('/')?.1.into())),
@@ -140,12 +137,16 @@ impl Workload {
             cluster_queue: admission.cluster_queue.to_owned(),
             since: since("QuotaReserved").unwrap_or(self.created),
             usage: body.usage(),
+            has_topology: admission.has_topology(),
         });
         let (demand, refusal) = match reservation {
             Some(_) => (Demand::default(), None),
             None => (body.demand(), body.condition("QuotaReserved")),
         };
-        let rejection = refusal.filter(|_| body.condition("Requeued").is_some_and(|own| own.reason == "Inadmissible"));
+        let means = |type_: &str, meaning: Meaning| {
+            body.condition(type_).is_some_and(|condition| reasons::meaning(condition.reason) == Some(meaning))
+        };
+        let rejection = refusal.filter(|_| means("Requeued", Meaning::Inadmissible));
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
         Self {
             local_queue: body.spec.queue_name.to_owned(),
@@ -157,7 +158,7 @@ impl Workload {
             has_ready_pods: since("PodsReady").is_some(),
             is_active: body.spec.active != Some(false),
             is_dormant: self.is_dormant
-                || refusal.is_some_and(|condition| condition.reason == "OnHold")
+                || means("QuotaReserved", Meaning::ScaledToZero)
                     && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
             priority: body.spec.priority,
             demand,
@@ -168,7 +169,7 @@ impl Workload {
                 Claims::None
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
-            pending_message: refusal.map(|condition| text::plain(condition.message, 300).into()),
+            pending_message: refusal.map(|condition| text::plain(condition.message, 500).into()),
             eviction: Eviction::read(body).map(Box::new),
             pending_checks: checks
                 .map(|check| match check.message {
@@ -184,6 +185,24 @@ impl Workload {
         self.admitted_at.is_some()
     }
 
+    /// Why it is out of its queue, if it is.
+    pub fn deactivation(&self) -> Option<&Deactivation> {
+        match self.eviction.as_deref() {
+            _ if self.is_active => None,
+            Some(Eviction::Deactivated(cause)) => Some(cause),
+            _ => Some(&Deactivation::ByHand),
+        }
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        matches!(self.deactivation(), Some(Deactivation::TimedOut { .. }))
+    }
+
+    /// Kueue's message, if it has any of these in it.
+    pub fn says(&self, parts: &[&str]) -> Option<&str> {
+        self.pending_message.as_deref().filter(|words| parts.iter().any(|part| words.contains(part)))
+    }
+
     /// Its owner, or else itself.
     pub fn subject(&self) -> Subject<'_> {
         let (kind, name) =
@@ -195,22 +214,6 @@ impl Workload {
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         let first = self.subject();
         std::iter::once(first).chain(self.other_pods.iter().map(move |name| Subject { name, ..first }))
-    }
-}
-
-impl Eviction {
-    fn read(body: &Body<'_>) -> Option<Self> {
-        let (evicted, requeue) = (body.true_condition("Evicted")?, &body.status.requeue_state);
-        match evicted.reason {
-            "Preempted" => {
-                let by = evicted.message.split_once("JobUID: ").and_then(|(_, rest)| rest.split(')').next());
-                Some(Self::Preempted { by: by.unwrap_or_default().to_owned() })
-            }
-            "PodsReadyTimeout" => {
-                Some(Self::GangTimeout { requeues: requeue.count.unwrap_or(1), retry_at: requeue.requeue_at })
-            }
-            _ => None,
-        }
     }
 }
 
@@ -248,7 +251,7 @@ mod tests {
             let term = json!({"matchExpressions": [{"key": "k", "operator": "In", "values": vec!["v"; values]}]});
             let affinity = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}});
             let workload = read(json!({"spec": {"podSets": [{"template": {"spec": {"affinity": affinity}}}]}}));
-            assert_eq!(workload.demand.node_affinity.len(), terms);
+            assert_eq!(workload.demand.pod_sets[0].node_affinity.len(), terms);
         }
     }
 

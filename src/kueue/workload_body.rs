@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::pods::{self, Amounts, PodSpec, ResourceList};
 use crate::base::Quantity;
@@ -22,6 +24,7 @@ pub struct Spec<'a> {
     pub queue_name: &'a str,
     pub active: Option<bool>,
     pub priority: i64,
+    pub maximum_execution_time_seconds: Option<i64>,
     pub pod_sets: Vec<PodSet<'a>>,
 }
 
@@ -32,6 +35,7 @@ pub struct PodSet<'a> {
     count: Option<u64>,
     min_count: Option<u64>,
     template: Template,
+    topology_request: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,6 +81,7 @@ struct Assignment<'a> {
     count: u64,
     flavors: BTreeMap<&'a str, &'a str>,
     resource_usage: ResourceList,
+    topology_assignment: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,6 +113,12 @@ struct Reclaimable<'a> {
     count: u64,
 }
 
+impl Admission<'_> {
+    pub fn has_topology(&self) -> bool {
+        self.pod_set_assignments.iter().any(|set| set.topology_assignment.is_some())
+    }
+}
+
 impl<'a> Body<'a> {
     pub fn condition(&self, type_: &str) -> Option<&Condition<'a>> {
         self.status.conditions.iter().find(|condition| condition.type_ == type_)
@@ -136,10 +147,11 @@ impl<'a> Body<'a> {
 
     /// The least that it can start with.
     pub fn demand(&self) -> Demand {
-        let mut total = Amounts::new();
+        let (mut total, mut pod_sets) = (Amounts::new(), Vec::new());
         let mut charges = self.charges().into_iter().flatten();
         for set in &self.spec.pod_sets {
             let count = set.min_count.or(set.count).unwrap_or(1);
+            pod_sets.push(set.template.spec.set(count, &set.topology_request));
             match charges.next() {
                 Some(sum) => {
                     let others = sum.resources.amounts().filter(|(name, _)| *name != PODS);
@@ -151,7 +163,7 @@ impl<'a> Body<'a> {
                 ),
             }
         }
-        pods::demand(total, if let [only] = &self.spec.pod_sets[..] { Some(&only.template.spec) } else { None })
+        Demand { amounts: pods::asked(total), pod_sets: pod_sets.into() }
     }
 
     /// What it holds. Kueue takes back the quota of pods that will not run again.

@@ -15,8 +15,7 @@ use super::events::Note;
 use super::runtime::{Context, Pace, compute};
 use crate::api;
 use crate::cluster::Snapshot;
-use crate::explain::{self, Access, Cause, Scene, Why};
-use crate::facts::Facts;
+use crate::explain::{self, Access, Cause, Reader, Scene, Why};
 use crate::plan::{self, Closing};
 use crate::settings::Reason;
 
@@ -82,7 +81,7 @@ struct Round {
 }
 
 enum Trouble<'a> {
-    Stuck(Why<'a>),
+    Cause(Why<'a>),
     Late(&'a Closing),
     UncountedClaims,
 }
@@ -103,10 +102,11 @@ impl Schedule {
         }
         let scene = Scene::new(explain::Queues::new(facts, Access::Cluster, unqueued.clone()));
         let work = if closings.is_empty() { Vec::new() } else { scene.lineage.queued_work(facts, unqueued) };
-        let stuck = explain::stuck(&scene).into_iter().map(|(work, why)| (work, Trouble::Stuck(why)));
+        let stuck = explain::troubled(&scene).into_iter().map(|(work, why)| (work, Trouble::Cause(why)));
         let late = plan::latecomers(closings, &work).into_iter().map(|(work, closing)| (work, Trouble::Late(closing)));
         let uncounted = explain::with_uncounted_claims(&scene).map(|work| (work, Trouble::UncountedClaims));
-        let told: HashSet<_> = facts.events.iter().map(|event| key(&event.uid, &event.reason)).collect();
+        let told: HashSet<_> =
+            facts.events.iter().filter(|event| event.is_ours).map(|event| key(&event.uid, &event.reason)).collect();
 
         let earlier = std::mem::take(&mut self.0);
         let (mut due, mut turns) = (Vec::new(), BTreeMap::new());
@@ -117,7 +117,10 @@ impl Schedule {
                 due: now + SETTLING,
                 retry: FIRST_RETRY,
             });
-            if let (Trouble::Stuck(why), true) = (&trouble, entry.settles <= now) {
+            if let Trouble::Cause(why) = &trouble
+                && why.is_stuck()
+                && entry.settles <= now
+            {
                 *round.stuck.entry(why.reason()).or_default() += 1;
             }
             if told.contains(&key) {
@@ -133,7 +136,8 @@ impl Schedule {
             self.0.entry(key).and_modify(|entry| {
                 (entry.due, entry.retry) = (now + entry.retry, (entry.retry * 2).min(LONGEST_RETRY));
             });
-            round.notes.push(Note::on_work(work, trouble.reason(), trouble.message(facts)));
+            let reader = Reader { queues: &scene.queues, namespace: Some(&work.namespace) };
+            round.notes.push(Note::on_work(work, trouble.reason(), trouble.message(reader)));
         }
         let is_open = |(key, entry): &(&u64, &Entry)| !told.contains(key) || entry.settles > now;
         round.next_due = self.0.iter().filter(is_open).map(|(_, entry)| entry.due).min();
@@ -144,15 +148,15 @@ impl Schedule {
 impl Trouble<'_> {
     fn reason(&self) -> String {
         match self {
-            Self::Stuck(why) => why.reason().to_string(),
+            Self::Cause(why) => why.reason().to_string(),
             Self::Late(_) => Reason::QueueDraining.to_string(),
             Self::UncountedClaims => Reason::ClaimsNotCounted.to_string(),
         }
     }
 
-    fn message(&self, facts: &Facts) -> String {
+    fn message(&self, reader: Reader<'_>) -> String {
         match self {
-            Self::Stuck(why) => why.message(facts),
+            Self::Cause(why) => why.message(reader),
             Self::Late(closing) => closing.advice(),
             Self::UncountedClaims => explain::UNCOUNTED_CLAIMS.to_owned(),
         }
@@ -200,7 +204,7 @@ mod tests {
     #[test]
     fn an_event_is_sent_again_only_once_it_has_expired() {
         let (mut schedule, mut snapshot, start) = (Schedule::default(), stuck(&[("ml", 1)]), Instant::now());
-        let event = json!({"involvedObject": {"uid": "ml/j0"}, "reason": Cause::QueueNotFound.to_string()});
+        let event = json!({"involvedObject": {"uid": "ml/j0"}, "reportingComponent": api::NAME, "reason": Cause::QueueNotFound.to_string()});
         snapshot.facts.events.push(Arc::new(ObservedEvent::read(&serde_json::from_value(event).unwrap(), false)));
         assert_eq!(sent_at(&mut schedule, &snapshot, start, 0..100), [0; 0]);
         snapshot.facts.events.clear();

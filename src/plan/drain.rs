@@ -110,7 +110,7 @@ impl Drain {
             return;
         }
         let mut work: BTreeMap<Key, Vec<&Piece<'_>>> = BTreeMap::new();
-        for piece in planner.work() {
+        for piece in planner.work().iter().filter(|piece| !piece.is_set_aside) {
             piece.queues().for_each(|key| work.entry(key).or_default().push(piece));
         }
         let remembered: BTreeMap<_, _> =

@@ -51,7 +51,7 @@ impl Reliance {
         for work in &facts.submissions {
             let queue = work.queue.as_deref().unwrap_or_default();
             if work.integration.is_long_running() || last_second(&work.namespace, queue, None) >= Some(work.created) {
-                (work.subject(), queue, work.is_suspended, &work.priority_class).hash(&mut hasher);
+                (work.subject(), queue, work.is_suspended, work.is_held, &work.priority_class).hash(&mut hasher);
             }
         }
         for work in &facts.workloads {
@@ -65,6 +65,7 @@ impl Reliance {
                 .is_some_and(|last| is_replica || work.created <= last)
             {
                 (&work.uid, &work.local_queue, work.has_ready_pods, work.is_admitted(), reserved_in).hash(&mut hasher);
+                work.has_timed_out().hash(&mut hasher);
                 work.reservation
                     .iter()
                     .flat_map(|held| &held.usage)

@@ -1,14 +1,15 @@
 //! Whether a demand fits a queue. Kueue gives it one flavor in each resource group that it draws on.
 
-use super::account::{Account, Demand, Quota};
+use super::account::{Account, Quota};
+use super::demand::Demand;
 use super::tree::{Balance, Group, NodeId, Tree, Usage};
 use crate::base::Quantity;
 
 /// Why a demand does not fit one of those groups.
 #[derive(Debug)]
 pub enum Misfit<'t> {
-    /// It may use none of these flavors.
-    NoFlavor(Vec<&'t str>),
+    /// It may use none of its flavors.
+    NoFlavor,
     /// What keeps it out of each flavor that it may use.
     Short(Vec<Shortage<'t>>),
 }
@@ -35,11 +36,12 @@ impl Tree {
         for group in self.groups_for(queue, demand).rev() {
             let usable = usable(group, &allows);
             if usable.is_empty() {
-                return Err(Misfit::NoFlavor(group.iter().map(|flavor| flavor_name(flavor)).collect()));
+                return Err(Misfit::NoFlavor);
             }
             let room = |account: &Account| {
-                let pooled =
-                    |other: &&Account| other.resource == account.resource && (demand.is_divisible || *other == account);
+                let pooled = |other: &&Account| {
+                    other.resource == account.resource && (demand.is_divisible() || *other == account)
+                };
                 let accounts = usable.iter().copied().flatten().map(|(other, _)| other);
                 accounts.filter(pooled).map(|other| self.free(usage, queue, other)).sum()
             };
@@ -59,16 +61,23 @@ impl Tree {
         Ok(())
     }
 
-    /// How many times the queue could hold the demand at most; `None` if nothing limits that.
-    pub fn most_copies(&self, queue: NodeId, demand: &Demand, allows: impl Fn(&str) -> bool) -> Option<u128> {
+    /// How many more times the queue could hold the demand; `None` if nothing limits that.
+    pub fn most_copies(
+        &self,
+        usage: &Usage,
+        queue: NodeId,
+        demand: &Demand,
+        allows: impl Fn(&str) -> bool,
+    ) -> Option<u128> {
         let copies = |(account, _): &(Account, Quota)| {
-            self.free(&Usage::IDLE, queue, account).nanos().checked_div(demand.of(&account.resource).nanos())
+            self.free(usage, queue, account).nanos().checked_div(demand.of(&account.resource).nanos())
         };
         let in_flavor = |flavor: &FlavorQuotas| flavor.iter().filter_map(copies).min().unwrap_or_default();
         self.groups_for(queue, demand).map(|group| usable(group, &allows).into_iter().map(in_flavor).sum()).min()
     }
 
-    fn groups_for(&self, queue: NodeId, demand: &Demand) -> impl DoubleEndedIterator<Item = &Group> {
+    /// The groups that the demand draws on, with accelerators last.
+    pub fn groups_for(&self, queue: NodeId, demand: &Demand) -> impl DoubleEndedIterator<Item = &Group> {
         let is_asked = |(account, _): &(Account, Quota)| demand.of(&account.resource) > Quantity::ZERO;
         self.groups(queue).iter().filter(move |group| group.iter().take(1).flatten().any(is_asked))
     }
@@ -78,6 +87,6 @@ fn usable<'t>(group: &'t Group, allows: &impl Fn(&str) -> bool) -> Vec<&'t Flavo
     group.iter().map(Vec::as_slice).filter(|flavor| allows(flavor_name(flavor))).collect()
 }
 
-fn flavor_name(flavor: &FlavorQuotas) -> &str {
+pub fn flavor_name(flavor: &FlavorQuotas) -> &str {
     flavor.first().map_or("", |(account, _)| &account.flavor)
 }

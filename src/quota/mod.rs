@@ -5,12 +5,14 @@
 
 mod account;
 mod cut;
+mod demand;
 mod fit;
 #[cfg(test)]
 mod tests;
 mod tree;
 
-pub use account::{Account, Demand, PODS, Quota, no_limit};
+pub use account::{Account, PODS, Quota, no_limit};
 pub use cut::{Cut, Portion, Supply};
-pub use fit::{Misfit, Shortage};
-pub use tree::{Balance, Member, NodeId, Tree, Usage};
+pub use demand::{Amounts, Demand, PodSet, TopologyRequest};
+pub use fit::{Misfit, Shortage, flavor_name};
+pub use tree::{Balance, Group, Member, NodeId, Tree, Usage};

@@ -1,4 +1,5 @@
-use super::account::{Account, Demand, Quota};
+use super::account::{Account, Quota};
+use super::demand::{Demand, PodSet};
 use super::tree::{Member, Tree, Usage};
 use crate::base::Quantity;
 
@@ -51,9 +52,10 @@ fn only_several_sets_of_pods_may_spread_over_flavors() {
     let flavor =
         |name: &str| vec![(Account::new(name, "gpu"), Quota { nominal: Quantity::whole(2), ..Quota::default() })];
     let tree = Tree::new([Member { name: "q", cohort: None, groups: Some(vec![vec![flavor("a"), flavor("b")]]) }], []);
-    for (is_divisible, allowed, fits) in [(false, "ab", false), (true, "ab", true), (true, "a", false)] {
-        let demand = Demand { amounts: [("gpu".into(), Quantity::whole(3))].into(), is_divisible, ..Demand::default() };
+    for (sets, allowed, fits) in [(1, "ab", false), (2, "ab", true), (2, "a", false)] {
+        let pod_sets = vec![PodSet::default(); sets].into();
+        let demand = Demand { amounts: [("gpu".into(), Quantity::whole(3))].into(), pod_sets };
         let fit = tree.fit(&Usage::IDLE, tree.queue("q").unwrap(), &demand, |flavor| allowed.contains(flavor));
-        assert_eq!(fit.is_ok(), fits, "{is_divisible} {allowed}");
+        assert_eq!(fit.is_ok(), fits, "{sets} {allowed}");
     }
 }

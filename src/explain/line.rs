@@ -1,0 +1,122 @@
+//! The order in which Kueue considers waiting work, and each piece's place in it.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::flavors;
+use super::queues::{Access, Queue};
+use super::scene::{InLine, Line, Scene};
+use super::why::{Asker, Place};
+use crate::kueue::eviction::Eviction;
+use crate::kueue::live::Activity;
+use crate::kueue::live_configuration::LiveConfiguration;
+use crate::kueue::submission::Subject;
+use crate::kueue::workload::Workload;
+
+const MOST_NAMED: usize = 4;
+
+/// Lower is earlier.
+pub fn rank<'w>(scene: &Scene<'_>, workload: &'w Workload) -> (Reverse<i64>, i64, &'w str) {
+    let goes_to_the_back = match workload.eviction.as_deref() {
+        Some(Eviction::GangTimeout { .. }) => {
+            !scene.queues.configuration.is_some_and(LiveConfiguration::requeues_by_creation)
+        }
+        Some(Eviction::CheckRetry { .. }) => true,
+        _ => false,
+    };
+    let since = workload.evicted_at.filter(|_| goes_to_the_back).unwrap_or(workload.created);
+    (Reverse(workload.priority), since, &workload.uid)
+}
+
+/// `None` if it is not in line, or if the order cannot be told.
+pub fn number(scene: &Scene<'_>, workload: &Workload) -> Option<usize> {
+    let queue = scene.queues.route(&workload.namespace, &workload.local_queue).ok()??;
+    let (line, position) = find(scene, queue, workload).filter(|_| !queue.live.spec.orders_by_usage())?;
+    Some(line.entries[position].place)
+}
+
+/// Its number is 0 where [`number`] is `None`.
+pub(super) fn place<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Place<'s> {
+    let Some((line, position)) = find(scene, queue, workload).filter(|_| !queue.live.spec.orders_by_usage()) else {
+        return Place { number: 0, ahead: Vec::new() };
+    };
+    let own = &line.entries[position];
+    let rivals = line.entries.iter().filter(|other| other.lanes & own.lanes != 0);
+    let ahead = rivals.take(MOST_NAMED.min(own.place - 1)).map(|other| name(scene, other)).collect();
+    Place { number: own.place, ahead }
+}
+
+/// The work ahead of it that a strict queue never gets past.
+pub(super) fn blocker<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<Subject<'s>> {
+    if !queue.live.spec.is_strict() || queue.live.spec.orders_by_usage() {
+        return None;
+    }
+    let (line, position) = find(scene, queue, workload)?;
+    Some(name(scene, &line.entries[line.blocker.filter(|blocker| *blocker < position)?]))
+}
+
+fn name<'s>(scene: &'s Scene<'_>, entry: &InLine) -> Subject<'s> {
+    scene.lineage.name(&scene.queues.facts.workloads[entry.workload])
+}
+
+fn find<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<(&'s Line, usize)> {
+    let facts = scene.queues.facts;
+    let by_queue = scene.memo.lines.get_or_init(|| {
+        let mut by_queue: BTreeMap<_, (Vec<_>, OnceCell<_>)> = BTreeMap::new();
+        for (index, workload) in facts.workloads.iter().enumerate().filter(|(_, workload)| is_considered(workload)) {
+            if let Some(local) = facts.local_queue(&workload.namespace, &workload.local_queue)
+                && local.activity != Some(Activity::Held)
+                && let Some(id) = local.bound_queue().and_then(|name| scene.queues.tree.queue(name))
+            {
+                by_queue.entry(id).or_default().0.push(index);
+            }
+        }
+        by_queue
+    });
+    let (waiting, line) = by_queue.get(&queue.id).filter(|_| scene.queues.access >= Access::Queues)?;
+    let (line, own) = (line.get_or_init(|| form(scene, queue, waiting)), rank(scene, workload));
+    Some((line, line.entries.binary_search_by_key(&own, |entry| rank(scene, &facts.workloads[entry.workload])).ok()?))
+}
+
+fn is_considered(workload: &Workload) -> bool {
+    workload.reservation.is_none()
+        && workload.is_active
+        && workload.gated_by.is_none()
+        && workload.eviction.as_deref().and_then(Eviction::retry_at).is_none()
+}
+
+/// A queue that is not strict passes over what can never fit, and work there competes only for the flavors it may have.
+fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
+    let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
+    let mut waiting: Vec<_> = waiting.iter().map(|index| (*index, &*queues.facts.workloads[*index])).collect();
+    waiting.retain(|(_, own)| {
+        queues.facts.is_open(&queue.live.spec, &own.namespace) && own.claims.certain_fault(is_strict).is_none()
+    });
+    waiting.sort_by_key(|(_, workload)| rank(scene, workload));
+
+    let (mut line, mut counts) = (Line { entries: Vec::new(), blocker: None }, BTreeMap::<u64, usize>::new());
+    for (index, workload) in waiting {
+        if queues.turns_down(Some(queue), workload, Asker::Work).is_some() {
+            if !is_strict {
+                continue;
+            }
+            line.blocker.get_or_insert(line.entries.len());
+        }
+        let lanes = if is_strict { None } else { lanes(scene, queue, workload) }.unwrap_or(u64::MAX);
+        *counts.entry(lanes).or_default() += 1;
+        let place = counts.iter().filter(|(others, _)| *others & lanes != 0).map(|(_, count)| count).sum();
+        line.entries.push(InLine { workload: index, lanes, place });
+    }
+    line
+}
+
+/// Of its scarcest group, which is that of its accelerators if it has any.
+fn lanes(scene: &Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<u64> {
+    let (queues, tree) = (&scene.queues, &scene.queues.tree);
+    let demand = queues.charge_of(workload)?;
+    let scarcest = tree.groups_for(queue.id, &demand).next_back()?;
+    let is_own = |name: &str| flavors::names(scarcest).any(|own| own == name) && queues.allows(queue, &demand, name);
+    let all = tree.groups(queue.id).iter().flat_map(flavors::names).zip((0..u64::BITS).cycle());
+    all.filter(|(name, _)| is_own(name)).map(|(_, bit)| 1 << bit).reduce(|lanes, lane| lanes | lane)
+}

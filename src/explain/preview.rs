@@ -1,0 +1,70 @@
+//! What would become of work that is not submitted yet.
+
+use super::queues::{Access, Queue};
+use super::scene::Scene;
+use super::why::{Entry, Obstacle, Start, Turn, Why};
+use super::{crowding, entry, holders, line, obstacle, start, turn};
+use crate::kueue::submission::Submission;
+use crate::kueue::workload::Workload;
+use crate::quota::{PodSet, Usage};
+
+/// What the API server has said to a dry run of the work, and of one of its pods.
+#[derive(Clone, Copy)]
+pub struct Rejections<'a> {
+    pub of_work: Option<&'a str>,
+    pub of_pod: Option<&'a str>,
+}
+
+/// The scene holds both `work` and `workload`, which is what Kueue would make of it, or of one replica.
+pub fn preview<'s>(
+    scene: &'s Scene<'_>,
+    work: &'s Submission,
+    workload: &'s Workload,
+    rejections: Rejections<'s>,
+) -> Why<'s> {
+    let Some(name) = work.queue.as_deref().filter(|_| !scene.queues.lacks_kueue()) else {
+        return entry::of(scene, work);
+    };
+    let obstacle = entry::way_in(&scene.queues, work, name).err().or_else(|| obstacle::of(scene, workload));
+    let rejected = rejections.of_work.map(|words| Entry::Denied(words).into());
+    let rejected = rejected.or(rejections.of_pod.map(|words| start::rejected_with(words).into()));
+    let held = work.is_held.then(|| Obstacle::Held { work: work.subject() }.into());
+    let causes = obstacle.into_iter().chain(rejected).chain(held);
+    if let Some(why) = causes.min_by_key(|why: &Why<'_>| !why.is_stuck()) {
+        return why;
+    }
+    let queue = scene.queues.route(&work.namespace, name).ok().flatten();
+    match (queue.filter(|_| scene.queues.access >= Access::Queues), turn::of(scene, workload)) {
+        _ if work.is_scaled_to_zero() => Entry::ScaledToZero.into(),
+        (None, _) => Entry::OutOfSight.into(),
+        (Some(queue), Why::Turn(Turn::Pending(_))) => with_quota(scene, queue, work, workload),
+        (Some(queue), Why::Turn(Turn::Short { .. })) if would_preempt(scene, queue, workload) => {
+            Turn::WouldStart { queue: queue.name, evicts: true }.into()
+        }
+        (_, wait) => wait,
+    }
+}
+
+fn would_preempt(scene: &Scene<'_>, queue: Queue<'_>, workload: &Workload) -> bool {
+    let is_considered = !queue.live.spec.is_strict() || line::place(scene, queue, workload).number == 1;
+    let shortages = turn::shortages(scene, queue, workload);
+    is_considered
+        && shortages.iter().any(|shortage| holders::would_make_room(scene, queue, shortage, workload.priority))
+}
+
+fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, workload: &Workload) -> Why<'s> {
+    let Some(charge) = scene.queues.charge_of(workload) else { return Turn::Pending(None).into() };
+    let wanted = work.model().map_or(1, |model| model.replicas);
+    let [now, ever] =
+        [&scene.usage, &Usage::IDLE].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
+    if wanted > 1 && now < wanted {
+        return Turn::SomeWouldStart { queue: queue.name, now, ever, wanted }.into();
+    }
+    let of_all = |pods: &PodSet| {
+        crowding::of(scene, Some(queue), &PodSet { count: pods.count.saturating_mul(wanted), ..pods.clone() })
+    };
+    match workload.demand.pod_sets.iter().find_map(of_all) {
+        Some(crowding) => Start::Crowded(crowding).into(),
+        None => Turn::WouldStart { queue: queue.name, evicts: false }.into(),
+    }
+}
