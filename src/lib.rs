@@ -12,6 +12,7 @@ mod explain;
 mod facts;
 mod import;
 mod kueue;
+mod limits;
 mod object;
 mod operator;
 mod plan;

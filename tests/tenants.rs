@@ -30,7 +30,9 @@ fn the_kinds_that_a_tenant_can_put_before_the_operator_are_known() {
         "serviceaccounts",
         "services",
         "deployments.apps",
+        "replicasets.apps",
         "statefulsets.apps",
+        "cronjobs.batch",
         "jobs.batch",
         "poddisruptionbudgets.policy",
     ];

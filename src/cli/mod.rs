@@ -5,16 +5,22 @@ mod assumed;
 mod capacity;
 mod cluster_files;
 mod connection;
+mod dry_run;
 mod error;
+mod hold;
 mod import;
 mod input;
+mod inquiry;
+mod list;
 mod output;
 mod plan;
+mod queue_table;
 mod reading;
 mod run;
 mod scope;
 mod status;
 mod why;
+mod work_table;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -53,10 +59,18 @@ enum Command {
     Import(import::Args),
     /// Show how many GPUs the cluster can provision, source by source
     Capacity(capacity::Args),
-    /// Show each queue's use against its quota, or the state of one piece of work
+    /// Show each queue's use against its quota, or the state of one queue, cohort or piece of work
     Status(status::Args),
-    /// Say why a Job, a Deployment or other work waits
+    /// List the work that runs and waits, in Kueue's order
+    List(list::Args),
+    /// Say why a Job, a Deployment or other work waits, or whether it would
     Why(why::Args),
+    /// Take work out of its queue until it is released. If it runs, it is stopped and gives up its quota
+    ///
+    /// Exits with 1 if that work cannot be held.
+    Hold(hold::Args),
+    /// Put held work back in line, at the place that its age gives it
+    Release(hold::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinition
@@ -82,6 +96,9 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
     match command {
         Command::Plan(args) => return plan::run(&connection, args).await.map(verdict),
         Command::Import(args) => return import::run(&connection, args).await.map(verdict),
+        Command::Hold(args) => return hold::run(&connection, args, true).await.map(verdict),
+        Command::Release(args) => return hold::run(&connection, args, false).await.map(verdict),
+        Command::List(args) => list::run(&connection, args).await?,
         Command::Capacity(args) => capacity::run(&connection, args).await?,
         Command::Status(args) => status::run(&connection, args).await?,
         Command::Why(args) => why::run(&connection, args).await?,

@@ -13,7 +13,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const HEADING: Style = Style::new().bold();
 
-const WIDTH: usize = 80;
+pub const WIDTH: usize = 80;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -29,6 +29,11 @@ pub fn paint(style: Style, text: impl Display) -> String {
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> io::Result<()> {
     print_frame("", text).map(drop)
+}
+
+/// On standard error, beside a report.
+pub fn tell(line: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "{line}")
 }
 
 /// Writes `control` as it is, then the text. Returns whether anyone still reads.
@@ -53,6 +58,11 @@ pub fn wrap(paragraph: &str) -> Vec<String> {
 /// A paragraph after the report, if there is one.
 pub fn note(text: Option<&str>) -> Vec<String> {
     text.into_iter().flat_map(|text| std::iter::once(String::new()).chain(wrap(&format!("Note: {text}")))).collect()
+}
+
+/// A report, and what it leaves out.
+pub fn page(lines: &[String], missing: Option<&str>) -> String {
+    [lines, &note(missing)].concat().join("\n") + "\n"
 }
 
 pub fn print_lines(lines: &[String]) -> io::Result<()> {

@@ -1,43 +1,114 @@
-//! `wq why`: why one piece of work waits.
+//! `wq why`: why one piece of work waits, or whether it would.
 
-use jiff::Timestamp;
+use std::path::{Path, PathBuf};
+
+use kube::api::DynamicObject;
 
 use super::connection::Connection;
 use super::error::Error;
+use super::inquiry::Inquiry;
 use super::output::{self, BAD, DOUBTFUL, Format, GOOD, paint};
-use super::scope::Scope;
+use super::{dry_run, input};
+use crate::base::{text, yaml};
 use crate::explain::{Cause, Outlook};
-use crate::view::{Target, WhyReport};
+use crate::view::{Draft, Report, Target, Topic, WhyReport};
+
+const MOST_MEBIBYTES: u64 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The work, such as job/train or deployment/llm
-    #[arg(value_name = "KIND/NAME")]
-    target: Target,
+    #[arg(value_name = "KIND/NAME", required_unless_present = "file")]
+    target: Option<Target>,
+    /// Say whether the work in this file would start now, without submitting it; - is standard input
+    #[arg(short, long, conflicts_with = "target")]
+    file: Option<PathBuf>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
 }
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    let (scope, snapshot) = Scope::read(connection, Some(&args.target)).await?;
-    let scene = scope.scene(&snapshot);
-    let why = scope.report(&scene, &args.target, Timestamp::now().as_second())?.why;
-    match args.output {
-        Format::Json => output::print(&output::json(&why))?,
-        Format::Text => output::print_lines(&[lines(&why), output::note(why.missing)].concat())?,
+    let drafts = args.file.as_deref().map(|file| read(file, connection.namespace.as_deref())).transpose()?;
+    let inquiry = Inquiry::open(connection).await?;
+    if let Some(target) = &args.target {
+        return show(&inquiry, inquiry.topic(target).await?, args.output, "").await;
+    }
+    for (index, (namespace, draft)) in drafts.into_iter().flatten().enumerate() {
+        let inquiry = Inquiry {
+            client: inquiry.client.clone(),
+            namespace: namespace.unwrap_or_else(|| inquiry.namespace.clone()),
+        };
+        let draft = dry_run::try_out(&inquiry.client, &inquiry.namespace, draft).await;
+        show(&inquiry, Topic::Draft(draft.into()), args.output, if index == 0 { "" } else { "\n" }).await?;
     }
     Ok(())
 }
 
-pub fn lines(why: &WhyReport<'_>) -> Vec<String> {
+async fn show(inquiry: &Inquiry, topic: Topic, format: Format, separator: &str) -> Result<(), Error> {
+    let is_draft = matches!(topic, Topic::Draft(_));
+    let Report::Work(report) = inquiry.ask(topic).await? else {
+        return Err(Error::Cluster("only work waits; for a queue or a cohort, use wq status".to_owned()));
+    };
+    let shown = match format {
+        Format::Json => output::json(&report.why),
+        Format::Text => output::page(&lines(&report.why, is_draft), report.why.missing.as_deref()),
+    };
+    Ok(output::print(&format!("{separator}{shown}"))?)
+}
+
+/// Each piece of work in the file, with the namespace that it names.
+fn read(file: &Path, asked_namespace: Option<&str>) -> Result<Vec<(Option<String>, Draft)>, Error> {
+    let mut objects = Vec::new();
+    let listed = yaml::for_each_object(&input::read_text(file, MOST_MEBIBYTES)?, |object| {
+        objects.push(object);
+        Ok::<_, yaml::Error>(())
+    });
+    listed.map_err(|error| input::fault(file, error))?;
+    let mut drafts = Vec::new();
+    for object in objects {
+        let object: DynamicObject = crate::base::json::parse::<Option<_>>(&object)
+            .map_err(|why| {
+                input::fault(
+                    file,
+                    format_args!("{why}; names, labels and annotations are text, so quote a number there"),
+                )
+            })?
+            .ok_or_else(|| input::fault(file, "a document is empty"))?;
+        let namespace = object.metadata.namespace.clone().filter(|name| !name.is_empty());
+        let Some(draft) = Draft::of(object) else { continue };
+        if let Some(own) = &namespace {
+            input::dns_label(own)
+                .map_err(|rule| input::fault(file, format_args!("metadata.namespace {}: {rule}", text::quoted(own))))?;
+            if let Some(asked) = asked_namespace.filter(|asked| asked != own) {
+                return Err(input::fault(
+                    file,
+                    format_args!("metadata.namespace is {own}, and -n says {asked}; drop one of them"),
+                ));
+            }
+        }
+        drafts.push((namespace, draft));
+    }
+    if drafts.is_empty() {
+        return Err(input::fault(file, format_args!("it holds no {}; check its kind", Draft::KINDS)));
+    }
+    Ok(drafts)
+}
+
+pub fn lines(why: &WhyReport, is_draft: bool) -> Vec<String> {
     let verdict = match (why.outlook, why.reason) {
         (_, Cause::NamespaceNotQueued | Cause::IntegrationDisabled) => paint(BAD, "will never be admitted"),
         (_, Cause::RolloutBlocked) => paint(BAD, "will never finish its rollout"),
         (_, Cause::CannotGrow) => paint(BAD, "will never grow as it is"),
+        (_, Cause::LabelMisplaced) => paint(BAD, "is not queued"),
+        (_, Cause::TimedOut) => paint(BAD, "has been stopped"),
+        (_, Cause::WouldStart) => paint(GOOD, "would start now"),
+        (Outlook::Stuck, _) if is_draft => paint(BAD, "would never start as it is"),
         (Outlook::Stuck, _) => paint(BAD, "will never start as it is"),
-        (Outlook::Waiting, _) => paint(DOUBTFUL, "is waiting"),
-        (Outlook::NotWaiting, _) => paint(GOOD, "is not waiting"),
+        (Outlook::Waiting, _) => paint(DOUBTFUL, if is_draft { "would wait" } else { "is waiting" }),
+        (Outlook::NotWaiting, _) => paint(GOOD, if is_draft { "would not wait" } else { "is not waiting" }),
     };
-    std::iter::once(format!("{} {verdict}: {}", why.subject, why.reason)).chain(output::wrap(&why.message)).collect()
+    std::iter::once(format!("{} {verdict}: {}", why.work.subject(), why.reason))
+        .chain(output::wrap(&why.message))
+        .collect()
 }

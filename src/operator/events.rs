@@ -13,6 +13,7 @@ use crate::api::status::Phase;
 use crate::api::{self, Addon};
 use crate::base::{json, text};
 use crate::kueue::submission::Submission;
+use crate::plan::changes::{Action, Change};
 
 const LONGEST_NOTE: usize = 1024;
 
@@ -26,6 +27,21 @@ pub struct Note {
 
 impl Note {
     pub fn on_phase(addon: &Addon, phase: Phase, message: &str) -> Self {
+        let is_warning = matches!(phase, Phase::Refused | Phase::Failed);
+        Self { is_warning, ..Self::on_addon(addon, phase.to_string(), message.to_owned()) }
+    }
+
+    pub fn on_change(addon: &Addon, changes: &[Change]) -> Self {
+        let describe = |change: &Change| match &change.fields[..] {
+            fields if fields.is_empty() || change.action == Action::Create => change.headline(),
+            fields => format!("{} ({})", change.headline(), text::list(fields)),
+        };
+        let all: Vec<_> = changes.iter().map(describe).collect();
+        let summary = if all.is_empty() { "no queue changes".to_owned() } else { all.join("; ") };
+        Self::on_addon(addon, "Changed".to_owned(), format!("Generation {} is accepted: {summary}", addon.generation()))
+    }
+
+    fn on_addon(addon: &Addon, reason: String, message: String) -> Self {
         let regarding = ObjectReference {
             api_version: Some(api::API_VERSION.to_owned()),
             kind: Some(api::KIND.to_owned()),
@@ -34,8 +50,7 @@ impl Note {
             ..ObjectReference::default()
         };
         let name = format!("{}.{:x}", api::NAME, Timestamp::now().as_nanosecond());
-        let is_warning = matches!(phase, Phase::Refused | Phase::Failed);
-        Self { name, regarding, is_warning, reason: phase.to_string(), message: message.to_owned() }
+        Self { name, regarding, is_warning: false, reason, message }
     }
 
     /// Its name follows from the work and the reason, so there are never two.

@@ -1,10 +1,11 @@
 //! The operator process. Every copy watches the cluster and serves the webhook and the probes;
-//! the one that holds the lease also reconciles, and tells the authors of stuck work.
+//! the one that holds the lease also reconciles, carries out holds, and tells the authors of stuck work.
 //!
 //! The lease, the probes, the webhook and each watch are tasks of their own, and whatever takes
 //! thought runs on further threads. So no amount of work in the cluster holds one of them up.
 
 mod events;
+mod gate;
 mod probes;
 mod reconcile;
 mod runtime;
@@ -87,6 +88,7 @@ async fn lead_when_elected(context: &Arc<Context>) -> Infallible {
         tokio::select! {
             () = context.tenure.until(false) => {}
             never = Reconciler::new(context, closings).run() => match never {},
+            never = gate::run(context) => match never {},
             never = stuck_work::run(context, heard_closings) => match never {},
         }
         context.metrics.set_leading(false);

@@ -47,7 +47,7 @@ fn unreadiness(context: &Context, has_synced: &AtomicBool) -> Option<String> {
         return Some(unready.to_string());
     }
     has_synced.store(true, Ordering::Relaxed);
-    let lacks_certificate = context.config.webhook_address.is_some() && !webhook::is_trusted(&context.store);
+    let lacks_certificate = context.config.webhook_address.is_some() && !webhook::is_ready(context);
     lacks_certificate.then(|| "the webhook has no trusted certificate yet".to_owned())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::usage::ResourceUse;
 use crate::base::Quantity;
@@ -10,13 +10,13 @@ use crate::explain::Scene;
 use crate::object::{Key, Kind};
 use crate::quota::{self, Account, NodeId};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct CohortUse {
     pub name: String,
     pub parent: Option<String>,
     pub resources: Vec<ResourceUse>,
     /// Whether it has a Cohort object, and is more than a name that queues share.
-    #[serde(skip)]
+    #[serde(rename = "declared")]
     pub is_declared: bool,
 }
 

@@ -1,16 +1,26 @@
 //! Reports, as data. A field's name is its JSON key, and what shows them holds no rule or sum of its own.
 
 mod cohorts;
+mod detail;
+mod draft;
+mod list;
+mod nodes;
 mod overview;
 mod plan_report;
+mod question;
 mod tally;
 mod target;
 mod usage;
+mod viewer;
 mod work;
 
 pub use cohorts::CohortUse;
+pub use detail::Detail;
+pub use draft::Draft;
+pub use list::{Filter, WorkRow, WorkState};
 pub use overview::{Overview, QueueState, QueueUse};
 pub use plan_report::PlanReport;
-pub use target::Target;
+pub use question::{Question, Report, Standpoint, Topic};
+pub use target::{Target, TargetKind};
 pub use usage::ResourceUse;
 pub use work::{WhyReport, WorkReport};

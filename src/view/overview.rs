@@ -1,43 +1,59 @@
 //! Each queue's use against its quota.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::cohorts::{self, CohortUse};
+use super::nodes::{self, HeldOutside, Unavailable};
 use super::tally::Tally;
 use super::usage::ResourceUse;
-use crate::api::status::{Phase, Status};
+use super::viewer::Viewer;
+use crate::api::status::Phase;
 use crate::base::Quantity;
-use crate::explain::{self, Access, Scene};
-use crate::facts::Facts;
+use crate::explain::{self, Access};
 use crate::kueue::live::{Activity, Detail, Live};
-use crate::kueue::submission::Subject;
+use crate::kueue::submission::WorkName;
 use crate::kueue::workload::Workload;
 use crate::object::Kind;
 use crate::quota::Account;
 
-#[derive(Debug, Serialize)]
-pub struct Overview<'a> {
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Overview {
     pub phase: Option<Phase>,
-    /// Sorted by cohort, with the queues outside any last.
+    /// The ClusterQueues or, for someone with rights in one namespace, its LocalQueues.
     pub queues: Vec<QueueUse>,
+    /// Beside those LocalQueues.
+    pub cluster_queues: Option<Vec<QueueUse>>,
     pub cohorts: Vec<CohortUse>,
-    pub stuck: Vec<Subject<'a>>,
+    pub priority_classes: Vec<PriorityClass>,
+    pub outside: Option<Vec<HeldOutside>>,
+    pub unavailable: Option<Vec<Unavailable>>,
+    pub stuck: Vec<WorkName>,
     /// What the user's rights leave out.
-    pub missing: Option<&'a str>,
-    #[serde(skip)]
+    pub missing: Option<String>,
     pub lacks_kueue: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PriorityClass {
+    pub name: String,
+    pub value: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct QueueUse {
-    /// ClusterQueue, or LocalQueue for a user who cannot see those.
     pub kind: Kind,
     pub name: String,
     pub cohort: Option<String>,
+    /// That which a LocalQueue leads to.
+    pub cluster_queue: Option<String>,
     pub state: QueueState,
+    /// It goes once its work is done.
+    pub draining: bool,
     /// Why its quota is not known.
     pub problem: Option<String>,
     pub resources: Vec<ResourceUse>,
@@ -45,35 +61,50 @@ pub struct QueueUse {
     pub tally: Tally,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum QueueState {
     Active,
     Held,
     Inactive,
 }
 
-impl<'a> Overview<'a> {
-    /// `now` is in Unix seconds.
-    pub fn of(scene: &'a Scene<'_>, status: Option<&Status>, missing: Option<&'a str>, now: i64) -> Self {
-        let mut queues = if scene.queues.access >= Access::Queues {
-            cluster_queues(scene, now)
-        } else {
-            local_queues(scene.queues.facts, now)
+impl Overview {
+    pub(super) fn of(viewer: Viewer<'_>, phase: Option<Phase>) -> Self {
+        let (scene, sees_quota) = (viewer.scene, viewer.scene.queues.access >= Access::Queues);
+        let (queues, cluster_queues) = match viewer.reader.namespace {
+            _ if !sees_quota => (local_queues(viewer), None),
+            Some(_) => (local_queues(viewer), Some(cluster_queues(viewer))),
+            None => (cluster_queues(viewer), None),
         };
-        queues.sort_by_cached_key(|queue| (queue.cohort.is_none(), queue.cohort.clone()));
-        let stuck = explain::stuck(scene).into_iter().map(|(work, _)| work.subject()).collect();
+        let troubled = explain::troubled(scene).into_iter();
+        let stuck = troubled.filter(|(work, why)| why.is_stuck() && viewer.reader.sees(&work.namespace));
+        let classes =
+            scene.queues.facts.priority_classes().map(|(name, value)| PriorityClass { name: name.to_owned(), value });
+        let mut priority_classes: Vec<_> = classes.collect();
+        priority_classes.sort_by_key(|class| Reverse(class.value));
         Self {
-            phase: status.and_then(|status| status.phase),
+            phase,
             queues,
-            cohorts: if scene.queues.access >= Access::Queues { cohorts::of(scene) } else { Vec::new() },
-            stuck,
-            missing,
+            cluster_queues,
+            cohorts: if sees_quota { cohorts::of(scene) } else { Vec::new() },
+            priority_classes,
+            outside: nodes::held_outside(viewer).filter(|_| sees_quota && !scene.queues.lacks_kueue()),
+            unavailable: nodes::unavailable(viewer),
+            stuck: stuck.map(|(work, _)| work.subject().into()).collect(),
+            missing: missing(viewer),
             lacks_kueue: scene.queues.lacks_kueue(),
         }
     }
 }
 
-fn cluster_queues(scene: &Scene<'_>, now: i64) -> Vec<QueueUse> {
+pub(super) fn missing(viewer: Viewer<'_>) -> Option<String> {
+    let unnamed = |own| format!("Work outside namespace {own} is counted, and not named.");
+    viewer.missing.map(str::to_owned).or(viewer.reader.namespace.map(unnamed))
+}
+
+/// Sorted by cohort, with the queues outside any last.
+pub(super) fn cluster_queues(viewer: Viewer<'_>) -> Vec<QueueUse> {
+    let scene = viewer.scene;
     let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
     let work = facts.workloads_by(|workload| facts.queue_of(workload));
     let queue_use = |live: &Live| {
@@ -84,13 +115,15 @@ fn cluster_queues(scene: &Scene<'_>, now: i64) -> Vec<QueueUse> {
             .into_iter()
             .map(|(account, used)| ResourceUse::of_queue(account, used, tree.balance(&scene.usage, id, account)));
         let cohort = tree.cohort(id).map(|cohort| tree.name(cohort).to_owned());
-        Some(QueueUse::new(live, cohort, resources.collect(), work.get(&Some(live.key.name.as_str())), now))
+        Some(QueueUse::new(live, cohort, resources.collect(), work.get(&Some(live.key.name.as_str())), viewer))
     };
-    facts.of_kind(Kind::ClusterQueue).filter_map(queue_use).collect()
+    let mut queues: Vec<_> = facts.of_kind(Kind::ClusterQueue).filter_map(queue_use).collect();
+    queues.sort_by_cached_key(|queue| (queue.cohort.is_none(), queue.cohort.clone()));
+    queues
 }
 
-/// For a user who cannot see quotas.
-fn local_queues(facts: &Facts, now: i64) -> Vec<QueueUse> {
+fn local_queues(viewer: Viewer<'_>) -> Vec<QueueUse> {
+    let facts = viewer.scene.queues.facts;
     let work = facts.workloads_by(|workload| (&workload.namespace, &workload.local_queue));
     let queue_use = |live: &Live| {
         let work = work.get(&(&live.key.namespace, &live.key.name));
@@ -105,10 +138,10 @@ fn local_queues(facts: &Facts, now: i64) -> Vec<QueueUse> {
             None,
             used.into_iter().map(|(account, used)| ResourceUse::of_queue(account, used, None)).collect(),
             work,
-            now,
+            viewer,
         )
     };
-    facts.of_kind(Kind::LocalQueue).map(queue_use).collect()
+    facts.of_kind(Kind::LocalQueue).filter(|live| viewer.reader.sees(&live.key.namespace)).map(queue_use).collect()
 }
 
 impl QueueUse {
@@ -117,12 +150,14 @@ impl QueueUse {
         cohort: Option<String>,
         resources: Vec<ResourceUse>,
         work: Option<&Vec<&Workload>>,
-        now: i64,
+        viewer: Viewer<'_>,
     ) -> Self {
         Self {
             kind: live.key.kind,
             name: live.key.path(),
             cohort,
+            cluster_queue: live.bound_queue().map(str::to_owned),
+            draining: viewer.scene.queues.facts.draining.contains(&live.key),
             state: match live.activity {
                 Some(Activity::Active) => QueueState::Active,
                 Some(Activity::Held) => QueueState::Held,
@@ -134,7 +169,7 @@ impl QueueUse {
                 None
             },
             resources: ResourceUse::sorted(resources),
-            tally: Tally::of(work.map_or(&[], Vec::as_slice), now),
+            tally: Tally::of(work.map_or(&[], Vec::as_slice), viewer.now),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! How many workloads are admitted or wait, and for how long.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kueue::workload::Workload;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tally {
     pub admitted: usize,
@@ -13,7 +13,7 @@ pub struct Tally {
 }
 
 /// How long the admitted workloads waited, in seconds.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct AdmissionTimes {
     pub mean: i64,
     pub median: i64,
@@ -23,9 +23,9 @@ pub struct AdmissionTimes {
 impl Tally {
     /// `now` is in Unix seconds.
     pub fn of(workloads: &[&Workload], now: i64) -> Self {
-        let waiting = || workloads.iter().filter(|workload| !workload.is_admitted());
+        let waiting = || workloads.iter().filter(|workload| !workload.is_admitted() && !workload.has_timed_out());
         Self {
-            admitted: workloads.len() - waiting().count(),
+            admitted: workloads.iter().filter(|workload| workload.is_admitted()).count(),
             waiting: waiting().count(),
             longest_wait_seconds: waiting().map(|workload| (now - workload.queued_at).max(0)).max(),
         }

@@ -1,21 +1,52 @@
-//! The piece of work that someone asks about.
+//! What someone asks about.
 
 use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
 
 use crate::api::Integration;
 use crate::base::{names, text};
 use crate::facts::Facts;
-use crate::kueue::submission::{Subject, Submission};
+use crate::kueue::submission::{CRON_JOB, Subject, Submission};
 use crate::kueue::workload::Workload;
 
 const WORKLOAD: &str = "Workload";
 
 /// `KIND/NAME`, as kubectl takes it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
-    /// `None` for a Workload.
-    pub integration: Option<Integration>,
-    name: String,
+    pub kind: TargetKind,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TargetKind {
+    Work(Integration),
+    Workload,
+    CronJob,
+    ClusterQueue,
+    Cohort,
+}
+
+impl TargetKind {
+    fn all() -> impl Iterator<Item = Self> {
+        Integration::ALL.map(Self::Work).into_iter().chain([
+            Self::CronJob,
+            Self::Workload,
+            Self::ClusterQueue,
+            Self::Cohort,
+        ])
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Work(integration) => integration.kind(),
+            Self::Workload => WORKLOAD,
+            Self::CronJob => CRON_JOB,
+            Self::ClusterQueue => "ClusterQueue",
+            Self::Cohort => "Cohort",
+        }
+    }
 }
 
 impl FromStr for Target {
@@ -25,6 +56,8 @@ impl FromStr for Target {
         let (kind, name) = written.split_once('/').ok_or("write KIND/NAME, such as job/train")?;
         let kind = kind.split('.').next().unwrap_or_default().to_lowercase();
         let short_names = [
+            ("cj", "cronjob"),
+            ("cq", "clusterqueue"),
             ("deploy", "deployment"),
             ("sts", "statefulset"),
             ("po", "pod"),
@@ -35,16 +68,14 @@ impl FromStr for Target {
             .into_iter()
             .find(|(short, _)| *short == kind)
             .map_or(kind.trim_end_matches('s'), |(_, long)| long);
-        let integration =
-            Integration::ALL.into_iter().find(|integration| integration.kind().eq_ignore_ascii_case(kind));
-        if integration.is_none() && !WORKLOAD.eq_ignore_ascii_case(kind) {
-            let kinds = Integration::ALL.map(|integration| integration.kind().to_lowercase());
-            return Err(format!("that kind is never queued; use workload, {}", kinds.join(", ")));
-        }
+        let Some(kind) = TargetKind::all().find(|known| known.name().eq_ignore_ascii_case(kind)) else {
+            let kinds: Vec<_> = TargetKind::all().map(|known| known.name().to_lowercase()).collect();
+            return Err(format!("that kind is never queued; use {}", kinds.join(", ")));
+        };
         if !names::is_object_name(name) {
             return Err("the name must be lower-case letters, digits, '-' and '.'".to_owned());
         }
-        Ok(Self { integration, name: name.to_owned() })
+        Ok(Self { kind, name: name.to_owned() })
     }
 }
 
@@ -55,9 +86,8 @@ pub enum Found<'a> {
 
 impl Target {
     /// The error says what to try instead.
-    pub fn find<'a>(&self, facts: &'a Facts, namespace: &str) -> Result<(Subject<'a>, Found<'a>), String> {
-        let wanted =
-            Subject { kind: self.integration.map_or(WORKLOAD, Integration::kind), namespace, name: &self.name };
+    pub(super) fn find<'a>(&self, facts: &'a Facts, namespace: &str) -> Result<(Subject<'a>, Found<'a>), String> {
+        let wanted = Subject { kind: self.kind.name(), namespace, name: &self.name };
         let submissions = facts.submissions.iter().map(|work| (work.subject(), Found::Submission(work)));
         let workloads = facts
             .workloads
@@ -71,7 +101,7 @@ impl Target {
                 Some(name) => format!("did you mean {}?", text::name(name)),
                 None => "check the name and -n".to_owned(),
             };
-            let or_finished = if self.integration.is_none() { ", or it has finished" } else { "" };
+            let or_finished = if self.kind == TargetKind::Workload { ", or it has finished" } else { "" };
             format!("there is no {wanted}{or_finished}; {fix}")
         })
     }

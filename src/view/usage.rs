@@ -1,11 +1,11 @@
 //! The use of one resource in one flavor.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::Quantity;
 use crate::quota::{Account, Balance};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ResourceUse {
     pub flavor: String,
     pub resource: String,

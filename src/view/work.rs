@@ -1,60 +1,74 @@
 //! One piece of work: why it waits, and how its workloads stand.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::tally::{AdmissionTimes, Tally};
 use super::target::Found;
-use crate::explain::{self, Cause, Outlook, Scene};
-use crate::kueue::submission::{Subject, Submission};
+use super::viewer::Viewer;
+use crate::explain::{self, Cause, Outlook, Why, line};
+use crate::kueue::submission::{Subject, Submission, WorkName};
+use crate::kueue::workload::Workload;
 
-#[derive(Serialize)]
-pub struct WhyReport<'a> {
+#[derive(Serialize, Deserialize)]
+pub struct WhyReport {
     #[serde(flatten)]
-    pub subject: Subject<'a>,
+    pub work: WorkName,
     pub outlook: Outlook,
     pub reason: Cause,
     pub message: String,
+    /// Of its next Workload. The head of the line is 1.
+    pub place: Option<usize>,
     /// What the user's rights leave out.
-    pub missing: Option<&'a str>,
+    pub missing: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct WorkReport<'a> {
+pub struct WorkReport {
     #[serde(flatten)]
-    pub why: WhyReport<'a>,
-    pub queue: Option<&'a str>,
+    pub why: WhyReport,
+    pub queue: Option<String>,
     pub replicas: Option<u64>,
     #[serde(flatten)]
     pub tally: Tally,
     pub admission_seconds: Option<AdmissionTimes>,
 }
 
-impl<'a> WorkReport<'a> {
-    /// `now` is in Unix seconds.
-    pub fn of(
-        scene: &'a Scene<'a>,
-        (subject, found): &(Subject<'a>, Found<'a>),
-        missing: Option<&'a str>,
-        now: i64,
-    ) -> Self {
+impl WhyReport {
+    pub(super) fn of(viewer: Viewer<'_>, subject: Subject<'_>, why: &Why<'_>, next: Option<&Workload>) -> Self {
+        Self {
+            work: subject.into(),
+            outlook: why.outlook(),
+            reason: why.reason(),
+            message: why.message(viewer.reader),
+            place: next.filter(|_| why.outlook() == Outlook::Waiting).and_then(|next| line::number(viewer.scene, next)),
+            missing: viewer.missing.map(str::to_owned),
+        }
+    }
+}
+
+impl WorkReport {
+    pub(super) fn of<'a>(viewer: Viewer<'a>, (subject, found): &(Subject<'a>, Found<'a>)) -> Self {
+        let scene = viewer.scene;
         let (why, submission, workloads) = match *found {
             Found::Submission(asked) => {
                 let queued = scene.queued_as(asked);
                 let why = explain::submission(scene, if asked.is_over { asked } else { queued });
-                (why, Some(queued), scene.workloads_of(queued).to_vec())
+                (why, Some(queued), scene.workloads_of(queued.subject()).to_vec())
             }
             Found::Workload(workload) => (explain::workload(scene, workload), None, vec![workload]),
         };
-        let message = why.message(scene.queues.facts);
         Self {
-            why: WhyReport { subject: *subject, outlook: why.outlook(), reason: why.reason(), message, missing },
-            queue: submission
-                .and_then(|work| work.queue.as_deref())
-                .or(workloads.first().map(|own| own.local_queue.as_str())),
+            why: WhyReport::of(viewer, *subject, &why, explain::next_of(scene, &workloads)),
+            queue: queue_name(submission, &workloads),
             replicas: submission.and_then(Submission::model).map(|model| model.replicas),
-            tally: Tally::of(&workloads, now),
+            tally: Tally::of(&workloads, viewer.now),
             admission_seconds: AdmissionTimes::of(&workloads),
         }
     }
+}
+
+/// The LocalQueue.
+pub(super) fn queue_name(work: Option<&Submission>, workloads: &[&Workload]) -> Option<String> {
+    work.and_then(|work| work.queue.clone()).or_else(|| Some(workloads.first()?.local_queue.clone()))
 }

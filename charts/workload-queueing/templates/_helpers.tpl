@@ -41,6 +41,50 @@ metadata:
 - {{ printf "--%s=%s" (index . 0) (index . 1) | replace "$" "$$" | toJson }}
 {{- end }}
 
+{{/*
+Takes the root context, a name and a timeout. All fail open: nobody's write may depend on the operator, and the
+error of one that failed closed would show its secret path.
+*/}}
+{{- define "wq.webhook" -}}
+- name: {{ index . 1 }}.platform.astropulse.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: {{ index . 2 }}
+  clientConfig:
+    service: {name: workload-queueing-webhook, namespace: {{ (index . 0).Release.Namespace | quote }}}
+{{- end }}
+
+{{/* CEL: whether this write changes the stamp, or makes the object name a queue. */}}
+{{- define "wq.needsStamp" -}}
+{{- $stamp := `.metadata.?annotations[?"platform.astropulse.io/submitted-by"]` }}
+{{- $label := `.?labels[?"kueue.x-k8s.io/queue-name"].hasValue()` }}
+{{- $new := printf "(object.metadata%s || object.?spec.?jobTemplate.?metadata%s)" $label $label }}
+oldObject == null ? {{ $new }} || object{{ $stamp }}.hasValue() :
+object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }} && !{{ replace "object" "oldObject" $new }}
+{{- end }}
+
+{{/* The kinds that are queued, or that make what is. */}}
+{{- define "wq.workRules" -}}
+- apiGroups: [""]
+  resources: [pods]
+- apiGroups: [apps]
+  resources: [deployments, replicasets, statefulsets]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+- apiGroups: [jobset.x-k8s.io, leaderworkerset.x-k8s.io, ray.io, sparkoperator.k8s.io, trainer.kubeflow.org, workload.codeflare.dev]
+  resources: [appwrappers, jobsets, leaderworkersets, rayclusters, rayjobs, rayservices, sparkapplications, trainjobs]
+- apiGroups: [kubeflow.org]
+  resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+{{- end }}
+
+{{/* Grants nothing but an answer from the operator. */}}
+{{- define "wq.reportRule" -}}
+- apiGroups: [platform.astropulse.io]
+  resources: [queuereports]
+  verbs: [create]
+{{- end }}
+
 {{/* What wq reads, as the operator and on the command line. */}}
 {{- define "wq.planRules" -}}
 - apiGroups: [platform.astropulse.io]
@@ -63,16 +107,16 @@ metadata:
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [events, pods]
+  resources: [events]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [deployments, statefulsets]
   verbs: [get, list, watch]
-- apiGroups: [batch, jobset.x-k8s.io, leaderworkerset.x-k8s.io, ray.io, sparkoperator.k8s.io, trainer.kubeflow.org, workload.codeflare.dev]
-  resources: [appwrappers, jobs, jobsets, leaderworkersets, rayclusters, rayjobs, rayservices, sparkapplications, trainjobs]
-  verbs: [list, watch]
-- apiGroups: [kubeflow.org]
-  resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+{{- range include "wq.workRules" . | fromYamlArray }}
+- {{ set . "verbs" (list "list" "watch") | toJson }}
+{{- end }}
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
   verbs: [list, watch]
 - apiGroups: [kueue.x-k8s.io]
   resources:

@@ -55,7 +55,6 @@ rules:
       - multikueueclusters
       - multikueueconfigs
       - provisioningrequestconfigs
-      - workloads
       - workloads/status
     verbs: [patch]
 ---

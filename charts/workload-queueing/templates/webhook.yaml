@@ -1,4 +1,4 @@
-# The operator issues its own certificate into this Secret, and sets caBundle below.
+# The operator issues its own certificate into this Secret, and sets each caBundle and path below.
 apiVersion: v1
 kind: Secret
 {{ include "wq.metadata" (list . "workload-queueing-webhook") }}
@@ -14,36 +14,18 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-{{ include "wq.clusterMetadata" (list . "workload-queueing") }}
+{{ include "wq.clusterMetadata" (list . "workload-queueing-admission") }}
 webhooks:
-  - name: addon.platform.astropulse.io
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    # Whatever gets past it is refused in status, so it need never block an apply.
-    failurePolicy: Ignore
-    timeoutSeconds: 5
-    clientConfig:
-      service:
-        name: workload-queueing-webhook
-        namespace: {{ .Release.Namespace | quote }}
-        path: /validate-addon
+  # Whatever gets past it is refused in status.
+  {{- include "wq.webhook" (list . "addon" 5) | nindent 2 }}
     rules:
       - apiGroups: [platform.astropulse.io]
         apiVersions: [v1]
         resources: [k8sclusteraddons]
         operations: [CREATE, UPDATE]
         scope: Cluster
-  - name: deployment.platform.astropulse.io
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    # Whatever gets past it waits in Kueue, and gets an Event that says why.
-    failurePolicy: Ignore
-    timeoutSeconds: 5
-    clientConfig:
-      service:
-        name: workload-queueing-webhook
-        namespace: {{ .Release.Namespace | quote }}
-        path: /validate-deployment
+  # Whatever gets past it waits in Kueue, and gets an Event that says why.
+  {{- include "wq.webhook" (list . "deployment" 5) | nindent 2 }}
     objectSelector:
       matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]
     rules:
@@ -51,4 +33,44 @@ webhooks:
         apiVersions: [v1]
         resources: [deployments]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+{{ include "wq.clusterMetadata" (list . "workload-queueing-admission") }}
+webhooks:
+  {{- /* Each pair is one webhook, in which the API server tells the operator of a right by the path that it calls. */}}
+  {{- range $name, $not := dict "report" "!" "whole-report" "" }}
+  {{- include "wq.webhook" (list $ $name 10) | nindent 2 }}
+    matchConditions:
+      - name: may-see-all-work
+        expression: '{{ $not }}authorizer.group("kueue.x-k8s.io").resource("workloads").check("list").allowed()'
+    rules:
+      - apiGroups: [platform.astropulse.io]
+        apiVersions: [v1]
+        resources: [queuereports]
+        operations: [CREATE]
+        scope: Namespaced
+  {{- end }}
+  {{- range $name, $not := dict "submitter" "!" "controller" "" }}
+  {{- include "wq.webhook" (list $ $name 2) | nindent 2 }}
+    matchConditions:
+      - name: may-need-its-stamp-set
+        expression: {{ include "wq.needsStamp" $ | trim | replace "\n" " " | quote }}
+      - name: may-create-it-anywhere
+        expression: '{{ $not }}authorizer.group(request.resource.group).resource(request.resource.resource).check("create").allowed()'
+      - name: queued-namespace
+        expression: '!(request.namespace in {{ concat (list "kube-system" $.Release.Namespace $.Values.kueue.namespace) ($.Values.excludedNamespaces | default list) | toJson }})'
+    rules:
+      {{- range include "wq.workRules" $ | fromYamlArray }}
+      - {{ merge (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "Namespaced") . | toJson }}
+      {{- end }}
+  {{- end }}
+  # Whatever gets past it is deactivated once the operator is back.
+  {{- include "wq.webhook" (list . "gate" 2) | nindent 2 }}
+    rules:
+      - apiGroups: [kueue.x-k8s.io]
+        apiVersions: [v1beta2]
+        resources: [workloads]
+        operations: [CREATE]
         scope: Namespaced

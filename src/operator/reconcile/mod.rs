@@ -38,7 +38,7 @@ use crate::api::{self, Addon};
 use crate::base::retry::{self, Delays};
 use crate::base::text;
 use crate::cluster::{CallError, Snapshot, Unready};
-use crate::plan::{Closing, Decision};
+use crate::plan::{Closing, Decision, changes};
 use crate::state::{self, State};
 
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
@@ -219,7 +219,11 @@ impl<'a> Reconciler<'a> {
         let progress = match decision.in_force() {
             Some(plan) => {
                 self.closings.send_if_modified(|told| std::mem::replace(told, plan.desired.closings.clone()) != *told);
-                self.converger.converge(plan, &addon.status, &snapshot.facts).await
+                let progress = self.converger.converge(plan, &addon.status, &snapshot.facts).await;
+                if state.decisions.accepted.is_some() && plan.next.accepted != state.decisions.accepted {
+                    Note::on_change(addon, &changes::of(plan, &snapshot.facts)).send(context).await;
+                }
+                progress
             }
             None => Ok(Progress::Done),
         };

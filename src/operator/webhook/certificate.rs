@@ -12,7 +12,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{ServerConfig, crypto};
 use tracing::{error, info};
 
-use crate::api;
+use super::registration;
 use crate::cluster::own::{CertificateSecret, WEBHOOK};
 use crate::cluster::{CallError, Snapshot, Store};
 use crate::object::{Key, Kind};
@@ -26,15 +26,19 @@ const RENEW_AFTER: &str = "renew-after";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const RENEWAL_AGE: SignedDuration = SignedDuration::from_hours(240 * 24);
 
-pub fn is_trusted(store: &Store) -> bool {
-    trusted_acceptor(store).is_some()
+/// Only the leader waits for the registration. An earlier release does not make it, and leads until this copy is ready.
+pub fn is_ready(context: &Context) -> bool {
+    let own = context.store.partial_snapshot();
+    let is_registered = own.webhooks().all(|hook| !hook.bundle.is_empty() && !hook.path.is_empty());
+    (is_registered || !context.tenure.is_held()) && trusted_acceptor(&context.store).is_some()
 }
 
 pub fn trusted_acceptor(store: &Store) -> Option<TlsAcceptor> {
     let own = store.partial_snapshot();
-    let secret = own.certificate?;
-    let mut bundles = own.webhook_configuration.iter().flat_map(|registration| registration.bundles.values());
-    bundles.all(|bundle| bundle.contains(secret.file(CERTIFICATE))).then(|| acceptor(&secret))?
+    let secret = own.certificate.as_ref()?;
+    let is_trusted =
+        own.webhooks().all(|hook| hook.bundle.is_empty() || hook.bundle.contains(secret.file(CERTIFICATE)));
+    is_trusted.then(|| acceptor(secret))?
 }
 
 /// `None` unless the Secret holds a certificate and its key.
@@ -64,27 +68,7 @@ pub async fn keep(context: &Context, snapshot: &Snapshot) -> Result<(), CallErro
     let Some(secret) = usable.filter(is_fresh) else {
         return issue(context, snapshot, usable.map_or("", |secret| secret.file(CERTIFICATE))).await;
     };
-    let bundle = secret.file(BUNDLE);
-    let Some(registration) = snapshot
-        .webhook_configuration
-        .as_ref()
-        .filter(|registration| registration.bundles.values().any(|own| own != bundle))
-    else {
-        return Ok(());
-    };
-    let webhooks: Vec<_> = registration
-        .bundles
-        .keys()
-        .map(|name| json!({"name": name, "clientConfig": {"caBundle": bytes(bundle)}}))
-        .collect();
-    let key = Key::cluster(Kind::ValidatingWebhookConfiguration, api::NAME);
-    context
-        .writer()
-        .apply_body(
-            &key,
-            json!({"apiVersion": key.kind.resource().api_version, "kind": key.kind, "webhooks": webhooks}),
-        )
-        .await
+    registration::keep(context, snapshot, secret.file(BUNDLE)).await
 }
 
 async fn issue(context: &Context, snapshot: &Snapshot, previous: &str) -> Result<(), CallError> {

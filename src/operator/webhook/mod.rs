@@ -1,8 +1,13 @@
-//! The validating webhooks, for the add-on and for queued Deployments. Both fail open.
+//! The webhooks. All fail open, and each answers only at the secret path that it is [registered](registration) with.
 
 mod addon;
 mod certificate;
+mod gate;
 mod model;
+mod mutation;
+mod registration;
+mod report;
+mod submitter;
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -10,18 +15,20 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{future, io};
 
-use axum::extract::{DefaultBodyLimit, State};
-use axum::routing::{MethodRouter, post};
+use axum::extract::{self, DefaultBodyLimit, FromRequest, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use axum::serve::Listener;
 use axum::{Json, Router};
 use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
-pub use certificate::{is_trusted, keep as keep_certificate};
+pub use certificate::{is_ready, keep as keep_certificate};
 
 use super::runtime::{Context, compute};
 use crate::cluster::Received;
@@ -30,32 +37,63 @@ const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
 /// A review holds the old and the new object, each up to the API server's own limit of 3 MiB.
 const LARGEST_REVIEW: usize = 8 << 20;
 
+type Request = AdmissionRequest<Received>;
+
+/// Each kind of review that takes thought is made one at a time. So a flood of one kind takes one thread, and delays no other.
+#[derive(Default)]
+struct Turns {
+    addons: Arc<Mutex<()>>,
+    models: Arc<Mutex<()>>,
+    reports: Arc<Mutex<()>>,
+}
+
 pub async fn serve(listener: Option<TcpListener>, context: Arc<Context>) -> Infallible {
     if let Some(tcp) = listener {
         let listener = TlsListener { tcp, context: context.clone(), handshakes: JoinSet::new(), serving: None };
-        let routes = Router::new()
-            .route("/validate-addon", reviewed_by(addon::judge))
-            .route("/validate-deployment", reviewed_by(model::judge))
-            .layer(DefaultBodyLimit::max(LARGEST_REVIEW));
+        let routes = Router::new().fallback(review).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
         // axum retries a failed accept, so this does not return.
-        let _ = axum::serve(listener, routes.with_state(context)).await;
+        let _ = axum::serve(listener, routes.with_state((context, Arc::default()))).await;
     }
     future::pending().await
 }
 
-/// Each route judges one write at a time, so a flood of Deployments takes one thread and leaves the add-on's route free.
-fn reviewed_by(judge: fn(&Context, AdmissionRequest<Received>) -> AdmissionResponse) -> MethodRouter<Arc<Context>> {
-    let turn = Arc::new(tokio::sync::Mutex::new(()));
-    post(async move |State(context): State<Arc<Context>>, Json(review): Json<AdmissionReview<Received>>| {
-        let (turn, shared) = (turn.lock_owned().await, context.clone());
-        let (response, took) = compute(move || {
-            let _turn = turn;
-            review.try_into().map_or_else(AdmissionResponse::invalid, |request| judge(&shared, request))
-        })
-        .await;
-        context.metrics.observe_review(took);
-        Json(response.into_review())
+async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call: extract::Request) -> Response {
+    let Some(hook) = registration::hook_at(&context.store, call.uri().path()) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let request: Request =
+        match Json::<AdmissionReview<Received>>::from_request(call, &()).await.map(|Json(review)| review.try_into()) {
+            Ok(Ok(request)) => request,
+            _ => return StatusCode::BAD_REQUEST.into_response(),
+        };
+    let response = match hook.as_str() {
+        "addon" => in_turn(context, &turns.addons, move |context| addon::judge(context, request)).await,
+        "deployment" => in_turn(context, &turns.models, move |context| model::judge(context, request)).await,
+        "report" => in_turn(context, &turns.reports, move |context| report::answer(context, &request, false)).await,
+        "whole-report" => {
+            in_turn(context, &turns.reports, move |context| report::answer(context, &request, true)).await
+        }
+        "submitter" => submitter::stamp(&context, &request, false).await,
+        "controller" => submitter::stamp(&context, &request, true).await,
+        "gate" => gate::close_if_held(&context, &request).await,
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    Json(response.into_review()).into_response()
+}
+
+async fn in_turn(
+    context: Arc<Context>,
+    turn: &Arc<Mutex<()>>,
+    judge: impl FnOnce(&Context) -> AdmissionResponse + Send + 'static,
+) -> AdmissionResponse {
+    let (turn, shared) = (turn.clone().lock_owned().await, context.clone());
+    let (response, took) = compute(move || {
+        let _turn = turn;
+        judge(&shared)
     })
+    .await;
+    context.metrics.observe_review(took);
+    response
 }
 
 /// Handshakes run apart from the accept loop, so a silent client holds up nobody.

@@ -5,7 +5,7 @@ use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 use crate::api::Integration;
 use crate::base::text;
 use crate::cluster::{Received, Snapshot};
-use crate::explain::{self, Access, Cause, Why};
+use crate::explain::{self, Access, Cause, Reader, Why};
 use crate::kueue::QUEUE_LABEL;
 use crate::kueue::submission::Submission;
 use crate::object::{Key, Kind};
@@ -44,7 +44,8 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
         .zip(new.queue.as_ref())
         .is_some_and(|(state, queue)| plan::makes_local_queue(&state.decisions, installation, queue));
     let queues = explain::Queues::new(&snapshot.facts, Access::Cluster, installation.unqueued_namespaces());
-    let describe = |why: Why<'_>| format!("{}: {}", why.reason(), why.message(&snapshot.facts));
+    let reader = Reader { queues: &queues, namespace: Some(&new.namespace) };
+    let describe = |why: Why<'_>| format!("{}: {}", why.reason(), why.message(reader));
     // One commit may add a queue and a model together, and the queue may be on its way. But a model
     // that Kueue has not taken up would stay outside the quota for good.
     let is_final = |why: &Why<'_>| addon.is_settled() || why.reason() == Cause::IntegrationDisabled;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use crate::api::status::{Phase, Status};
 use crate::base::{Quantity, text};
-use crate::cli::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
+use crate::kueue::submission::WorkName;
 use crate::view::{CohortUse, Overview, QueueState, QueueUse, ResourceUse};
 
 const MOST_WARNINGS: usize = 3;
@@ -15,19 +16,53 @@ const RESOURCE: usize = 8;
 /// Cohorts further down are indented no further.
 const DEEPEST: usize = 12;
 
-pub fn lines(overview: &Overview<'_>, status: Option<&Status>) -> Vec<String> {
-    let mut lines = [status.map(headline).unwrap_or_default(), table(&overview.queues, &overview.cohorts)].concat();
+pub fn overview(overview: &Overview, status: Option<&Status>) -> Vec<String> {
+    let queues = overview.cluster_queues.as_ref().unwrap_or(&overview.queues);
+    let mut lines = [status.map(headline).unwrap_or_default(), table(queues, &overview.cohorts)].concat();
     lines.extend(overview.lacks_kueue.then(|| "Kueue is not installed.".to_owned()));
-    for queue in &overview.queues {
-        lines.extend(output::note(
-            queue.problem.as_ref().map(|problem| format!("{} {}: {problem}", queue.kind, queue.name)).as_deref(),
-        ));
+    let remarks = remarks(overview, queues);
+    lines.extend((!remarks.is_empty()).then(String::new));
+    lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
+    lines
+}
+
+fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for queue in queues {
+        remarks.extend(queue.problem.as_ref().map(|problem| format!("Note: {} {}: {problem}", queue.kind, queue.name)));
+    }
+    if overview.cluster_queues.is_some() {
+        let own = text::list(overview.queues.iter().map(local_queue));
+        remarks.push(format!("Your queues: {}.", if own.is_empty() { "none" } else { &own }));
+    }
+    if !overview.priority_classes.is_empty() {
+        let classes =
+            overview.priority_classes.iter().map(|class| format!("{} ({})", text::name(&class.name), class.value));
+        remarks.push(format!("Priority classes: {}.", text::list(classes)));
+    }
+    for held in overview.outside.iter().flatten() {
+        let by = text::list(held.work.iter().map(WorkName::subject));
+        let by = if by.is_empty() { by } else { format!(", by {by}") };
+        remarks.push(format!("Held outside any queue: {} {}{by}.", held.amount, text::name(&held.resource)));
+    }
+    for lost in overview.unavailable.iter().flatten() {
+        let nodes = text::count(lost.nodes, "node");
+        remarks.push(format!("Cordoned or not ready: {} {} on {nodes}.", lost.amount, text::name(&lost.resource)));
     }
     if !overview.stuck.is_empty() {
-        lines.push(String::new());
-        lines.extend(output::wrap(&format!("Stuck: {}. wq why KIND/NAME says why.", text::list(&overview.stuck))));
+        remarks.push(format!(
+            "Stuck: {}. wq why KIND/NAME says why.",
+            text::list(overview.stuck.iter().map(WorkName::subject))
+        ));
     }
-    lines
+    remarks
+}
+
+fn local_queue(queue: &QueueUse) -> String {
+    let name = queue.name.rsplit('/').next().unwrap_or_default();
+    let behind = queue.cluster_queue.as_ref().filter(|behind| *behind != name);
+    let behind = behind.map(|behind| format!(" (to {})", text::name(behind))).unwrap_or_default();
+    format!("{}{behind}{}", text::name(name), if queue.draining { " (draining)" } else { "" })
 }
 
 fn headline(status: &Status) -> Vec<String> {
@@ -56,7 +91,8 @@ fn headline(status: &Status) -> Vec<String> {
     lines
 }
 
-fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
+/// A cohort whose parent is not among them is drawn at the top.
+pub fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
     if queues.is_empty() {
         return vec!["There is no queue to show.".to_owned()];
     }
@@ -66,12 +102,15 @@ fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
         ["ADMIT", "WAIT", "LONGEST"],
     );
     let mut lines = vec![paint(HEADING, header)];
+    let drawn: BTreeSet<_> = cohorts.iter().map(|cohort| &cohort.name).collect();
     let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for queue in queues {
-        members.entry(queue.cohort.as_ref()).or_default().push(queue);
+        members.entry(queue.cohort.as_ref().filter(|name| drawn.contains(name))).or_default().push(queue);
     }
     let mut below: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    cohorts.iter().rev().for_each(|cohort| below.entry(cohort.parent.as_ref()).or_default().push(cohort));
+    for cohort in cohorts.iter().rev() {
+        below.entry(cohort.parent.as_ref().filter(|name| drawn.contains(name))).or_default().push(cohort);
+    }
     let mut pending: Vec<_> = below.remove(&None).into_iter().flatten().map(|root| (root, 0)).collect();
     while let Some((cohort, depth)) = pending.pop() {
         let name = Some(&cohort.name);
@@ -103,6 +142,7 @@ fn cohort_lines(cohort: &CohortUse, depth: usize) -> Vec<String> {
 
 fn queue_lines(queue: &QueueUse, depth: usize) -> Vec<String> {
     let state = match queue.state {
+        QueueState::Active if queue.draining => " (draining)",
         QueueState::Active => "",
         QueueState::Held => " (held)",
         QueueState::Inactive => " (inactive)",

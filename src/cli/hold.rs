@@ -1,0 +1,116 @@
+//! `wq hold` and `wq release`: an annotation on the work, which the operator carries out.
+
+use std::time::Duration;
+
+use kube::Api;
+use kube::api::{DynamicObject, Patch, PatchParams};
+use serde_json::json;
+
+use super::connection::Connection;
+use super::error::Error;
+use super::inquiry::Inquiry;
+use super::output::{self, Format};
+use super::why;
+use crate::api::{self, Integration};
+use crate::cluster::{call, lookup};
+use crate::explain::Cause;
+use crate::kueue::submission::Submission;
+use crate::view::{Report, Target, TargetKind, WorkReport};
+
+const POLL: Duration = Duration::from_millis(200);
+/// Pods get 30 seconds to stop, unless they say otherwise.
+const PATIENCE: Duration = Duration::from_secs(40);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The work, such as job/train or deployment/llm
+    #[arg(value_name = "KIND/NAME")]
+    target: Target,
+    /// Return at once, without waiting for it to take effect
+    #[arg(long)]
+    no_wait: bool,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+}
+
+/// Returns whether it was done, and not refused.
+pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<bool, Error> {
+    let (inquiry, target) = (Inquiry::open(connection).await?, &args.target);
+    let TargetKind::Work(integration) = target.kind else {
+        return refuse(match target.kind {
+            TargetKind::CronJob => "a CronJob is not queued itself; set its spec.suspend, or name one of its Jobs",
+            TargetKind::Workload => "name the Job or other work that the Workload belongs to",
+            _ => "only work can be held this way; for a queue, set hold in the add-on",
+        });
+    };
+    let before = report(&inquiry, target).await?;
+    let chain = inquiry.work(integration, &target.name).await?;
+    if let Some(problem) = objection(&chain, &before, holds) {
+        return refuse(&problem);
+    }
+    let api: Api<DynamicObject> =
+        Api::namespaced_with(inquiry.client.clone(), &inquiry.namespace, &lookup::resource(integration));
+    let patch = Patch::Merge(json!({"metadata": {"annotations": {api::HOLD: holds.then_some("true")}}}));
+    call(format!("annotate {}", before.why.work.subject()), api.patch(&target.name, &PatchParams::default(), &patch))
+        .await?;
+
+    let is_done = |report: &WorkReport| match report.why.reason {
+        Cause::Held => holds && report.tally.admitted == 0,
+        // Without an active Workload there is nothing to take out of the line.
+        _ => !holds || report.tally.admitted + report.tally.waiting == 0 || report.why.reason == Cause::Deactivated,
+    };
+    let (deadline, mut after) = (tokio::time::Instant::now() + PATIENCE, report(&inquiry, target).await?);
+    while !is_done(&after) && !args.no_wait && tokio::time::Instant::now() < deadline {
+        tokio::time::sleep(POLL).await;
+        after = report(&inquiry, target).await?;
+    }
+    if !is_done(&after) {
+        output::tell(
+            "note: the annotation is written, and has not taken effect yet. That takes a running operator, and pods that have stopped.",
+        )?;
+    }
+    output::print(&match args.output {
+        Format::Json => output::json(&after.why),
+        Format::Text => output::page(&why::lines(&after.why, false), None),
+    })?;
+    Ok(true)
+}
+
+async fn report(inquiry: &Inquiry, target: &Target) -> Result<WorkReport, Error> {
+    match inquiry.ask(inquiry.topic(target).await?).await? {
+        Report::Work(report) => Ok(*report),
+        _ => Err(Error::Cluster("the operator has answered another question".to_owned())),
+    }
+}
+
+/// `chain` is the work, and then its owners.
+fn objection(chain: &[DynamicObject], report: &WorkReport, holds: bool) -> Option<String> {
+    let read =
+        |object: &DynamicObject| Some(Submission::read(Integration::of_kind(&object.types.as_ref()?.kind)?, object));
+    let chain: Vec<_> = chain.iter().filter_map(read).collect();
+    let (work, name) = (chain.first()?, report.why.work.subject());
+    if let Some(owner) = chain.iter().skip(1).rfind(|owner| owner.queue.is_some()).filter(|_| holds || !work.is_held) {
+        return Some(format!("{name} is queued as a part of {}; name that instead", owner.subject()));
+    }
+    match report.why.reason {
+        Cause::TimedOut if holds || !work.is_held => {
+            Some(format!("{name} has run past its time limit, and stays stopped; submit it again"))
+        }
+        _ if !holds => None,
+        Cause::Finished => Some(format!("{name} has finished, so there is nothing to hold")),
+        Cause::LabelMisplaced | Cause::NamespaceNotQueued | Cause::IntegrationDisabled => {
+            Some(format!("{name} goes through no queue, so it cannot be held; wq why says why"))
+        }
+        _ if work.queue.is_none() => Some(format!("{name} names no queue, so it cannot be held")),
+        _ if work.integration == Integration::Pod && report.tally.admitted > 0 => {
+            Some(format!("{name} is admitted, and a pod that is stopped is lost; let it finish, or delete it"))
+        }
+        _ => None,
+    }
+}
+
+fn refuse(problem: &str) -> Result<bool, Error> {
+    output::tell(&format!("refused: {problem}"))?;
+    Ok(false)
+}

@@ -1,0 +1,104 @@
+//! `wq status`: the queues at a glance, one of them, or one piece of work.
+
+use jiff::Timestamp;
+
+use super::connection::Connection;
+use super::error::Error;
+use super::inquiry::Inquiry;
+use super::output::{self, Format, HEADING, paint};
+use super::{queue_table, why, work_table};
+use crate::base::text;
+use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
+use crate::view::{Detail, Report, Target, TargetKind, Topic, WorkReport};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One queue, cohort or piece of work, such as clusterqueue/training or deployment/llm [default: all queues]
+    #[arg(value_name = "KIND/NAME")]
+    target: Option<Target>,
+    /// Keep showing it as it changes
+    #[arg(short, long)]
+    watch: bool,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+}
+
+pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
+    let inquiry = Inquiry::open(connection).await?;
+    let topic = async || match &args.target {
+        Some(target) => inquiry.topic(target).await,
+        None => Ok(Topic::Overview),
+    };
+    let is_draft = args.target.as_ref().is_some_and(|target| target.kind == TargetKind::CronJob);
+    let render = |report: &Report, now| match args.output {
+        Format::Json => output::json(&report.body()),
+        Format::Text => output::page(&lines(report, is_draft, now), report.missing()),
+    };
+    if args.watch {
+        return inquiry.keep_showing(topic, args.output, render).await;
+    }
+    Ok(output::print(&render(&inquiry.ask(topic().await?).await?, Timestamp::now().as_second()))?)
+}
+
+fn lines(report: &Report, is_draft: bool, now: i64) -> Vec<String> {
+    match report {
+        Report::Overview(overview, status) => queue_table::overview(overview, status.as_deref()),
+        Report::Detail(detail) => detail_lines(detail, now),
+        Report::List(list) => work_table::lines(&list.work, true, now),
+        Report::Work(work) => [work_lines(work), why::lines(&work.why, is_draft)].concat(),
+    }
+}
+
+fn row(label: &str, value: impl std::fmt::Display) -> String {
+    format!("  {label:<10} {value}")
+}
+
+fn work_lines(WorkReport { why, queue, replicas, tally, admission_seconds }: &WorkReport) -> Vec<String> {
+    let mut counts = format!("{} admitted, {} waiting", tally.admitted, tally.waiting);
+    counts.extend(tally.longest_wait_seconds.map(|wait| format!(" (longest {})", text::seconds(wait))));
+
+    let mut lines = vec![paint(HEADING, why.work.subject())];
+    lines.extend(queue.as_ref().map(|queue| row("Queue", text::name(queue))));
+    lines.push(match replicas {
+        Some(wanted) => row("Replicas", format!("{wanted} wanted, {counts}")),
+        None => row("Workloads", counts),
+    });
+    if let Some(times) = admission_seconds {
+        let [mean, median, p95] = [times.mean, times.median, times.p95].map(text::seconds);
+        lines.push(row("Admission", format!("mean {mean}, median {median}, p95 {p95}")));
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn detail_lines(detail: &Detail, now: i64) -> Vec<String> {
+    let mut lines = vec![paint(HEADING, format!("{} {}", detail.kind, text::name(&detail.name)))];
+    lines.extend(detail.parent.as_ref().map(|cohort| row("In cohort", text::name(cohort))));
+    lines.extend(detail.weight.map(|weight| row("Weight", weight)));
+    if let Some(policy) = &detail.policy {
+        lines.push(row("Order", if policy.is_strict { "strict" } else { "what fits may pass what does not" }));
+        lines.push(row("Preemption", format!("{:?}", policy.preemption)));
+        lines.extend(detail.parent.as_ref().map(|_| row("Reclaim", format!("{:?}", policy.reclaim))));
+        for (label, names) in [("Checks", &policy.admission_checks), ("Reached by", &policy.local_queues)] {
+            lines
+                .extend((!names.is_empty()).then(|| row(label, text::list(names.iter().map(|name| text::name(name))))));
+        }
+    }
+    for limit in &detail.limits {
+        let is_chosen = ![GENERAL_FLAVOR, GPU_FLAVOR].contains(&limit.flavor.as_str());
+        let flavor = if is_chosen { format!(" in {}", text::name(&limit.flavor)) } else { String::new() };
+        for (label, amount) in [("Borrows", limit.borrowing_limit), ("Lends", limit.lending_limit)] {
+            lines.extend(
+                amount.map(|amount| row(label, format!("at most {amount} {}{flavor}", text::name(&limit.resource)))),
+            );
+        }
+    }
+    let spans_namespaces = detail.work.windows(2).any(|pair| pair[0].why.work.namespace != pair[1].why.work.namespace);
+    let parts = [
+        lines,
+        queue_table::table(&detail.queues, &detail.cohorts),
+        work_table::lines(&detail.work, spans_namespaces, now),
+    ];
+    parts.join(&String::new())
+}

@@ -1,0 +1,42 @@
+//! Stamps work with who submitted it. Kubernetes keeps no record of that.
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use kube::core::admission::{AdmissionRequest, AdmissionResponse};
+use serde_json::json;
+
+use super::mutation::allow_with;
+use crate::api::SUBMITTED_BY;
+use crate::cluster::{Received, lookup};
+use crate::kueue::{QUEUE_LABEL, submission};
+use crate::operator::runtime::Context;
+
+/// `is_trusted` says that the caller may create this kind in every namespace, as controllers may and tenants may not.
+pub async fn stamp(context: &Context, request: &AdmissionRequest<Received>, is_trusted: bool) -> AdmissionResponse {
+    let Some(Received(new)) = &request.object else { return AdmissionResponse::from(request) };
+    let owner = submission::controller(&new.metadata).filter(|_| is_trusted);
+    let user = match (&request.old_object, owner) {
+        (Some(Received(old)), _) if stamp_of(old).is_some() || names_queue(old) => stamp_of(old),
+        (_, Some(owner)) if let Some(resource) = lookup::resource_of_kind(&owner.kind) => {
+            let found =
+                lookup::find(&context.client, &resource, request.namespace.as_deref().unwrap_or_default(), &owner.name)
+                    .await;
+            found.ok().flatten().filter(|found| found.uid().as_ref() == Some(&owner.uid)).as_ref().and_then(stamp_of)
+        }
+        _ => request.user_info.username.clone(),
+    };
+    if user == stamp_of(new) {
+        return AdmissionResponse::from(request);
+    }
+    allow_with(request, json!({"metadata": {"annotations": {SUBMITTED_BY: user}}}))
+}
+
+fn stamp_of(object: &DynamicObject) -> Option<String> {
+    object.annotations().get(SUBMITTED_BY).cloned()
+}
+
+/// If such work has no stamp, it came while the operator was down, and whoever edits it did not submit it.
+fn names_queue(object: &DynamicObject) -> bool {
+    object.labels().contains_key(QUEUE_LABEL)
+        || object.data["spec"]["jobTemplate"]["metadata"]["labels"][QUEUE_LABEL].is_string()
+}

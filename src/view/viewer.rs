@@ -1,0 +1,13 @@
+//! A scene, as one person may see it.
+
+use crate::explain::{Reader, Scene};
+
+#[derive(Clone, Copy)]
+pub struct Viewer<'a> {
+    pub scene: &'a Scene<'a>,
+    pub reader: Reader<'a>,
+    /// What could not be read, in a sentence.
+    pub missing: Option<&'a str>,
+    /// In Unix seconds.
+    pub now: i64,
+}
