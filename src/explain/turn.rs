@@ -12,6 +12,10 @@ use crate::kueue::workload::Workload;
 use crate::quota::{Misfit, Shortage};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
+    // Its figures are stale then: the work that holds the quota may long have ended.
+    if scene.queues.is_kueue_down() {
+        return Entry::KueueIsDown.into();
+    }
     if workload.reservation.is_some() {
         return match &*workload.pending_checks {
             [] => Turn::Pending(None).into(),
@@ -93,9 +97,6 @@ fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload)
 /// Its quota is free, or out of sight.
 fn despite_quota<'s>(scene: &'s Scene<'_>, queue: Option<Queue<'s>>, workload: &'s Workload) -> Why<'s> {
     let queues = &scene.queues;
-    if queues.is_kueue_down() {
-        return Entry::KueueIsDown.into();
-    }
     if queues.gang_timeout.is_some() && queues.configuration.is_some_and(LiveConfiguration::blocks_admission) {
         let unready = queues.facts.workloads.iter().filter(|own| own.reservation.is_some() && !own.has_ready_pods);
         let unready: Vec<_> = unready.map(|own| scene.lineage.name(own)).collect();
