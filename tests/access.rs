@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const CHECK: &str = "kueue.x-k8s.io/v1beta2/AdmissionCheck";
-
 #[test]
 fn a_namespace_gains_and_loses_its_queue_with_a_label_and_others_are_kept_out() {
     let cluster = Cluster::installed("");
@@ -50,10 +48,7 @@ fn work_starts_only_once_its_admission_check_has_passed() {
     });
     assert_eq!(status["warnings"].each("reason"), ["AdmissionCheckNotFound"]);
 
-    // The test is the check's controller, as a provisioner would be.
-    cluster.create(&object(CHECK, "capacity", &json!({"spec": {"controllerName": "example.com/capacity"}})));
-    let active = json!({"type": "Active", "status": "True", "reason": "Active", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
-    cluster.patch(CHECK, "capacity", &json!({"status": {"conditions": [active]}}));
+    cluster.create_active_check("capacity");
     cluster.apply_example("examples/fleet/admission-check.yaml");
     cluster.submit("checked", "training", &json!({GPU: 1}));
     assert_has(
@@ -61,13 +56,7 @@ fn work_starts_only_once_its_admission_check_has_passed() {
         "these admission checks pass: capacity",
     );
     assert_eq!(cluster.job("checked")["spec"]["suspend"], true);
-    let workload = cluster.workload("checked");
-    let passed = merged(workload["status"]["admissionChecks"][0].clone(), &json!({"state": "Ready"}));
-    cluster.patch(
-        WORKLOAD,
-        &format!("ml/{}", workload["metadata"]["name"].text()),
-        &json!({"status": {"admissionChecks": [passed]}}),
-    );
+    cluster.answer_check("checked", &json!({"state": "Ready"}));
     cluster.await_running("checked");
 }
 

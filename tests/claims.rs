@@ -133,21 +133,3 @@ fn a_further_class_is_admitted_in_either_way_that_the_docs_give() {
         cluster.delete(JOB, &format!("ml/{name}"));
     }
 }
-
-#[test]
-fn work_for_a_mig_slice_is_advised_a_flavor_and_runs_with_it() {
-    const SLICE: &str = "nvidia.com/mig-1g.10gb";
-    let cluster = Cluster::deployed(&one_queue(4, &json!({})));
-    let labels = json!({"nvidia.com/mig.strategy": "mixed"});
-    cluster.create(&merged(
-        node("mig-1", 1),
-        &json!({"metadata": {"labels": labels}, "status": {"capacity": {GPU: "0", SLICE: "14"}}}),
-    ));
-    cluster.submit("slice", "a", &json!({SLICE: 1}));
-    assert_has(&cluster.await_stuck("job/slice", "ResourceNotCovered"), "a flavor with that resource");
-
-    let flavors = json!([{"name": "slices", "resource": SLICE, "nodeLabels": labels}]);
-    let quota = json!({"flavors": [{"name": "slices", "gpu": 14}]});
-    cluster.deploy(&one_queue(4, &json!({"flavors": flavors, "clusterQueues": [{"name": "a", "quota": quota}]})));
-    cluster.await_running("slice");
-}

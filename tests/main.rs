@@ -7,6 +7,7 @@ mod admission;
 mod adoption;
 mod agreement;
 mod architecture;
+mod causes;
 mod ceiling;
 mod chart;
 mod claims;

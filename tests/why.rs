@@ -1,4 +1,4 @@
-//! Each cause of waiting, brought about for real: `wq why`, the Events and `wq status`.
+//! How causes reach people: `wq why`, the Events and `wq status`. Each cause by itself is in `causes`.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -9,17 +9,12 @@ use crate::support::*;
 fn work_that_can_never_start_is_told_why_once() {
     let cluster = Cluster::installed("--set excludedNamespaces={default}");
     let shared = |name: &str| json!({"name": name, "cohort": "c", "quota": {"gpu": 2}});
-    cluster.deploy(&queues(&json!([shared("training"), shared("lender"), {"name": "held", "quota": {"gpu": 2}}])));
-    cluster.patch(CLUSTER_QUEUE, "held", &json!({"spec": {"stopPolicy": "Hold"}}));
+    cluster.deploy(&queues(&json!([shared("training"), shared("lender")])));
     cluster.create(&object(LOCAL_QUEUE, "ml/orphan", &json!({"spec": {"clusterQueue": "gone"}})));
     let one = json!({GPU: 1});
     let with_class = json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": "vip"}}});
     let cases = [
-        (
-            job("ml/typo", "traning", &one),
-            "QueueNotFound",
-            "Did you mean training? It has held, lender, orphan and training",
-        ),
+        (job("ml/typo", "traning", &one), "QueueNotFound", "Did you mean training? It has lender, orphan and training"),
         (
             replicated(STATEFUL_SET, "ml/set", "training", 0, &one),
             "IntegrationDisabled",
@@ -36,7 +31,6 @@ fn work_that_can_never_start_is_told_why_once() {
             "ResourceNotCovered",
             "It asks for example.com/fpga",
         ),
-        (job("ml/on-hold", "held", &one), "QueueInactive", "ClusterQueue held is on hold"),
         (job("ml/orphaned", "orphan", &one), "QueueInactive", "LocalQueue ml/orphan is not active"),
         (
             merged(job("ml/classy", "training", &one), &with_class),
@@ -92,13 +86,6 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
     assert!(table.lines().all(|line| line.len() <= 80 && !line.contains('\x1b')), "{table}");
     assert!(BufReader::new(watch.stdout.take().unwrap()).lines().any(|line| line.unwrap().starts_with(row)));
     watch.kill().and_then(|()| watch.wait()).unwrap();
-
-    cluster.deploy(&queues(&json!([shared("a", 6), shared("b", 6)])));
-    cluster.submit_waiting("above", "a", &json!({GPU: 6}));
-    assert_has(
-        &cluster.await_why("job/above", "Waiting", "AboveShare"),
-        "more than the share of 4 that ClusterQueue a was cut to from 6",
-    );
     cluster.kubectl("delete jobs --all -n ml").ok();
 
     cluster.deploy(&merged(one_queue(16, &json!({})), &queueing(&json!({"gpuCapacity": 16}))));
@@ -118,65 +105,6 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
     cluster.await_why(&format!("pod/{}", pod["metadata"]["name"].text()), "NotWaiting", "Admitted");
     cluster.finish("urgent");
     cluster.await_why("job/urgent", "NotWaiting", "Finished");
-}
-
-#[test]
-fn a_blocked_rollout_and_a_gang_timeout_are_explained() {
-    let settings =
-        json!({"integrations": ["batch/job", "deployment"], "gangScheduling": {"enabled": true, "timeout": "1m"}});
-    let cluster = Cluster::deployed(&merged(
-        queues(&json!([{"name": "full", "quota": {"gpu": 2}}, {"name": "a", "quota": {"gpu": 2}}])),
-        &queueing(&settings),
-    ));
-    cluster.create(&never_ready(replicated(DEPLOYMENT, "ml/slow", "a", 1, &json!({GPU: 1}))));
-    cluster.create(&never_ready(job("ml/partial", "a", &json!({GPU: 1}))));
-    cluster.create(&replicated(DEPLOYMENT, "ml/llm", "full", 2, &json!({GPU: 1})));
-    eventually("the model fills its quota", || cluster.running_and_gated("llm") == (2, 0));
-    assert_has(&cluster.await_why("deployment/slow", "NotWaiting", "Admitted"), "it is evicted if that takes over 1m");
-
-    cluster.kubectl("rollout restart deployment/llm -n ml").ok();
-    assert_has(
-        &cluster.await_stuck("deployment/llm", "RolloutBlocked"),
-        "maxUnavailable: 1, or strategy.type: Recreate",
-    );
-    cluster.patch(DEPLOYMENT, "ml/llm", &json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}}));
-    cluster.kubectl("rollout status deployment/llm -n ml --timeout=2m").ok();
-
-    assert_has(
-        &cluster.await_why("job/partial", "Waiting", "GangTimeout"),
-        "timeout of 1m, so it has been evicted 1 time. It queues again at",
-    );
-    assert_has(&cluster.await_stuck("deployment/slow", "GangTimeout"), "each new one starts over");
-}
-
-#[test]
-fn a_user_of_one_namespace_gets_what_can_be_known_there() {
-    let cluster = Cluster::deployed(&one_queue(2, &json!({})));
-    cluster.submit_running("running", "a", &json!({GPU: 2}));
-    cluster.submit_waiting("waiting", "a", &json!({GPU: 1}));
-    cluster.submit("large", "a", &json!({GPU: 3}));
-    cluster.await_stuck("job/large", "ExceedsQuota");
-
-    let user = cluster.user("researcher");
-    let wq = |arguments: &str| cluster.run("wq", &format!("{arguments} {user}"), "");
-    assert_has(&wq("why job/waiting -n ml").stderr, "you may not list jobs.batch in namespace ml");
-    cluster.kubectl("create rolebinding researcher -n ml --clusterrole=view --serviceaccount=ml:researcher").ok();
-    eventually("the role applies", || wq("why job/waiting -n ml").code == 0);
-
-    let why = wq("why job/waiting -n ml -o json").json();
-    assert_has(why["message"].text(), "Kueue says: couldn't assign flavors");
-    assert_has(why["missing"].text(), "Quotas and other teams' work need the ClusterRole workload-queueing-reader");
-    assert_eq!(wq("why job/large -n ml -o json").json()["reason"], "ExceedsQuota");
-    let queue = &wq("status -n ml -o json").json()["queues"][0];
-    assert_eq!(
-        [&queue["name"], &queue["admitted"], &queue["waiting"], &queue["resources"][0]["used"]],
-        [&json!("ml/a"), &json!(1), &json!(2), &json!("2")]
-    );
-    assert_eq!(wq("status -n ml -o json").json()["stuck"].each("name"), ["large"]);
-    assert_has(&wq("status").ok(), "You may not list localqueues and workloads in namespace default");
-
-    cluster.kubectl("create clusterrolebinding researcher --clusterrole=workload-queueing-reader --serviceaccount=ml:researcher").ok();
-    eventually("the reader sees it all", || wq("why job/waiting -n ml -o json").json()["reason"] == "QuotaInUse");
 }
 
 #[test]

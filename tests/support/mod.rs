@@ -1,7 +1,9 @@
 //! What the tests share: a cluster to work on, objects to put into it, and ways to wait.
 
 mod addon;
+mod answers;
 mod api;
+mod checks;
 mod cluster;
 mod import;
 mod inventory;
@@ -14,6 +16,7 @@ mod work;
 use std::time::{Duration, Instant};
 
 pub use addon::refuse;
+pub use answers::target_of;
 pub use cluster::*;
 pub use import::*;
 pub use inventory::describe;

@@ -33,6 +33,8 @@ pub const MANAGER: &str = "kueue-system/kueue-controller-manager";
 pub const STATE: &str = "workload-queueing/workload-queueing-state";
 pub const GPU: &str = "nvidia.com/gpu";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
+pub const HOLD: &str = "platform.astropulse.io/hold";
 
 pub fn merged(mut value: Value, patch: &Value) -> Value {
     json_patch::merge(&mut value, patch);

@@ -21,12 +21,23 @@ impl Cluster {
         self.create(&review)["status"]["allowed"] == true
     }
 
-    /// Makes the user `ml:tenant`, who has `edit` in `ml`, and returns the flag that acts as it.
+    /// The flag that acts as the user `ml:tenant`, who has `edit` in `ml`.
     pub fn tenant(&self) -> String {
-        let user = self.user("tenant");
-        self.kubectl("create rolebinding tenant -n ml --clusterrole=edit --serviceaccount=ml:tenant").ok();
-        eventually("the role applies", || self.may("ml:tenant", "create", "", "configmaps", "ml"));
-        user
+        self.member("tenant", "edit", "ml")
+    }
+
+    /// The flag that acts as `ml:NAME`, who is made on first use with one role in one namespace.
+    pub fn member(&self, name: &str, role: &str, namespace: &str) -> String {
+        let file = self.folder().join(format!("{name}.kubeconfig"));
+        if !file.exists() {
+            self.user(name);
+            self.kubectl(&format!(
+                "create rolebinding {name} -n {namespace} --clusterrole={role} --serviceaccount=ml:{name}"
+            ))
+            .ok();
+            eventually("the role applies", || self.may(&format!("ml:{name}"), "list", "", "configmaps", namespace));
+        }
+        format!("--kubeconfig={}", file.display())
     }
 
     #[track_caller]

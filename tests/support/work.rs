@@ -32,6 +32,33 @@ pub fn replicated(kind: &str, path: &str, queue: &str, replicas: u32, requests: 
     )
 }
 
+/// A Job or a model, with more in the spec of its pods.
+pub fn with_pods(work: Value, spec: &Value) -> Value {
+    merged(work, &json!({"spec": {"template": {"spec": spec}}}))
+}
+
+pub fn with_label(work: Value, key: &str, value: &str) -> Value {
+    merged(work, &json!({"metadata": {"labels": {key: value}}}))
+}
+
+pub fn with_annotation(work: Value, key: &str, value: &str) -> Value {
+    merged(work, &json!({"metadata": {"annotations": {key: value}}}))
+}
+
+pub fn parallel(job: Value, pods: u32) -> Value {
+    merged(job, &json!({"spec": {"parallelism": pods, "completions": pods}}))
+}
+
+/// A Job in `ml`.
+pub fn gpu_job(name: &str, queue: &str, gpus: u32) -> Value {
+    job(&format!("ml/{name}"), queue, &json!({GPU: gpus}))
+}
+
+/// Without a flavor's toleration, it would not get onto a GPU node.
+pub fn unqueued_job(name: &str, gpus: u32) -> Value {
+    with_pods(gpu_job(name, "", gpus), &json!({"tolerations": [{"key": GPU, "operator": "Exists"}]}))
+}
+
 pub fn never_ready(job: Value) -> Value {
     merged(job, &json!({"spec": {"template": {"metadata": {"annotations": {sandbox::NEVER_READY: "true"}}}}}))
 }
@@ -134,35 +161,6 @@ impl Cluster {
             &format!("ml/{}", workload["metadata"]["name"].text()),
             &json!({"status": {"conditions": conditions}}),
         );
-    }
-
-    /// Waits until `wq why` gives this reason for `KIND/NAME`, and returns the message.
-    #[track_caller]
-    pub fn await_why(&self, target: &str, outlook: &str, reason: &str) -> String {
-        let mut answer = String::new();
-        let expected = json!({"outlook": outlook, "reason": reason});
-        let holds = becomes_true(|| {
-            let output = self.run("wq", &format!("why {target} -n ml -o json"), "");
-            answer = output.stdout + &output.stderr;
-            serde_json::from_str::<Value>(&answer).is_ok_and(|why| merged(why.clone(), &expected) == why)
-        });
-        assert!(holds, "expected {expected} for {target}: {answer}");
-        serde_json::from_str::<Value>(&answer).unwrap()["message"].text().to_owned()
-    }
-
-    /// The same for work that can never start, which also has the message as an Event.
-    #[track_caller]
-    pub fn await_stuck(&self, target: &str, reason: &str) -> String {
-        let message = self.await_why(target, "Stuck", reason);
-        eventually(&format!("{target} has the Event {reason}"), || {
-            self.events(target.rsplit('/').next().unwrap()).contains(&reason.to_owned())
-        });
-        let described = self.kubectl(&format!("describe {target} -n ml")).ok();
-        assert!(
-            described.lines().any(|line| line.contains("Warning") && line.contains(reason) && line.contains(&message)),
-            "{message}\n{described}"
-        );
-        message
     }
 
     /// How many pods of a Deployment or StatefulSet run, and how many Kueue holds back.

@@ -22,7 +22,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 pub use api::{Watch, node};
-pub use kubelet::{NEVER_READY, Program, RUN_SECONDS};
+pub use kubelet::{NEVER_READY, NEVER_STOPS, Program, RUN_SECONDS};
 pub use neighbour::Neighbour;
 pub use process::Process;
 pub use rustix::process::Signal;

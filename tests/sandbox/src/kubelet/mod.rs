@@ -20,7 +20,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use tokio::sync::watch;
 
-pub use ordinary::{NEVER_READY, RUN_SECONDS};
+pub use ordinary::{NEVER_READY, NEVER_STOPS, RUN_SECONDS};
 
 use crate::Tools;
 use crate::control_plane::Access;

@@ -1,0 +1,89 @@
+//! What `wq why` tells an admin and a tenant.
+
+use super::*;
+
+/// As `wq` and kubectl take it.
+pub fn target_of(work: &Value) -> String {
+    format!("{}/{}", work["kind"].text().to_lowercase(), work["metadata"]["name"].text())
+}
+
+impl Cluster {
+    /// Waits until `wq why ARGUMENTS` gives this outlook and reason, and returns all of its answer.
+    #[track_caller]
+    pub fn await_answer(&self, arguments: &str, outlook: &str, reason: &str) -> Value {
+        let mut answer = String::new();
+        let expected = json!({"outlook": outlook, "reason": reason});
+        let holds = becomes_true(|| {
+            let output = self.run("wq", &format!("why {arguments} -o json"), "");
+            answer = output.stdout + &output.stderr;
+            serde_json::from_str::<Value>(&answer).is_ok_and(|why| merged(why.clone(), &expected) == why)
+        });
+        assert!(holds, "expected {expected} for {arguments}: {answer}");
+        serde_json::from_str(&answer).unwrap()
+    }
+
+    /// The admin's message for `KIND/NAME` in `ml`.
+    #[track_caller]
+    pub fn await_why(&self, target: &str, outlook: &str, reason: &str) -> String {
+        self.await_answer(&format!("{target} -n ml"), outlook, reason)["message"].text().to_owned()
+    }
+
+    /// The same for work that can never start, which also has the message as an Event.
+    #[track_caller]
+    pub fn await_stuck(&self, target: &str, reason: &str) -> String {
+        let message = self.await_why(target, "Stuck", reason);
+        eventually(&format!("{target} has the Event {reason}"), || {
+            self.events(target.rsplit('/').next().unwrap()).contains(&reason.to_owned())
+        });
+        let described = self.kubectl(&format!("describe {target} -n ml")).ok();
+        assert!(
+            described.lines().any(|line| line.contains("Warning") && line.contains(reason) && line.contains(&message)),
+            "{message}\n{described}"
+        );
+        message
+    }
+
+    /// The tenant's message, once the tenant and the admin have the same cause and place.
+    #[track_caller]
+    pub fn await_told(&self, target: &str, outlook: &str, reason: &str) -> String {
+        let users = [String::new(), self.tenant()];
+        let mut answers = [Value::Null, Value::Null];
+        let agree = becomes_true(|| {
+            answers =
+                users.each_ref().map(|user| self.await_answer(&format!("{target} -n ml {user}"), outlook, reason));
+            answers[0]["place"] == answers[1]["place"] && answers[1]["missing"].is_null()
+        });
+        assert!(agree, "{answers:?}");
+        answers[1]["message"].text().to_owned()
+    }
+
+    /// Until all of its pods run, and it is told that it is admitted.
+    #[track_caller]
+    pub fn await_started(&self, target: &str) {
+        let (kind, name) = target.split_once('/').unwrap();
+        eventually(&format!("{target} has started"), || {
+            let has_all = |work: Value, ready: &str, wanted: &str| {
+                !work.is_null() && work["status"][ready] == work["spec"][wanted]
+            };
+            match kind {
+                "job" => has_all(self.job(name), "ready", "parallelism"),
+                "deployment" => has_all(self.get(DEPLOYMENT, &format!("ml/{name}")), "readyReplicas", "replicas"),
+                _ => self.get(POD, &format!("ml/{name}"))["status"]["phase"] == "Running",
+            }
+        });
+        self.await_told(target, "NotWaiting", "Admitted");
+    }
+
+    /// Runs kubectl in `ml` as the tenant.
+    #[track_caller]
+    pub fn as_tenant(&self, arguments: &str) {
+        self.kubectl(&format!("{arguments} -n ml {}", self.tenant())).ok();
+    }
+
+    /// Has the tenant delete the work of that name, and create this in its place.
+    #[track_caller]
+    pub fn resubmit(&self, work: &Value) {
+        self.as_tenant(&format!("delete {}", target_of(work)));
+        self.create_as(&self.tenant(), work);
+    }
+}
