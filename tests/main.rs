@@ -39,6 +39,7 @@ mod multikueue;
 mod outage;
 mod preview;
 mod pull_requests;
+mod recipes;
 mod refusals;
 mod releases;
 mod removal;

@@ -58,7 +58,7 @@ fn what_is_foretold_of_a_file_is_what_happens_to_it() {
 
 #[test]
 fn files_as_people_save_them_read_alike_or_get_the_cause() {
-    let cluster = Cluster::deployed(&one_queue(2, &json!({})));
+    let cluster = Cluster::deployed(&one_queue(6, &json!({})));
     let file = cluster.folder().join("job.yaml");
     let why = |bytes: &[u8], flags: &str| {
         std::fs::write(&file, bytes).unwrap();

@@ -1,0 +1,15 @@
+# The queue inference is now serving.
+apiVersion: platform.astropulse.io/v1
+kind: K8sClusterAddon
+metadata:
+  name: workload-queueing
+spec:
+  configuration:
+    workloadQueueing:
+      integrations: [batch/job, deployment]
+      clusterQueues:
+        - {name: serving, cohort: gpus, quota: {gpu: 4}}
+        - {name: training, cohort: gpus, quota: {gpu: 4}}
+      localQueues:
+        - {namespace: ml, clusterQueue: serving}
+        - {namespace: ml, clusterQueue: training}
