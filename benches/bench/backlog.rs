@@ -242,8 +242,20 @@ fn measure(state: State, jobs: usize) -> Outcome {
     }
 }
 
+pub fn jobs() -> usize {
+    std::env::var("JOBS").map_or(JOBS, |jobs| jobs.parse().unwrap())
+}
+
+/// With the Jobs `ml/job-N` in a declared queue.
+pub fn settled(jobs: usize) -> Cluster {
+    let cluster = prepare(State::Ordinary);
+    load(&cluster, State::Ordinary, jobs);
+    assert_reached(&cluster, State::Ordinary);
+    cluster
+}
+
 pub fn run(table: &mut Table) {
-    let jobs = std::env::var("JOBS").map_or(JOBS, |jobs| jobs.parse().unwrap());
+    let jobs = jobs();
     let all = STATES.map(|(_, name, _)| name).join(" ");
     let asked = std::env::var("STATES").unwrap_or(all.clone());
     let mut baseline = None;

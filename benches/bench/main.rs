@@ -4,6 +4,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a measurement that cannot go on has no result")]
 #![allow(clippy::wildcard_imports, reason = "the tests' helpers are written to be used so")]
 
+mod asking;
 mod backlog;
 mod bulk;
 mod fleet;
@@ -24,7 +25,7 @@ use table::Table;
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let parts = if asked.is_empty() {
-        ["bulk", "memory", "scale", "import", "backlog"].map(String::from).to_vec()
+        ["bulk", "memory", "scale", "import", "backlog", "asking"].map(String::from).to_vec()
     } else {
         asked
     };
@@ -36,8 +37,9 @@ fn main() -> ExitCode {
             "scale" => scale::run(&mut table),
             "import" => import::run(&mut table),
             "backlog" => backlog::run(&mut table),
+            "asking" => asking::run(&mut table),
             "soak" => soak::run(&mut table),
-            other => panic!("there is no part {other}; use bulk, memory, scale, import, backlog or soak"),
+            other => panic!("there is no part {other}; use bulk, memory, scale, import, backlog, asking or soak"),
         }
     }
     table.print()
