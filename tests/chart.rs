@@ -115,3 +115,22 @@ fn on_the_nodes_network_both_run_beside_each_other_and_the_webhook_answers() {
     assert!(ports(kueue).contains(&json!(9443)) && ports(operator) == [18081, 19443]);
     eventually("the webhook works", || cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request"));
 }
+
+#[test]
+fn after_a_rollback_the_leader_registers_the_webhook_that_the_older_pods_wait_for() {
+    let cluster = Cluster::installed("");
+    let _taken = cluster.revoke(&["list", "watch"], "admissionregistration.k8s.io", "mutatingwebhookconfigurations");
+    cluster.restart_api_server();
+    let service =
+        json!({"name": "workload-queueing-webhook", "namespace": cluster.namespace, "path": "/validate-addon"});
+    let hook = json!({
+        "name": "addon.platform.astropulse.io", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        "clientConfig": {"service": service},
+    });
+    cluster.create(&object(VALIDATING, NAME, &json!({"webhooks": [hook]})));
+    let client = |name: &str| cluster.get(VALIDATING, name)["webhooks"][0]["clientConfig"].take();
+    eventually("it has the certificate", || {
+        client(NAME)["caBundle"] == client("workload-queueing-admission")["caBundle"]
+    });
+    assert_eq!(client(NAME)["service"]["path"], "/validate-addon");
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::ByteString;
+use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,6 +17,8 @@ use crate::state::{self, Installation, State, installation};
 pub const WEBHOOK: &str = "workload-queueing-webhook";
 /// The name of both its webhook configurations.
 pub const ADMISSION: &str = "workload-queueing-admission";
+/// What a rollback to a release with fixed paths brings back. Its pods are not ready until the leader has registered that.
+pub const FORMER_ADMISSION: &str = "workload-queueing";
 /// A key of the installation ConfigMap, set once the first add-on has been seen to.
 pub const ADDON_CREATED: &str = "addonCreated";
 
@@ -78,6 +81,7 @@ impl CertificateSecret {
 #[derive(Clone, PartialEq, Eq)]
 pub struct WebhookConfiguration {
     pub kind: Kind,
+    pub name: String,
     pub resource_version: Option<String>,
     pub webhooks: Vec<Webhook>,
 }
@@ -97,7 +101,12 @@ impl WebhookConfiguration {
             bundle: decoded(&entry["clientConfig"]["caBundle"]),
             path: entry["clientConfig"]["service"]["path"].text().to_owned(),
         });
-        Self { kind, resource_version: object.metadata.resource_version.clone(), webhooks: webhooks.collect() }
+        Self {
+            kind,
+            name: object.name_any(),
+            resource_version: object.resource_version(),
+            webhooks: webhooks.collect(),
+        }
     }
 }
 

@@ -176,9 +176,13 @@ impl Source {
             sources.push(Self::essential::<CertificateSecret>(
                 Query::of(Kind::Secret).within(namespace).named(own::WEBHOOK),
             ));
-            let kinds = [Kind::MutatingWebhookConfiguration, Kind::ValidatingWebhookConfiguration];
+            let configurations = [
+                (Kind::MutatingWebhookConfiguration, own::ADMISSION),
+                (Kind::ValidatingWebhookConfiguration, own::ADMISSION),
+                (Kind::ValidatingWebhookConfiguration, own::FORMER_ADMISSION),
+            ];
             sources.extend(
-                kinds.map(|kind| Self::essential::<WebhookConfiguration>(Query::of(kind).named(own::ADMISSION))),
+                configurations.map(|(kind, name)| Self::essential::<WebhookConfiguration>(Query::of(kind).named(name))),
             );
         }
         sources

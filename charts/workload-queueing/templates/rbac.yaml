@@ -19,7 +19,7 @@ rules:
     verbs: [create, patch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [workload-queueing-admission]
+    resourceNames: [workload-queueing, workload-queueing-admission]
     verbs: [list, watch, patch]
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues, cohorts, localqueues, resourceflavors, topologies, workloadpriorityclasses]

@@ -106,8 +106,8 @@ impl<'a> Reconciler<'a> {
             bootstrap::update_crd(context).await?;
             self.has_updated_crd = true;
         }
-        let Some(snapshot) = snapshot else { return Ok(()) };
-        let certificate = webhook::keep_certificate(context, &snapshot).await;
+        let certificate = webhook::keep_certificate(context, snapshot.is_some()).await;
+        let Some(snapshot) = snapshot else { return certificate };
         bootstrap::publish(context, &snapshot).await.and(certificate)
     }
 

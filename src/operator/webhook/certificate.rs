@@ -56,19 +56,22 @@ fn acceptor(secret: &CertificateSecret) -> Option<TlsAcceptor> {
 }
 
 /// Issues or renews the certificate if that is due, and otherwise registers it.
-pub async fn keep(context: &Context, snapshot: &Snapshot) -> Result<(), CallError> {
+/// Only issuing waits until all is read, since a rollback takes away the right to read some of it.
+pub async fn keep(context: &Context, has_read_all: bool) -> Result<(), CallError> {
     if context.config.webhook_address.is_none() {
         return Ok(());
     }
+    let snapshot = &context.store.partial_snapshot();
     let usable = snapshot.certificate.as_deref().filter(|secret| acceptor(secret).is_some());
     let is_fresh = |secret: &&CertificateSecret| {
         secret.file(BUNDLE).contains(secret.file(CERTIFICATE))
             && secret.file(RENEW_AFTER).parse().is_ok_and(|due: Timestamp| Timestamp::now() < due)
     };
-    let Some(secret) = usable.filter(is_fresh) else {
-        return issue(context, snapshot, usable.map_or("", |secret| secret.file(CERTIFICATE))).await;
-    };
-    registration::keep(context, snapshot, secret.file(BUNDLE)).await
+    match usable.filter(is_fresh) {
+        Some(secret) => registration::keep(context, snapshot, secret.file(BUNDLE)).await,
+        None if has_read_all => issue(context, snapshot, usable.map_or("", |secret| secret.file(CERTIFICATE))).await,
+        None => Ok(()),
+    }
 }
 
 async fn issue(context: &Context, snapshot: &Snapshot, previous: &str) -> Result<(), CallError> {

@@ -11,7 +11,7 @@ use ring::rand::{self, SystemRandom};
 use serde_json::json;
 use tracing::info;
 
-use crate::cluster::own::{ADMISSION, Webhook};
+use crate::cluster::own::{FORMER_ADMISSION, Webhook};
 use crate::cluster::{CallError, Snapshot, Store};
 use crate::operator::runtime::Context;
 
@@ -35,15 +35,16 @@ fn has_secret_path(hook: &Webhook) -> bool {
 /// It patches and does not apply, so as to own no webhook as a whole. The chart could then never drop that one.
 pub async fn keep(context: &Context, snapshot: &Snapshot, bundle: &str) -> Result<(), CallError> {
     for configuration in &snapshot.webhook_configurations {
-        let stale = configuration.webhooks.iter().filter(|hook| hook.bundle != bundle || !has_secret_path(hook));
+        let has_path = |hook: &Webhook| has_secret_path(hook) || configuration.name == FORMER_ADMISSION;
+        let stale = configuration.webhooks.iter().filter(|hook| hook.bundle != bundle || !has_path(hook));
         let filled = stale.map(|hook| {
-            let path = if has_secret_path(hook) { Some(hook.path.clone()) } else { random_path() };
+            let path = if has_path(hook) { Some(hook.path.clone()) } else { random_path() };
             json!({"name": hook.name, "clientConfig": {"caBundle": ByteString(bundle.into()), "service": {"path": path}}})
         });
         let webhooks: Vec<_> = filled.collect();
         if !webhooks.is_empty() {
             let patch = json!({"metadata": {"resourceVersion": configuration.resource_version}, "webhooks": webhooks});
-            let object = ObjectMeta { name: Some(ADMISSION.to_owned()), ..ObjectMeta::default() };
+            let object = ObjectMeta { name: Some(configuration.name.clone()), ..ObjectMeta::default() };
             context.writer().patch(&configuration.kind.resource(), &object, &Patch::Strategic(patch)).await?;
             info!(kind = %configuration.kind, "registered the webhooks");
         }
