@@ -9,6 +9,7 @@ fn shared_cluster() -> Cluster {
     let cluster = Cluster::installed("");
     cluster.create(&object(NAMESPACE, "secret-lab", &json!({})));
     let local = json!([{"namespace": "ml", "clusterQueue": "a"}, {"namespace": "secret-lab", "name": "secret-way", "clusterQueue": "a"}]);
+    cluster.deploy(&one_queue(6, &json!({})));
     cluster.deploy(&one_queue(6, &json!({"localQueues": local, "priorityClasses": [{"name": "urgent", "value": 9}]})));
     cluster.submit_running("mine", "a", &json!({GPU: 2}));
 
@@ -55,7 +56,9 @@ fn a_viewer_gets_the_admins_cause_and_place_and_no_name_from_elsewhere() {
     let status = cluster.run("wq", &format!("status -n ml -o json {viewer}"), "").json();
     assert_eq!(status["priorityClasses"].each("name"), ["urgent"]);
     assert_eq!(status["clusterQueues"][0]["resources"][0]["quota"], "6", "{status}");
-    assert!(!cluster.kubectl(&format!("get events -n ml -o json {viewer}")).ok().contains("secret"));
+    for (namespace, names_it) in [("ml", false), ("default", false), ("kube-system", true)] {
+        assert_eq!(cluster.kubectl(&format!("get events -n {namespace} -o json")).ok().contains("secret-"), names_it);
+    }
 
     for command in ["why job/secret-holder", "list", "status", "status cq/a"] {
         let output = cluster.run("wq", &format!("{command} -n secret-lab {viewer}"), "");
