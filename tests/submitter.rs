@@ -25,16 +25,29 @@ fn a_tenant_cannot_put_anothers_name_on_work() {
     let cluster = Cluster::deployed(&one_queue(8, &json!({"integrations": ["batch/job", "deployment", "pod"]})));
     let (tenant, alice) = (cluster.tenant(), cluster.member("alice", "edit", "ml"));
     let as_alices = |work: Value| with_annotation(work, STAMP, ALICE);
-    cluster.create_as(&tenant, &cron_job("nightly", &as_alices(gpu_job("", "a", 0))));
+    let denial = |work: &Value| cluster.run("kubectl", &format!("create -f - {tenant}"), &work.to_string()).stderr;
+    let in_template =
+        |work| merged(work, &json!({"spec": {"template": {"metadata": {"annotations": {STAMP: ALICE}}}}}));
+    let plain = gpu_job("", "a", 0);
+    for work in [
+        cron_job("in-job", &as_alices(plain.clone())),
+        cron_job("in-pods", &in_template(plain.clone())),
+        in_template(gpu_job("in-pods", "a", 0)),
+    ] {
+        assert_has(&denial(&work), "does not belong in a template");
+    }
+    cluster.create_as(&tenant, &cron_job("nightly", &plain));
     cluster.create_as(&alice, &gpu_job("hers", "a", 1));
     assert_eq!(stamp(&cluster, "job/hers"), ALICE);
 
     let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "hers", "uid": cluster.job("hers")["metadata"]["uid"], "controller": true});
     let adopted = merged(gpu_job("adopted", "a", 1), &json!({"metadata": {"ownerReferences": [owner]}}));
-    let in_template = json!({"spec": {"template": {"metadata": {"annotations": {STAMP: ALICE}}}}});
-    let model = merged(as_alices(replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 1}))), &in_template);
+    let model = as_alices(replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 1})));
+    let unlabelled = merged(cron_job("unlabelled", &gpu_job("", "", 0)), &json!({"spec": {"suspend": true}}));
     let bare = as_alices(pod("ml/bare", "a", &json!({})));
-    for work in [as_alices(gpu_job("signed", "a", 1)), as_alices(gpu_job("unqueued", "", 0)), adopted, model, bare] {
+    for work in
+        [as_alices(gpu_job("signed", "a", 1)), as_alices(gpu_job("unqueued", "", 0)), adopted, model, bare, unlabelled]
+    {
         cluster.create_as(&tenant, &work);
         assert_eq!(stamp(&cluster, &target_of(&work)), TENANT, "{work}");
     }
@@ -59,7 +72,7 @@ fn a_tenant_cannot_put_anothers_name_on_work() {
 }
 
 #[test]
-fn while_the_operator_is_down_work_is_taken_as_it_is_written() {
+fn while_the_operator_is_down_work_gets_no_name_and_still_no_false_one() {
     let cluster = Cluster::deployed(&one_queue(8, &json!({})));
     let tenant = cluster.tenant();
     cluster.set_down(Program::Operator, true);
@@ -67,7 +80,14 @@ fn while_the_operator_is_down_work_is_taken_as_it_is_written() {
         cluster.sandbox.create(&gpu_job("probe", "a", 1), true).unwrap()["metadata"]["annotations"][STAMP].is_null()
     });
     cluster.create_as(&tenant, &gpu_job("nameless", "a", 1));
-    cluster.create_as(&tenant, &with_annotation(gpu_job("signed", "a", 1), STAMP, "Alice \u{1b}[2J"));
+    let signed = with_annotation(gpu_job("signed", "a", 1), STAMP, "Alice \u{1b}[2J");
+    let create = cluster.run("kubectl", &format!("create -f - {tenant}"), &signed.to_string());
+    let edit = cluster.kubectl(&format!("annotate -n ml job/nameless {STAMP}={ALICE} {tenant}"));
+    for denied in [create, edit] {
+        assert_has(&denied.stderr, "has another's name; drop it");
+    }
+    cluster.create(&signed);
+    cluster.as_tenant("label job/signed team=vision");
     cluster.await_running("nameless");
 
     cluster.set_down(Program::Operator, false);

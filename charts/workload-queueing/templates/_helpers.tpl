@@ -55,12 +55,22 @@ error of one that failed closed would show its secret path.
     service: {name: workload-queueing-webhook, namespace: {{ (index . 0).Release.Namespace | quote }}}
 {{- end }}
 
-{{/* CEL: whether this write changes the stamp, or makes the object name a queue. */}}
+{{/* CEL, after an object: its submitter, if it has one. */}}
+{{- define "wq.stamp" -}}
+.?metadata.?annotations[?"platform.astropulse.io/submitted-by"]
+{{- end }}
+
+{{/* CEL: whether the caller may create this kind in every namespace. */}}
+{{- define "wq.isController" -}}
+authorizer.group(request.resource.group).resource(request.resource.resource).check("create").allowed()
+{{- end }}
+
+{{/* CEL: whether this write changes the stamp, or makes the object name a queue. Kueue may name one for any CronJob's Jobs. */}}
 {{- define "wq.needsStamp" -}}
-{{- $stamp := `.metadata.?annotations[?"platform.astropulse.io/submitted-by"]` }}
+{{- $stamp := include "wq.stamp" . }}
 {{- $label := `.?labels[?"kueue.x-k8s.io/queue-name"].hasValue()` }}
 {{- $new := printf "(object.metadata%s || object.?spec.?jobTemplate.?metadata%s)" $label $label }}
-oldObject == null ? {{ $new }} || object{{ $stamp }}.hasValue() :
+oldObject == null ? {{ $new }} || request.kind.kind == "CronJob" || object{{ $stamp }}.hasValue() :
 object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }} && !{{ replace "object" "oldObject" $new }}
 {{- end }}
 
@@ -76,6 +86,13 @@ object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }
   resources: [appwrappers, jobsets, leaderworkersets, rayclusters, rayjobs, rayservices, sparkapplications, trainjobs]
 - apiGroups: [kubeflow.org]
   resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+{{- end }}
+
+{{/* Admission rules for those kinds. */}}
+{{- define "wq.workWrites" -}}
+{{- range include "wq.workRules" . | fromYamlArray }}
+- {{ merge (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "Namespaced") . | toJson }}
+{{- end }}
 {{- end }}
 
 {{/* Grants nothing but an answer from the operator. */}}

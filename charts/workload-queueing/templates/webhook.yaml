@@ -58,13 +58,11 @@ webhooks:
       - name: may-need-its-stamp-set
         expression: {{ include "wq.needsStamp" $ | trim | replace "\n" " " | quote }}
       - name: may-create-it-anywhere
-        expression: '{{ $not }}authorizer.group(request.resource.group).resource(request.resource.resource).check("create").allowed()'
+        expression: '{{ $not }}{{ include "wq.isController" $ }}'
       - name: queued-namespace
         expression: '!(request.namespace in {{ concat (list "kube-system" $.Release.Namespace $.Values.kueue.namespace) ($.Values.excludedNamespaces | default list) | toJson }})'
     rules:
-      {{- range include "wq.workRules" $ | fromYamlArray }}
-      - {{ merge (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "Namespaced") . | toJson }}
-      {{- end }}
+      {{- include "wq.workWrites" $ | nindent 6 }}
   {{- end }}
   # Whatever gets past it is deactivated once the operator is back.
   {{- include "wq.webhook" (list . "gate" 2) | nindent 2 }}
