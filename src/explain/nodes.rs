@@ -51,6 +51,10 @@ impl<'a> Seeker<'a> {
     }
 
     fn untolerated<'n>(&self, node: &'n Node) -> Option<&'n Taint> {
+        // Kueue places by topology before there is a pod, and so before its RuntimeClass adds any.
+        if self.pods.has_runtime_class && !self.choices.is_empty() && !self.has_topology() {
+            return None;
+        }
         let added = || self.choices.iter().flatten().flat_map(|flavor| &flavor.tolerations);
         node.lasting_taints().find(|taint| !taint.is_tolerated_by(self.pods.tolerations.iter().chain(added())))
     }

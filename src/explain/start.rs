@@ -26,14 +26,15 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'s>
 
 /// Why the API server has turned its pods down, since that second, if it still lacks some.
 pub(super) fn rejection<'s>(scene: &'s Scene<'_>, work: &'s Submission, since: i64) -> Option<Start<'s>> {
-    let words = match &work.form {
-        Form::Model(model) => model.pod_failure.as_deref()?,
-        Form::Set { lacks_some: true, .. } => {
-            &scene.events_on(work).find(|event| event.reason == NO_POD && event.at >= since)?.message
+    match &work.form {
+        Form::Model(model) => model.pod_failure.as_deref().map(rejected_with),
+        Form::Set { lacks_some: true, has_made_some, .. } => {
+            let event = scene.events_on(work).find(|event| event.reason == NO_POD && event.at >= since)?;
+            // An Event outlasts its cause, and a pod that has passed shows that they can.
+            Some(rejected_with(&event.message)).filter(|start| !(*has_made_some && start.is_stuck()))
         }
-        _ => return None,
-    };
-    Some(rejected_with(words))
+        _ => None,
+    }
 }
 
 /// A ResourceQuota says `exceeded quota: NAME, requested: a=1, used: a=2, limited: a=2`.

@@ -433,6 +433,10 @@ impl Turn<'_> {
 }
 
 impl Start<'_> {
+    pub fn is_stuck(&self) -> bool {
+        self.class().0 == Outlook::Stuck
+    }
+
     fn class(&self) -> (Outlook, Cause) {
         use Outlook::{NotWaiting, Stuck, Waiting};
         match self {

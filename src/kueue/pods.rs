@@ -43,6 +43,7 @@ pub struct PodSpec {
     node_selector: BTreeMap<String, String>,
     affinity: Value,
     tolerations: Vec<Toleration>,
+    runtime_class_name: Option<IgnoredAny>,
     pub resource_claims: Vec<IgnoredAny>,
 }
 
@@ -93,6 +94,7 @@ impl PodSpec {
             } else {
                 lasting.cloned().collect()
             },
+            has_runtime_class: self.runtime_class_name.is_some(),
             topology: read_topology(topology).map(Box::new),
         }
     }

@@ -43,6 +43,8 @@ pub struct Submission {
     /// It asks to change its size while it runs.
     pub is_elastic: bool,
     pub is_over: bool,
+    /// Of a Job, a Deployment or a set.
+    pub has_ready_pod: bool,
     pub form: Form,
 }
 
@@ -64,6 +66,7 @@ pub enum Form {
     Set {
         pods: u64,
         lacks_some: bool,
+        has_made_some: bool,
     },
     Pod {
         is_ready: bool,
@@ -128,6 +131,7 @@ impl Submission {
         let (data, spec) = (&object.data, &object.data["spec"]);
         let label = |key: &str| object.labels().get(key).filter(|value| !value.is_empty()).cloned();
         let annotation = |key: &str| object.annotations().get(key).map(String::as_str);
+        let count = |key: &str| data["status"][key].as_u64().unwrap_or(0);
         let templates = pods::templates(data);
         // The pods of a group share one Workload.
         let is_gated = label(POD_GROUP).is_none() && pods::gates(spec).any(|gate| gate == ADMISSION_GATE);
@@ -153,6 +157,7 @@ impl Submission {
             makes_gated_pods: has_gated_template(spec),
             is_elastic: annotation(ELASTIC) == Some("true"),
             is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
+            has_ready_pod: count("ready") > 0 || count("readyReplicas") > 0,
             form: match integration {
                 Integration::Deployment => Form::Model(Box::new(Model::read(data))),
                 Integration::Pod => Form::Pod {
@@ -164,11 +169,14 @@ impl Submission {
                 },
                 Integration::Job => {
                     let pods = pods_wanted(data);
-                    Form::Set { pods, lacks_some: data["status"]["active"].as_u64().unwrap_or(0) < pods }
+                    // Without a number of completions, it makes no more pods once one has succeeded.
+                    let is_ending = spec["completions"].is_null() && count("succeeded") > 0;
+                    let has_made_some = ["active", "succeeded", "failed"].into_iter().any(|key| count(key) > 0);
+                    Form::Set { pods, lacks_some: count("active") < pods && !is_ending, has_made_some }
                 }
                 Integration::StatefulSet | Integration::LeaderWorkerSet => {
                     let pods = spec["replicas"].as_u64().unwrap_or(1);
-                    Form::Set { pods, lacks_some: data["status"]["replicas"].as_u64().unwrap_or(0) < pods }
+                    Form::Set { pods, lacks_some: count("replicas") < pods, has_made_some: count("replicas") > 0 }
                 }
                 _ => Form::Other,
             },

@@ -24,6 +24,8 @@ pub struct PodSet {
     /// A node must pass all the tests of one of these terms, if there is any.
     pub node_affinity: Box<[Vec<(String, Test)>]>,
     pub tolerations: Box<[Toleration]>,
+    /// That may add tolerations as each pod is made.
+    pub has_runtime_class: bool,
     pub topology: Option<Box<TopologyRequest>>,
 }
 

@@ -172,6 +172,9 @@ fn state(why: &Why<'_>, work: Option<&Submission>) -> WorkState {
         Outlook::Stuck => WorkState::Stuck,
         // Part of it runs, and the reason is about the rest.
         _ if matches!(why, Why::NextReplica { .. } | Why::Growing(_)) => WorkState::Running,
+        Outlook::Waiting if matches!(why, Why::Start(_)) && work.is_some_and(|work| work.has_ready_pod) => {
+            WorkState::Running
+        }
         Outlook::Waiting => WorkState::Waiting,
         _ if matches!(why.reason(), Cause::Finished | Cause::TimedOut) => WorkState::Ended,
         Outlook::NotWaiting if work.is_some_and(Submission::is_scaled_to_zero) => WorkState::Ended,

@@ -11,6 +11,16 @@ fn work_whose_pods_are_not_made_placed_or_started() {
     cluster.submit_and_mend(&with("nameless", json!({"serviceAccountName": "trainer"})), told, || {
         cluster.as_tenant("create serviceaccount trainer");
     });
+    let pair = merged(with("pair", json!({"serviceAccountName": "late"})), &json!({"spec": {"parallelism": 2}}));
+    cluster.create_as(&tenant, &pair);
+    cluster.await_told("job/pair", "Stuck", "PodsRejected");
+    cluster.as_tenant("create serviceaccount late");
+    cluster.await_started("job/pair");
+    let pods = cluster.kubectl("get pods -n ml -l job-name=pair -o jsonpath={.items[0].metadata.name}").ok();
+    cluster.as_tenant(&format!("annotate pod/{pods} {}=0", sandbox::RUN_SECONDS));
+    eventually("one pod is done", || cluster.job("pair")["status"]["succeeded"] == 1);
+    cluster.await_told("job/pair", "NotWaiting", "Admitted");
+
     let gated = with("gated", json!({"schedulingGates": [{"name": "example.com/data"}]}));
     cluster.submit_and_mend(&gated, ["Waiting", "SchedulingGated", "example.com/data"], || {
         let pod = cluster.kubectl("get pods -n ml -l job-name=gated -o name").ok();
@@ -83,6 +93,35 @@ fn work_that_has_its_quota_and_no_room_on_the_nodes() {
     }
     let told = ["Waiting", "Scattered", "There are 12 free, but scattered, with at most 6 on one node."];
     cluster.submit_and_mend(&gpu_job("wide", "a", 8), told, || cluster.resubmit(&parallel(gpu_job("wide", "a", 4), 2)));
+    cluster.create(&parallel(gpu_job("partly", "a", 4), 3));
+    cluster.await_told("job/partly", "Waiting", "Scattered");
+    eventually("it is listed as running", || {
+        cluster.run("wq", "list -n ml --state Running -o json", "").json()["work"].each("name").contains(&"partly")
+    });
+    cluster.as_tenant("delete job/partly --cascade=foreground");
+
     let hungry = job("ml/hungry", "a", &json!({GPU: 1, "cpu": 40}));
     cluster.submit_and_mend(&hungry, ["Waiting", "Unschedulable", "Insufficient cpu"], || cluster.finish("left"));
+}
+
+#[test]
+fn a_taint_is_in_the_way_only_if_nothing_will_tolerate_it() {
+    let cluster = Cluster::deployed(&one_queue(1, &json!({})));
+    cluster.submit_running("holder", "a", &json!({GPU: 1}));
+    cluster.kubectl("taint node gpu-1 sandboxed=true:NoSchedule").ok();
+    let tolerations = json!({"tolerations": [{"key": "sandboxed", "operator": "Exists"}]});
+    cluster.create(&object(
+        "node.k8s.io/v1/RuntimeClass",
+        "safe",
+        &json!({"handler": "safe", "scheduling": tolerations}),
+    ));
+    cluster.create(&with_pods(gpu_job("classy", "a", 1), &json!({"runtimeClassName": "safe"})));
+    let plain = gpu_job("plain", "a", 1);
+    cluster.create(&plain);
+    cluster.await_told("job/plain", "Stuck", "NoNodeFits");
+    cluster.as_tenant("delete job/plain");
+    cluster.mend("job/classy", ["Waiting", "QuotaInUse", "Job ml/holder"], || cluster.finish("holder"));
+    cluster.submit_and_mend(&plain, ["Stuck", "NoNodeFits", "have the taint sandboxed"], || {
+        cluster.resubmit(&with_pods(plain.clone(), &tolerations));
+    });
 }
