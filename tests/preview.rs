@@ -57,6 +57,40 @@ fn what_is_foretold_of_a_file_is_what_happens_to_it() {
 }
 
 #[test]
+fn replicas_checks_a_least_size_and_the_rest_of_the_file_are_taken_into_account() {
+    let cluster = Cluster::deployed(&one_queue(4, &json!({})));
+    cluster.create_active_check("capacity");
+    let all = json!([{"name": "a", "quota": {"gpu": 4}}, {"name": "checked", "quota": {"gpu": 1}, "admissionChecks": ["capacity"]}]);
+    let settings =
+        json!({"integrations": ["batch/job", "deployment"], "priorityClasses": [{"name": "urgent", "value": 9}]});
+    cluster.deploy(&merged(queues(&all), &queueing(&settings)));
+    let submit = |objects: &[Value], outlook: &str, reason: &str| {
+        let file = cluster.folder().join("work.json");
+        std::fs::write(&file, list_of(objects)).unwrap();
+        cluster.await_told(&format!("-f {}", file.display()), outlook, reason);
+        cluster.as_tenant(&format!("create -f {}", file.display()));
+    };
+    submit(&[gpu_job("checked", "checked", 1)], "Waiting", "AdmissionCheckPending");
+    cluster.await_why("job/checked", "Waiting", "AdmissionCheckPending");
+
+    let shrinking =
+        with_annotation(parallel(gpu_job("shrinking", "a", 1), 9), "kueue.x-k8s.io/job-min-parallelism", "2");
+    let account = object("v1/ServiceAccount", "ml/trainer", &json!({}));
+    submit(&[account, with_pods(shrinking, &json!({"serviceAccountName": "trainer"}))], "NotWaiting", "WouldStart");
+    cluster.await_started("job/shrinking");
+
+    let model = |replicas| {
+        with_label(replicated(DEPLOYMENT, "ml/llm", "a", replicas, &json!({GPU: 1})), PRIORITY_LABEL, "urgent")
+    };
+    submit(&[model(5)], "Waiting", "QuotaInUse");
+    eventually("one replica is left over", || cluster.running_and_gated("llm") == (4, 1));
+    cluster.as_tenant("delete deployment/llm --cascade=foreground");
+    cluster.await_started("job/shrinking");
+    submit(&[model(4)], "NotWaiting", "WouldStart");
+    cluster.await_started("deployment/llm");
+}
+
+#[test]
 fn files_as_people_save_them_read_alike_or_get_the_cause() {
     let cluster = Cluster::deployed(&one_queue(6, &json!({})));
     let file = cluster.folder().join("job.yaml");

@@ -29,17 +29,22 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    let drafts = args.file.as_deref().map(|file| read(file, connection.namespace.as_deref())).transpose()?;
+    let file = args.file.as_deref().map(|file| read(file, connection.namespace.as_deref())).transpose()?;
     let inquiry = Inquiry::open(connection).await?;
     if let Some(target) = &args.target {
         return show(&inquiry, inquiry.topic(target).await?, args.output, "").await;
     }
-    for (index, (namespace, draft)) in drafts.into_iter().flatten().enumerate() {
+    let WorkFile { drafts, other_names } = file.unwrap_or_default();
+    if drafts.len() > 1 {
+        output::tell("note: each is judged as if it were the only one submitted.")?;
+    }
+    for (index, (namespace, draft)) in drafts.into_iter().enumerate() {
         let inquiry = Inquiry {
             client: inquiry.client.clone(),
             namespace: namespace.unwrap_or_else(|| inquiry.namespace.clone()),
         };
-        let draft = dry_run::try_out(&inquiry.client, &inquiry.namespace, draft).await;
+        let mut draft = dry_run::try_out(&inquiry.client, &inquiry.namespace, draft).await;
+        other_names.iter().for_each(|name| draft.count_on(name));
         show(&inquiry, Topic::Draft(draft.into()), args.output, if index == 0 { "" } else { "\n" }).await?;
     }
     Ok(())
@@ -57,15 +62,21 @@ async fn show(inquiry: &Inquiry, topic: Topic, format: Format, separator: &str) 
     Ok(output::print(&format!("{separator}{shown}"))?)
 }
 
-/// Each piece of work in the file, with the namespace that it names.
-fn read(file: &Path, asked_namespace: Option<&str>) -> Result<Vec<(Option<String>, Draft)>, Error> {
+#[derive(Default)]
+struct WorkFile {
+    /// Each with the namespace that it names.
+    drafts: Vec<(Option<String>, Draft)>,
+    other_names: Vec<String>,
+}
+
+fn read(file: &Path, asked_namespace: Option<&str>) -> Result<WorkFile, Error> {
     let mut objects = Vec::new();
     let listed = yaml::for_each_object(&input::read_text(file, MOST_MEBIBYTES)?, |object| {
         objects.push(object);
         Ok::<_, yaml::Error>(())
     });
     listed.map_err(|error| input::fault(file, error))?;
-    let mut drafts = Vec::new();
+    let (mut drafts, mut other_names) = (Vec::new(), Vec::new());
     for object in objects {
         let object: DynamicObject = crate::base::json::parse::<Option<_>>(&object)
             .map_err(|why| {
@@ -76,7 +87,11 @@ fn read(file: &Path, asked_namespace: Option<&str>) -> Result<Vec<(Option<String
             })?
             .ok_or_else(|| input::fault(file, "a document is empty"))?;
         let namespace = object.metadata.namespace.clone().filter(|name| !name.is_empty());
-        let Some(draft) = Draft::of(object) else { continue };
+        let name = object.metadata.name.clone();
+        let Some(draft) = Draft::of(object) else {
+            other_names.extend(name);
+            continue;
+        };
         if let Some(own) = &namespace {
             input::dns_label(own)
                 .map_err(|rule| input::fault(file, format_args!("metadata.namespace {}: {rule}", text::quoted(own))))?;
@@ -92,7 +107,7 @@ fn read(file: &Path, asked_namespace: Option<&str>) -> Result<Vec<(Option<String
     if drafts.is_empty() {
         return Err(input::fault(file, format_args!("it holds no {}; check its kind", Draft::KINDS)));
     }
-    Ok(drafts)
+    Ok(WorkFile { drafts, other_names })
 }
 
 pub fn lines(why: &WhyReport, is_draft: bool) -> Vec<String> {

@@ -6,7 +6,7 @@ use super::why::{Entry, Obstacle, Start, Turn, Why};
 use super::{crowding, entry, holders, line, obstacle, start, turn};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
-use crate::quota::{PodSet, Usage};
+use crate::quota::{PodSet, Shortage, Usage};
 
 /// What the API server has said to a dry run of the work, and of one of its pods.
 #[derive(Clone, Copy)]
@@ -38,33 +38,39 @@ pub fn preview<'s>(
         _ if work.is_scaled_to_zero() => Entry::ScaledToZero.into(),
         (None, _) => Entry::OutOfSight.into(),
         (Some(queue), Why::Turn(Turn::Pending(_))) => with_quota(scene, queue, work, workload),
-        (Some(queue), Why::Turn(Turn::Short { .. })) if would_preempt(scene, queue, workload) => {
-            Turn::WouldStart { queue: queue.name, evicts: true }.into()
+        (Some(queue), Why::Turn(Turn::Short { .. })) if would_preempt(scene, queue, workload, 1) => {
+            with_quota(scene, queue, work, workload)
         }
         (_, wait) => wait,
     }
 }
 
-fn would_preempt(scene: &Scene<'_>, queue: Queue<'_>, workload: &Workload) -> bool {
+fn would_preempt<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workload, copies: u64) -> bool {
     let is_considered = !queue.live.spec.is_strict() || line::place(scene, queue, workload).number == 1;
-    let shortages = turn::shortages(scene, queue, workload);
-    is_considered
-        && shortages.iter().any(|shortage| holders::would_make_room(scene, queue, shortage, workload.priority))
+    let of_all = |shortage: Shortage<'s>| Shortage { needed: shortage.needed * copies, ..shortage };
+    let mut shortages = turn::shortages(scene, queue, workload).into_iter().map(of_all);
+    is_considered && shortages.any(|shortage| holders::would_make_room(scene, queue, &shortage, workload.priority))
 }
 
+/// It, or its first replica, would get its quota.
 fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, workload: &Workload) -> Why<'s> {
     let Some(charge) = scene.queues.charge_of(workload) else { return Turn::Pending(None).into() };
     let wanted = work.model().map_or(1, |model| model.replicas);
     let [now, ever] =
         [&scene.usage, &Usage::IDLE].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
-    if wanted > 1 && now < wanted {
+    let evicts = would_preempt(scene, queue, workload, wanted);
+    if wanted > 1 && now < wanted && !evicts {
         return Turn::SomeWouldStart { queue: queue.name, now, ever, wanted }.into();
+    }
+    let checks: Vec<_> = queue.live.spec.admission_checks().collect();
+    if !checks.is_empty() {
+        return Turn::AdmissionChecksPending(checks).into();
     }
     let of_all = |pods: &PodSet| {
         crowding::of(scene, Some(queue), &PodSet { count: pods.count.saturating_mul(wanted), ..pods.clone() })
     };
-    match workload.demand.pod_sets.iter().find_map(of_all) {
+    match workload.demand.pod_sets.iter().filter(|_| !evicts).find_map(of_all) {
         Some(crowding) => Start::Crowded(crowding).into(),
-        None => Turn::WouldStart { queue: queue.name, evicts: false }.into(),
+        None => Turn::WouldStart { queue: queue.name, evicts }.into(),
     }
 }

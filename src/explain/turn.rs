@@ -19,7 +19,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     if workload.reservation.is_some() {
         return match &*workload.pending_checks {
             [] => Turn::Pending(None).into(),
-            checks => Turn::AdmissionChecksPending(checks).into(),
+            checks => Turn::AdmissionChecksPending(checks.iter().map(String::as_str).collect()).into(),
         };
     }
     let queue = scene.queues.route(&workload.namespace, &workload.local_queue).ok().flatten();

@@ -160,7 +160,7 @@ pub enum Turn<'a> {
     BehindUnreadyWork(Vec<Subject<'a>>),
     /// In Kueue's words.
     TopologyFull(&'a str),
-    AdmissionChecksPending(&'a [String]),
+    AdmissionChecksPending(Vec<&'a str>),
     /// Nothing that is known is in its way. With Kueue's words, if it has said any.
     Pending(Option<&'a str>),
     WouldStart {

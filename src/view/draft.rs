@@ -21,6 +21,7 @@ use crate::kueue::{DEFAULT_QUEUE, QUEUE_LABEL, pods};
 const NAME: &str = "(new)";
 /// It sorts after every real one, and so the draft comes last among its equals.
 const UID: &str = "~";
+const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Draft {
@@ -54,6 +55,13 @@ impl Draft {
         Some(Self { kind, name, integration, work, has_label_on_cron_job, rejection: None, pod_rejection: None })
     }
 
+    /// Takes back what was said for want of an object that would be created along with it.
+    pub fn count_on(&mut self, name: &str) {
+        for rejection in [&mut self.rejection, &mut self.pod_rejection] {
+            rejection.take_if(|words| words.contains(&format!("\"{name}\" not found")));
+        }
+    }
+
     /// The work and its Workload become the last of their lists.
     pub(super) fn add_to(&self, facts: &mut Facts, namespace: &str, now: i64) {
         let read = Submission::read(self.integration, &self.work);
@@ -76,7 +84,8 @@ impl Draft {
         let template = pods::templates(&self.work.data).first().copied().unwrap_or(&Value::Null);
         let count = if self.integration == Integration::Job { submission::pods_wanted(&self.work.data) } else { 1 };
         let topology = pods::topology_request(&template["metadata"]["annotations"]);
-        let pod_set = json!({"count": count, "template": {"spec": template["spec"]}, "topologyRequest": topology});
+        let least = self.work.annotations().get(MIN_PARALLELISM).and_then(|least| least.parse::<u64>().ok());
+        let pod_set = json!({"count": count, "minCount": least, "template": {"spec": template["spec"]}, "topologyRequest": topology});
         let body = DynamicObject::new(NAME, &workload::resource()).data(json!({"spec": {"podSets": [pod_set]}}));
         facts.workloads.push(Arc::new(Workload {
             namespace: namespace.to_owned(),

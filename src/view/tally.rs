@@ -27,7 +27,7 @@ impl Tally {
         Self {
             admitted: workloads.iter().filter(|workload| workload.is_admitted()).count(),
             waiting: waiting().count(),
-            longest_wait_seconds: waiting().map(|workload| (now - workload.queued_at).max(0)).max(),
+            longest_wait_seconds: waiting().map(|workload| now.saturating_sub(workload.queued_at).max(0)).max(),
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn words(turn: &Turn<'_>, reader: Reader<'_>) -> String {
             words.trim_end_matches('.')
         ),
         Turn::AdmissionChecksPending(checks) => {
-            format!("Its quota is reserved, and it starts once these admission checks pass: {}.", text::list(*checks))
+            format!("Its quota is there, and it starts once these admission checks pass: {}.", text::list(checks))
         }
         Turn::Pending(Some(words)) => format!("Kueue says: {}.", words.trim_end_matches('.')),
         Turn::Pending(None) => "Nothing that can be seen is in its way, and Kueue has yet to consider it.".to_owned(),
