@@ -57,6 +57,12 @@ fn a_held_models_replicas_are_replaced_by_ones_that_wait() {
         as_tenant(&cluster, &format!("release {target}")).ok();
         eventually("it runs again", || cluster.running_and_gated(name) == (2, 0));
     }
+    cluster.as_tenant("rollout restart deployment/llm");
+    eventually("it has a new revision", || {
+        cluster.list("apps/v1/ReplicaSet").iter().filter(|set| set["metadata"]["namespace"] == "ml").count() == 2
+    });
+    cluster.as_tenant("rollout undo deployment/llm");
+    assert!(cluster.get(DEPLOYMENT, "ml/llm")["metadata"]["annotations"][HOLD].is_null());
 }
 
 #[test]

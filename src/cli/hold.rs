@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use kube::Api;
-use kube::api::{DynamicObject, Patch, PatchParams};
+use k8s_openapi::api::apps::v1::ReplicaSet;
+use kube::api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams};
+use kube::{Api, ResourceExt};
 use serde_json::json;
 
 use super::connection::Connection;
@@ -14,7 +15,7 @@ use super::why;
 use crate::api::{self, Integration};
 use crate::cluster::{call, lookup};
 use crate::explain::Cause;
-use crate::kueue::submission::Submission;
+use crate::kueue::submission::{self, Submission};
 use crate::view::{Report, Target, TargetKind, WorkReport};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -49,11 +50,7 @@ pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<boo
     if let Some(problem) = objection(&chain, &before, holds) {
         return refuse(&problem);
     }
-    let api: Api<DynamicObject> =
-        Api::namespaced_with(inquiry.client.clone(), &inquiry.namespace, &lookup::resource(integration));
-    let patch = Patch::Merge(json!({"metadata": {"annotations": {api::HOLD: holds.then_some("true")}}}));
-    call(format!("annotate {}", before.why.work.subject()), api.patch(&target.name, &PatchParams::default(), &patch))
-        .await?;
+    annotate(&inquiry, &lookup::resource(integration), &target.name, holds).await?;
 
     let is_done = |report: &WorkReport| match report.why.reason {
         Cause::Held => holds && report.tally.admitted == 0,
@@ -65,6 +62,9 @@ pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<boo
         tokio::time::sleep(POLL).await;
         after = report(&inquiry, target).await?;
     }
+    if integration == Integration::Deployment && !holds {
+        release_revisions(&inquiry, &target.name).await?;
+    }
     if !is_done(&after) {
         output::tell(
             "note: the annotation is written, and has not taken effect yet. That takes a running operator, and pods that have stopped.",
@@ -75,6 +75,26 @@ pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<boo
         Format::Text => output::page(&why::lines(&after.why, false), None),
     })?;
     Ok(true)
+}
+
+async fn annotate(inquiry: &Inquiry, resource: &ApiResource, name: &str, holds: bool) -> Result<(), Error> {
+    let api: Api<DynamicObject> = Api::namespaced_with(inquiry.client.clone(), &inquiry.namespace, resource);
+    let patch = Patch::Merge(json!({"metadata": {"annotations": {api::HOLD: holds.then_some("true")}}}));
+    let action = format!("annotate {} {}/{name}", resource.kind, inquiry.namespace);
+    call(action, api.patch(name, &PatchParams::default(), &patch)).await?;
+    Ok(())
+}
+
+/// A Deployment's annotations are copied to its ReplicaSets, and `kubectl rollout undo` copies them back.
+async fn release_revisions(inquiry: &Inquiry, deployment: &str) -> Result<(), Error> {
+    let api: Api<ReplicaSet> = Api::namespaced(inquiry.client.clone(), &inquiry.namespace);
+    for revision in call("list the ReplicaSets", api.list_metadata(&ListParams::default())).await? {
+        let is_own = submission::controller(&revision.metadata).is_some_and(|owner| owner.name == deployment);
+        if is_own && submission::is_held(&revision.metadata) {
+            annotate(inquiry, &ApiResource::erase::<ReplicaSet>(&()), &revision.name_any(), false).await?;
+        }
+    }
+    Ok(())
 }
 
 async fn report(inquiry: &Inquiry, target: &Target) -> Result<WorkReport, Error> {
