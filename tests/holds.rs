@@ -94,6 +94,10 @@ fn what_would_be_lost_is_not_held_and_what_timed_out_is_not_revived() {
         cluster.get(POD, "ml/bare")["status"]["phase"] == "Running"
             && cluster.workload("overrun")["spec"]["active"] == false
     });
+    let on_pods = json!({"spec": {"template": {"metadata": {"labels": {QUEUE_LABEL: "a"}}}}});
+    let unqueued = merged(replicated(DEPLOYMENT, "ml/unqueued", "", 1, &json!({"cpu": 1})), &on_pods);
+    cluster.create(&with_annotation(unqueued, HOLD, "true"));
+    eventually("a hold on what names no queue is nothing", || cluster.running_and_gated("unqueued") == (1, 0));
     cluster.delete(POD, "ml/bare");
     as_tenant(&cluster, "release pod/waiting").ok();
     cluster.await_started("pod/waiting");

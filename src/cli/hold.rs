@@ -106,9 +106,7 @@ async fn report(inquiry: &Inquiry, target: &Target) -> Result<WorkReport, Error>
 
 /// `chain` is the work, and then its owners.
 fn objection(chain: &[DynamicObject], report: &WorkReport, holds: bool) -> Option<String> {
-    let read =
-        |object: &DynamicObject| Some(Submission::read(Integration::of_kind(&object.types.as_ref()?.kind)?, object));
-    let chain: Vec<_> = chain.iter().filter_map(read).collect();
+    let chain: Vec<_> = chain.iter().filter_map(Submission::of_any_kind).collect();
     let (work, name) = (chain.first()?, report.why.work.subject());
     if let Some(owner) = chain.iter().skip(1).rfind(|owner| owner.queue.is_some()).filter(|_| holds || !work.is_held) {
         return Some(format!("{name} is queued as a part of {}; name that instead", owner.subject()));

@@ -46,7 +46,11 @@ pub struct Lineage<'a>(BTreeMap<Subject<'a>, &'a Submission>);
 
 impl<'a> Lineage<'a> {
     pub fn of(facts: &'a Facts) -> Self {
-        Self(facts.submissions.iter().map(|submission| (submission.subject(), &**submission)).collect())
+        Self::among(facts.submissions.iter().map(|submission| &**submission))
+    }
+
+    pub fn among(submissions: impl Iterator<Item = &'a Submission>) -> Self {
+        Self(submissions.map(|submission| (submission.subject(), submission)).collect())
     }
 
     pub fn get(&self, subject: Subject<'a>) -> Option<&'a Submission> {

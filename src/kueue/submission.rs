@@ -183,6 +183,11 @@ impl Submission {
         }
     }
 
+    /// `None` unless its kind is that of an integration.
+    pub fn of_any_kind(object: &DynamicObject) -> Option<Self> {
+        Some(Self::read(Integration::of_kind(&object.types.as_ref()?.kind)?, object))
+    }
+
     pub fn subject(&self) -> Subject<'_> {
         Subject { kind: self.integration.kind(), namespace: &self.namespace, name: &self.name }
     }

@@ -18,9 +18,9 @@ pub struct Standing {
 }
 
 impl Standing {
-    /// `kinds` are those of the Workload's owner and of what made that.
-    pub fn new(is_held: bool, mut kinds: impl Iterator<Item = Integration>) -> Self {
-        Self { is_held, is_bare: kinds.all(|kind| kind == Integration::Pod) }
+    pub fn of<'a>(lineage: &Lineage<'a>, workload: &'a Workload) -> Self {
+        let is_bare = lineage.ancestry(workload.subject()).all(|work| work.integration == Integration::Pod);
+        Self { is_held: lineage.holder(workload).is_some(), is_bare }
     }
 }
 
@@ -42,10 +42,7 @@ pub fn due(facts: &Facts) -> Vec<&Workload> {
         return Vec::new();
     }
     let lineage = Lineage::of(facts);
-    let is_due = |workload: &&Workload| {
-        let kinds = lineage.ancestry(workload.subject()).map(|work| work.integration);
-        patch(workload, Standing::new(lineage.holder(workload).is_some(), kinds)).is_some()
-    };
+    let is_due = |workload: &&Workload| patch(workload, Standing::of(&lineage, workload)).is_some();
     facts.workloads.iter().map(|workload| &**workload).filter(is_due).collect()
 }
 

@@ -4,14 +4,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kube::api::DynamicObject;
 use tracing::{info, warn};
 
 use super::runtime::{Context, Pace, compute, each};
 use crate::api::{self, Integration};
 use crate::base::{retry, text};
 use crate::cluster::{CallError, Received, call, lookup};
-use crate::kueue::submission;
+use crate::facts::Lineage;
+use crate::kueue::submission::Submission;
 use crate::kueue::workload::{self, Workload};
 use crate::limits::gate::{self, Standing};
 
@@ -75,11 +75,13 @@ async fn carry_out(context: &Context, namespace: &str, name: &str) -> Result<(),
 
 /// From the API server itself.
 pub async fn standing(context: &Context, workload: &Workload) -> Result<Standing, CallError> {
-    let mut makers: Vec<DynamicObject> = Vec::new();
+    let mut makers = Vec::new();
     for subject in workload.subjects() {
         let Some(integration) = Integration::of_kind(subject.kind) else { continue };
         makers.extend(lookup::with_owners(&context.client, integration, subject.namespace, subject.name).await?);
     }
-    let kinds = makers.iter().filter_map(|maker| Integration::of_kind(&maker.types.as_ref()?.kind));
-    Ok(Standing::new(makers.iter().any(|maker| submission::is_held(&maker.metadata)), kinds))
+    // The watches have only what names a queue, and the two must agree.
+    let queued: Vec<_> =
+        makers.iter().filter_map(Submission::of_any_kind).filter(|work| work.queue.is_some()).collect();
+    Ok(Standing::of(&Lineage::among(queued.iter()), workload))
 }

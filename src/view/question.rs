@@ -14,7 +14,6 @@ use super::overview::Overview;
 use super::target::Target;
 use super::viewer::Viewer;
 use super::work::WorkReport;
-use crate::api::Integration;
 use crate::api::status::Status;
 use crate::explain::{Access, Queues, Reader, Scene};
 use crate::facts::{DEEPEST, Facts};
@@ -119,13 +118,8 @@ impl Question {
         let mut facts = Cow::Borrowed(facts);
         match &self.topic {
             Topic::Work(_, objects) => {
-                for object in objects.iter().take(DEEPEST) {
-                    let Some(integration) = object.types.as_ref().and_then(|types| Integration::of_kind(&types.kind))
-                    else {
-                        continue;
-                    };
-                    let work =
-                        Submission { namespace: self.namespace.clone(), ..Submission::read(integration, object) };
+                for work in objects.iter().take(DEEPEST).filter_map(Submission::of_any_kind) {
+                    let work = Submission { namespace: self.namespace.clone(), ..work };
                     facts.to_mut().submissions.retain(|known| known.subject() != work.subject());
                     facts.to_mut().submissions.push(Arc::new(work));
                 }
