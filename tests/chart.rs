@@ -118,9 +118,9 @@ fn on_the_nodes_network_both_run_beside_each_other_and_the_webhook_answers() {
 
 #[test]
 fn after_a_rollback_the_leader_registers_the_webhook_that_the_older_pods_wait_for() {
-    let cluster = Cluster::installed("");
+    let mut cluster = Cluster::installed("");
     let _taken = cluster.revoke(&["list", "watch"], "admissionregistration.k8s.io", "mutatingwebhookconfigurations");
-    cluster.restart_api_server();
+    cluster.restart_api_server().unwrap();
     let service =
         json!({"name": "workload-queueing-webhook", "namespace": cluster.namespace, "path": "/validate-addon"});
     let hook = json!({

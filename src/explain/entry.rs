@@ -1,11 +1,10 @@
 //! Work that has no Workload: its label, its owner, and what keeps Kueue from making one.
 
 use super::queues::{Access, Queues};
-use super::scene::Scene;
+use super::scene::{PodGroup, Scene};
 use super::start;
 use super::why::{Entry, Obstacle, Why};
 use crate::api::Integration;
-use crate::kueue::event::NO_WORKLOAD;
 use crate::kueue::submission::{Form, Subject, Submission};
 
 pub fn of<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
@@ -34,9 +33,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
         _ if work.is_held => Obstacle::Held { work: work.subject() }.into(),
         _ if queues.access == Access::Submissions => Entry::OutOfSight.into(),
         _ if queues.is_kueue_down() => Entry::KueueIsDown.into(),
-        Some(name)
-            if !queues.facts.workloads.iter().any(|own| own.namespace == work.namespace && *own.name == **name) =>
-        {
+        Some(name) if scene.workloads_of(Subject { kind: "Workload", namespace: &work.namespace, name }).is_empty() => {
             Entry::PrebuiltNotFound(name).into()
         }
         _ => Entry::NoWorkloadYet.into(),
@@ -74,12 +71,9 @@ pub(super) fn way_in<'s>(queues: &Queues<'s>, work: &'s Submission, queue: &'s s
 fn of_group<'s>(scene: &'s Scene<'_>, pod: &'s Submission) -> Option<Entry<'s>> {
     let Form::Pod { group: Some(group), .. } = &pod.form else { return None };
     let (name, size) = (group.0.as_str(), group.1);
-    let members = scene.groups.get(&(pod.namespace.as_str(), name))?;
-    if members.len() < size {
-        return Some(Entry::GroupIncomplete { group: name, present: members.len(), size });
+    let PodGroup { present, complaint } = *scene.groups.get(&(pod.namespace.as_str(), name))?;
+    if present < size {
+        return Some(Entry::GroupIncomplete { group: name, present, size });
     }
-    let mut events = members.iter().flat_map(|member| scene.events_on(member));
-    let complaint =
-        events.find(|event| event.reason == NO_WORKLOAD && !event.message.contains("fewer runnable pods"))?;
-    Some(Entry::WorkloadNotMade(&complaint.message))
+    complaint.map(Entry::WorkloadNotMade)
 }

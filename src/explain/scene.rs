@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use super::queues::Queues;
 use super::why::{Crowding, Holder, NoNode};
-use crate::facts::Lineage;
-use crate::kueue::event::ObservedEvent;
+use crate::api::Integration;
+use crate::facts::{Facts, Lineage};
+use crate::kueue::event::{NO_WORKLOAD, ObservedEvent};
 use crate::kueue::pod_state::PodState;
 use crate::kueue::submission::{Form, Subject, Submission};
 use crate::kueue::workload::Workload;
@@ -22,9 +23,17 @@ pub struct Scene<'a> {
     snagged: BTreeMap<Subject<'a>, Vec<&'a PodState>>,
     /// By the namespace and name of what they are about, newest first.
     events: BTreeMap<(String, String), Vec<&'a ObservedEvent>>,
-    /// By namespace and name, the pods of each group that have not ended.
-    pub(super) groups: BTreeMap<(&'a str, &'a str), Vec<&'a Submission>>,
+    /// By namespace and name.
+    pub(super) groups: BTreeMap<(&'a str, &'a str), PodGroup<'a>>,
     pub(super) memo: Memo,
+}
+
+#[derive(Default)]
+pub(super) struct PodGroup<'a> {
+    /// Its pods that have not ended.
+    pub present: usize,
+    /// Why Kueue makes no Workload of them.
+    pub complaint: Option<&'a str>,
 }
 
 /// What is worked out once, and only if it is asked for. It borrows nothing, which keeps a scene covariant.
@@ -35,6 +44,10 @@ pub(super) struct Memo {
     pub holders: RefCell<BTreeMap<(NodeId, Account, Rivals), Rc<[Holder]>>>,
     /// By node, the indexes of the pods on it.
     pub occupants: OnceCell<BTreeMap<String, Vec<usize>>>,
+    /// Indexes of workloads: by their owner's uid, the admitted that are not ready, and those that a topology has no room for.
+    pub by_owner: OnceCell<BTreeMap<String, usize>>,
+    pub unready: OnceCell<Vec<usize>>,
+    pub without_room: OnceCell<Vec<usize>>,
     pub no_nodes: ByShape<Option<NoNode>>,
     pub crowdings: ByShape<Option<Crowding>>,
 }
@@ -107,14 +120,26 @@ impl<'a> Scene<'a> {
             events.entry((event.namespace.clone(), event.name.clone())).or_default().push(&**event);
         }
         events.values_mut().for_each(|own| own.sort_by_key(|event| std::cmp::Reverse(event.at)));
-        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for pod in facts.submissions.iter().filter(|work| !work.is_over) {
-            if let Form::Pod { group: Some(group), .. } = &pod.form {
-                groups.entry((pod.namespace.as_str(), group.0.as_str())).or_default().push(&**pod);
-            }
-        }
-        let (usage, memo) = (facts.usage(&queues.tree), Memo::default());
+        let (usage, groups, memo) = (facts.usage(&queues.tree), pod_groups(facts, &lineage), Memo::default());
         Self { queues, usage, lineage, workloads, snagged, events, groups, memo }
+    }
+
+    /// The workloads that pass a test, which is made only once for each `memo`.
+    pub(super) fn those<'s>(
+        &'s self,
+        memo: &'s OnceCell<Vec<usize>>,
+        test: impl Fn(&Workload) -> bool,
+    ) -> impl Iterator<Item = &'s Workload> {
+        let all = &self.queues.facts.workloads;
+        memo.get_or_init(|| (0..all.len()).filter(|index| test(&all[*index])).collect())
+            .iter()
+            .map(|index| &*all[*index])
+    }
+
+    pub(super) fn workload_of_owner(&self, uid: &str) -> Option<&'a Workload> {
+        let all = &self.queues.facts.workloads;
+        let owned = || all.iter().enumerate().filter_map(|(index, own)| Some((own.owner.as_ref()?.uid.clone(), index)));
+        self.memo.by_owner.get_or_init(|| owned().collect()).get(uid).map(|index| &*all[*index])
     }
 
     pub fn workloads_of<'s>(&'s self, subject: Subject<'s>) -> &'s [&'s Workload] {
@@ -151,4 +176,24 @@ impl<'a> Scene<'a> {
         let with_workload = ancestry().find(|candidate| !self.workloads_of(candidate.subject()).is_empty());
         with_workload.or_else(|| ancestry().filter(|candidate| candidate.queue.is_some()).last()).unwrap_or(submission)
     }
+}
+
+fn pod_groups<'a>(facts: &'a Facts, lineage: &Lineage<'a>) -> BTreeMap<(&'a str, &'a str), PodGroup<'a>> {
+    let group_of = |pod: &'a Submission| match &pod.form {
+        Form::Pod { group: Some(group), .. } if !pod.is_over => Some((pod.namespace.as_str(), group.0.as_str())),
+        _ => None,
+    };
+    let mut groups: BTreeMap<_, PodGroup<'_>> = BTreeMap::new();
+    for group in facts.submissions.iter().filter_map(|pod| group_of(pod)) {
+        groups.entry(group).or_default().present += 1;
+    }
+    let complaints = facts.events.iter().filter(|event| event.reason == NO_WORKLOAD);
+    for event in complaints.filter(|event| !event.message.contains("fewer runnable pods")) {
+        let pod =
+            lineage.get(Subject { kind: Integration::Pod.kind(), namespace: &event.namespace, name: &event.name });
+        if let Some(group) = pod.filter(|pod| pod.uid == event.uid).and_then(group_of) {
+            groups.entry(group).or_default().complaint = Some(&event.message);
+        }
+    }
+    groups
 }

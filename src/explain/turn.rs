@@ -41,10 +41,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
 
 pub(super) fn after<'s>(scene: &'s Scene<'_>, eviction: Eviction, is_replica: bool, then: Why<'s>) -> Why<'s> {
     let by = match &eviction {
-        Eviction::Preempted(preemption) => {
-            let mut all = scene.queues.facts.workloads.iter();
-            all.find(|other| other.owner.as_ref().is_some_and(|owner| owner.uid == preemption.by))
-        }
+        Eviction::Preempted(preemption) => scene.workload_of_owner(&preemption.by),
         _ => None,
     };
     Why::Evicted { eviction, by: by.map(|winner| scene.lineage.name(winner)), is_replica, then: then.into() }
@@ -98,7 +95,7 @@ fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload)
 fn despite_quota<'s>(scene: &'s Scene<'_>, queue: Option<Queue<'s>>, workload: &'s Workload) -> Why<'s> {
     let queues = &scene.queues;
     if queues.gang_timeout.is_some() && queues.configuration.is_some_and(LiveConfiguration::blocks_admission) {
-        let unready = queues.facts.workloads.iter().filter(|own| own.reservation.is_some() && !own.has_ready_pods);
+        let unready = scene.those(&scene.memo.unready, |own| own.reservation.is_some() && !own.has_ready_pods);
         let unready: Vec<_> = unready.map(|own| scene.lineage.name(own)).collect();
         if !unready.is_empty() {
             return Turn::BehindUnreadyWork(unready).into();
@@ -126,11 +123,10 @@ fn despite_quota<'s>(scene: &'s Scene<'_>, queue: Option<Queue<'s>>, workload: &
 /// Once Kueue has turned a Workload down, it passes over those just like it in silence.
 fn twin<'s>(scene: &'s Scene<'_>, workload: &Workload) -> Option<&'s Workload> {
     let is_twin = |other: &&Workload| {
-        other.pending_message.is_some()
-            && (&other.local_queue, &other.namespace) == (&workload.local_queue, &workload.namespace)
+        (&other.local_queue, &other.namespace) == (&workload.local_queue, &workload.namespace)
             && other.demand.pod_sets == workload.demand.pod_sets
     };
-    scene.queues.facts.workloads.iter().map(|other| &**other).find(is_twin)
+    scene.those(&scene.memo.without_room, |other| other.says(&["topology"]).is_some()).find(is_twin)
 }
 
 /// What its pods would meet on the nodes, were it admitted now.

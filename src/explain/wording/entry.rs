@@ -68,7 +68,7 @@ pub fn words(entry: &Entry<'_>, reader: Reader<'_>) -> String {
             name(group)
         ),
         Entry::PrebuiltNotFound(workload) => format!(
-            "It names {} as its prebuilt Workload, and there is none of that name. \
+            "It names {} as its prebuilt Workload, and there is none of that name for it. \
              Submit it again without kueue.x-k8s.io/prebuilt-workload-name, or have that Workload made.",
             text::quoted(workload)
         ),

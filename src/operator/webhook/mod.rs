@@ -10,6 +10,7 @@ mod report;
 mod submitter;
 
 use std::convert::Infallible;
+use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,9 +43,17 @@ type Request = AdmissionRequest<Received>;
 /// Each kind of review that takes thought is made one at a time. So a flood of one kind takes one thread, and delays no other.
 #[derive(Default)]
 struct Turns {
-    addons: Arc<Mutex<()>>,
-    models: Arc<Mutex<()>>,
-    reports: Arc<Mutex<()>>,
+    addons: Turn,
+    models: Turn,
+    reports: Turn,
+}
+
+/// Namespaces are spread over the lanes, and only the head of each waits for the thread. So they take turns.
+#[derive(Default)]
+struct Turn {
+    lanes: [Mutex<()>; 32],
+    spread: RandomState,
+    thread: Arc<Mutex<()>>,
 }
 
 pub async fn serve(listener: Option<TcpListener>, context: Arc<Context>) -> Infallible {
@@ -67,11 +76,13 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
             _ => return StatusCode::BAD_REQUEST.into_response(),
         };
     let response = match hook.as_str() {
-        "addon" => in_turn(context, &turns.addons, move |context| addon::judge(context, request)).await,
-        "deployment" => in_turn(context, &turns.models, move |context| model::judge(context, request)).await,
-        "report" => in_turn(context, &turns.reports, move |context| report::answer(context, &request, false)).await,
+        "addon" => turns.addons.take(context, request, addon::judge).await,
+        "deployment" => turns.models.take(context, request, model::judge).await,
+        "report" => {
+            turns.reports.take(context, request, |context, request| report::answer(context, &request, false)).await
+        }
         "whole-report" => {
-            in_turn(context, &turns.reports, move |context| report::answer(context, &request, true)).await
+            turns.reports.take(context, request, |context, request| report::answer(context, &request, true)).await
         }
         "submitter" => submitter::stamp(&context, &request, false).await,
         "controller" => submitter::stamp(&context, &request, true).await,
@@ -81,19 +92,24 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
     Json(response.into_review()).into_response()
 }
 
-async fn in_turn(
-    context: Arc<Context>,
-    turn: &Arc<Mutex<()>>,
-    judge: impl FnOnce(&Context) -> AdmissionResponse + Send + 'static,
-) -> AdmissionResponse {
-    let (turn, shared) = (turn.clone().lock_owned().await, context.clone());
-    let (response, took) = compute(move || {
-        let _turn = turn;
-        judge(&shared)
-    })
-    .await;
-    context.metrics.observe_review(took);
-    response
+impl Turn {
+    async fn take(
+        &self,
+        context: Arc<Context>,
+        request: Request,
+        judge: fn(&Context, Request) -> AdmissionResponse,
+    ) -> AdmissionResponse {
+        let [lane, ..] = self.spread.hash_one(&request.namespace).to_le_bytes();
+        let _head = self.lanes[usize::from(lane) % self.lanes.len()].lock().await;
+        let (thread, shared) = (self.thread.clone().lock_owned().await, context.clone());
+        let (response, took) = compute(move || {
+            let _thread = thread;
+            judge(&shared, request)
+        })
+        .await;
+        context.metrics.observe_review(took);
+        response
+    }
 }
 
 /// Handshakes run apart from the accept loop, so a silent client holds up nobody.
