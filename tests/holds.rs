@@ -32,6 +32,8 @@ fn a_held_job_gives_up_its_quota_keeps_its_age_and_keeps_no_queue() {
     cluster.await_gone(CLUSTER_QUEUE, "a");
     cluster.as_tenant(&format!("label job/old --overwrite {QUEUE_LABEL}=b"));
     as_tenant(&cluster, "release job/old").ok();
+    assert_has(&cluster.await_stuck("job/old", "QueueNotFound"), "now names queue b, but Kueue does not move work");
+    cluster.resubmit(&gpu_job("old", "b", 1));
     cluster.await_started("job/old");
 }
 

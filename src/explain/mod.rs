@@ -40,7 +40,9 @@ use crate::kueue::workload::Workload;
 pub fn troubled<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
     let is_trouble = |why: &Why<'_>| why.is_stuck() || matches!(why.reason(), Cause::TimedOut | Cause::LabelMisplaced);
     let roots = scene.lineage.roots().filter(|work| !work.is_over && !scene.queues.lacks_kueue());
-    roots.filter_map(|work| Some((work, out_of_line(scene, work).ok().filter(is_trouble)?))).collect()
+    roots
+        .filter_map(|work| Some((work, despite_label(scene, work, out_of_line(scene, work).ok().filter(is_trouble)?))))
+        .collect()
 }
 
 /// The admitted work that holds devices which no quota counts.
@@ -54,7 +56,7 @@ pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
     if work.is_over {
         return Entry::Finished.into();
     }
-    out_of_line(scene, work).unwrap_or_else(|next| {
+    let why = out_of_line(scene, work).unwrap_or_else(|next| {
         let (wait, all) = (turn::of(scene, next), scene.workloads_of(work.subject()));
         match (work.model(), all.iter().filter(|own| own.is_admitted()).count()) {
             (None, _) => wait,
@@ -65,7 +67,17 @@ pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
                 then: model::with_preemption(scene, next, wait).into(),
             },
         }
-    })
+    });
+    despite_label(scene, work, why)
+}
+
+fn despite_label<'s>(scene: &'s Scene<'_>, work: &'s Submission, why: Why<'s>) -> Why<'s> {
+    match (scene.workloads_of(work.subject()), &work.queue) {
+        ([own], Some(label)) if own.eviction.is_some() && own.local_queue != *label => {
+            Why::LeftBehind { label, then: why.into() }
+        }
+        _ => why,
+    }
 }
 
 pub fn workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {

@@ -34,6 +34,11 @@ pub enum Why<'a> {
     },
     /// An elastic job runs, and this is about its further pods.
     Growing(Box<Self>),
+    /// Its label names another queue than that which it is in.
+    LeftBehind {
+        label: &'a str,
+        then: Box<Self>,
+    },
     /// An obstacle that the user cannot see, from the operator's Event.
     Reported {
         cause: Cause,
@@ -353,7 +358,7 @@ impl Why<'_> {
             Self::Turn(turn) => turn.class(),
             Self::Start(start) => start.class(),
             Self::Growing(then) if then.is_stuck() => (Outlook::Stuck, Cause::CannotGrow),
-            Self::NextReplica { then, .. } | Self::Growing(then) => then.class(),
+            Self::NextReplica { then, .. } | Self::Growing(then) | Self::LeftBehind { then, .. } => then.class(),
             Self::Reported { cause, .. } => (Outlook::Stuck, *cause),
             Self::Evicted { eviction, then, .. } => match (eviction, &**then) {
                 // That is what has to be mended, and would get it evicted again.

@@ -31,6 +31,11 @@ impl Why<'_> {
             Self::Growing(then) => {
                 format!("Its old size is admitted, and this is about what it asks for now. {}", then.message(reader))
             }
+            Self::LeftBehind { label, then } => format!(
+                "Its label now names queue {}, but Kueue does not move work that has been held or evicted; submit it again for that. {}",
+                text::name(label),
+                then.message(reader)
+            ),
             Self::Reported { message, .. } => format!("The operator reported: {message}"),
         }
     }
