@@ -4,7 +4,7 @@ use super::queues::{Access, Queue};
 use super::scene::Scene;
 use super::why::{Entry, Obstacle, Start, Turn, Why};
 use super::{crowding, entry, holders, line, obstacle, start, turn};
-use crate::kueue::submission::Submission;
+use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::Workload;
 use crate::quota::{PodSet, Shortage, Usage};
 
@@ -18,6 +18,7 @@ pub struct Rejections<'a> {
 /// The scene holds both `work` and `workload`, which is what Kueue would make of it, or of one replica.
 pub fn preview<'s>(
     scene: &'s Scene<'_>,
+    called: Subject<'s>,
     work: &'s Submission,
     workload: &'s Workload,
     rejections: Rejections<'s>,
@@ -25,12 +26,12 @@ pub fn preview<'s>(
     let Some(name) = work.queue.as_deref().filter(|_| !scene.queues.lacks_kueue()) else {
         return entry::of(scene, work);
     };
-    let obstacle = entry::way_in(&scene.queues, work, name).err().or_else(|| obstacle::of(scene, workload));
+    let obstacle = entry::way_in(&scene.queues, work, name).err().or_else(|| {
+        if work.is_held { Some(Obstacle::Held { work: called }.into()) } else { obstacle::of(scene, workload) }
+    });
     let rejected = rejections.of_work.map(|words| Entry::Denied(words).into());
     let rejected = rejected.or(rejections.of_pod.map(|words| start::rejected_with(words).into()));
-    let held = work.is_held.then(|| Obstacle::Held { work: work.subject() }.into());
-    let causes = obstacle.into_iter().chain(rejected).chain(held);
-    if let Some(why) = causes.min_by_key(|why: &Why<'_>| !why.is_stuck()) {
+    if let Some(why) = obstacle.into_iter().chain(rejected).min_by_key(|why: &Why<'_>| !why.is_stuck()) {
         return why;
     }
     let queue = scene.queues.route(&work.namespace, name).ok().flatten();

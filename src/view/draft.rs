@@ -92,6 +92,7 @@ impl Draft {
             uid: UID.to_owned(),
             created: i64::MAX,
             queued_at: now,
+            is_active: !work.is_held,
             local_queue: work.queue.clone().unwrap_or_default(),
             owner: Some(Owner { integration: self.integration, name: NAME.to_owned(), uid: UID.to_owned() }),
             priority: priority(facts, &work).unwrap_or_default(),
@@ -110,7 +111,7 @@ impl Draft {
             None if work.has_label_on_pods => {
                 Entry::LabelOnPods(Subject { kind: work.integration.kind(), ..subject }).into()
             }
-            _ => explain::preview(viewer.scene, work, workload, rejections),
+            _ => explain::preview(viewer.scene, subject, work, workload, rejections),
         };
         Ok(WorkReport {
             why: WhyReport::of(viewer, subject, &why, Some(workload)),
