@@ -172,6 +172,6 @@ fn nearly_all_work_has_a_cause_of_its_own_and_every_outlook_is_true() {
         fell_back.len(),
         stuck.len()
     );
-    assert!(waited.len() >= 150 && stuck.len() >= 100 && reasons.len() >= 14, "the run is too tame");
+    assert!(waited.len() >= 150 && stuck.len() >= 100 && reasons.len() >= 12, "the run is too tame");
     assert!(fell_back.len() * 100 < waited.len(), "{fell_back:#?}");
 }

@@ -90,7 +90,7 @@ fn a_label_in_the_wrong_place_and_pod_groups() {
     });
     let pod = cluster.kubectl("get pods -n ml -l job-name=on-template -o name").ok();
     assert_has(&cluster.await_told(pod.trim(), "NotWaiting", "LabelMisplaced"), "pod template of Job ml/on-template");
-    eventually("the Job has an Event", || cluster.events("on-template") == ["LabelMisplaced"]);
+    eventually("its pod has an Event", || cluster.events(&pod.trim()["pod/".len()..]) == ["LabelMisplaced"]);
 
     cluster.deploy(&serde_json::from_str(&case.spec.to_string().replace(r#""gpu":1"#, r#""gpu":8"#)).unwrap());
     for name in ["on-template", "model"] {

@@ -89,7 +89,7 @@ fn work_that_waits_for_a_check_or_for_room_in_a_topology() {
 
     let checked = job("ml/checked", "checked", &json!({"cpu": 1}));
     cluster.submit_and_mend(&checked, ["Waiting", "AdmissionCheckPending", "checks pass: capacity"], || {
-        cluster.answer_check("checked", &json!({"state": "Retry", "requeueAfterSeconds": 8}));
+        cluster.answer_check("checked", &json!({"state": "Retry", "requeueAfterSeconds": 25}));
         assert_has(&cluster.await_told("job/checked", "Waiting", "Evicted"), "another try. It queues again at");
         cluster.await_told("job/checked", "Waiting", "AdmissionCheckPending");
         cluster.answer_check("checked", &json!({"state": "Ready"}));

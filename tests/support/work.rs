@@ -130,7 +130,7 @@ impl Cluster {
     }
 
     pub fn finish(&self, name: &str) {
-        for pod in self.list(POD).iter().filter(|pod| pod["metadata"]["labels"]["job-name"] == name) {
+        for pod in self.kubectl(&format!("get pods -n ml -l job-name={name} -o json")).json()["items"].items() {
             let path = format!("ml/{}", pod["metadata"]["name"].text());
             self.patch(POD, &path, &json!({"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}));
         }

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{future, io};
 
+use axum::body::Bytes;
 use axum::extract::{self, DefaultBodyLimit, FromRequest, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -70,11 +71,10 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
     let Some(hook) = registration::hook_at(&context.store, call.uri().path()) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let request: Request =
-        match Json::<AdmissionReview<Received>>::from_request(call, &()).await.map(|Json(review)| review.try_into()) {
-            Ok(Ok(request)) => request,
-            _ => return StatusCode::BAD_REQUEST.into_response(),
-        };
+    let read = |body: Bytes| serde_json::from_slice::<AdmissionReview<Received>>(&body).ok()?.try_into().ok();
+    let Some::<Request>(request) = Bytes::from_request(call, &()).await.ok().and_then(read) else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
     let response = match hook.as_str() {
         "addon" => turns.addons.take(context, request, addon::judge).await,
         "deployment" => turns.models.take(context, request, model::judge).await,
