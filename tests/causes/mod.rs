@@ -18,7 +18,9 @@ impl Cluster {
         assert_has(&self.await_told(target, outlook, reason), part);
         fix();
         self.await_started(target);
-        self.as_tenant(&format!("delete {target} --cascade=foreground"));
+        // Kueue keeps a pod for as long as its group runs.
+        let waits = !target.starts_with("pod/");
+        self.as_tenant(&format!("delete {target} --cascade=foreground --wait={waits} --timeout=2m"));
     }
 
     #[track_caller]

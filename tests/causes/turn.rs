@@ -87,10 +87,13 @@ fn work_that_waits_for_a_check_or_for_room_in_a_topology() {
     ]);
     cluster.deploy(&merged(queues(&all), &queueing(&json!({"flavors": [flavor]}))));
 
-    let checked = job("ml/checked", "checked", &json!({"cpu": 1}));
+    let checked = job("ml/checked", "checked", &json!({"cpu": 8}));
     cluster.submit_and_mend(&checked, ["Waiting", "AdmissionCheckPending", "checks pass: capacity"], || {
-        cluster.answer_check("checked", &json!({"state": "Retry", "requeueAfterSeconds": 25}));
-        assert_has(&cluster.await_told("job/checked", "Waiting", "Evicted"), "another try. It queues again at");
+        cluster.submit_waiting("rival", "checked", &json!({"cpu": 8}));
+        cluster.await_next_second("rival");
+        cluster.answer_check("checked", &json!({"state": "Retry"}));
+        assert_has(&cluster.await_told("job/checked", "Waiting", "Evicted"), "for another try. It needs 8 cpu");
+        cluster.as_tenant("delete job/rival");
         cluster.await_told("job/checked", "Waiting", "AdmissionCheckPending");
         cluster.answer_check("checked", &json!({"state": "Ready"}));
     });
