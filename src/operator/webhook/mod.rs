@@ -22,7 +22,9 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::serve::Listener;
 use axum::{Json, Router};
+use k8s_openapi::ByteString;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
+use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
@@ -75,7 +77,7 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
     let Some::<Request>(request) = Bytes::from_request(call, &()).await.ok().and_then(read) else {
         return StatusCode::BAD_REQUEST.into_response();
     };
-    let response = match hook.as_str() {
+    let mut response = match hook.as_str() {
         "addon" => turns.addons.take(context, request, addon::judge).await,
         "deployment" => turns.models.take(context, request, model::judge).await,
         "report" => {
@@ -89,7 +91,11 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
         "gate" => gate::close_if_held(&context, &request).await,
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
-    Json(response.into_review()).into_response()
+    // kube would write each byte as a number, and a report may have millions.
+    let patch = response.patch.take().map(ByteString);
+    let mut review = json!(response.into_review());
+    review["response"]["patch"] = json!(patch);
+    Json(review).into_response()
 }
 
 impl Turn {
