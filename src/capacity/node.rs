@@ -112,8 +112,10 @@ impl Node {
 
     /// Whether it takes new pods at all, for now.
     pub fn is_available(&self) -> bool {
-        !(self.is_cordoned || self.is_unready || self.is_deleting)
-            && !self.taints.iter().any(|taint| taint::is_passing(&taint.key))
+        !(self.is_cordoned
+            || self.is_unready
+            || self.is_deleting
+            || self.taints.iter().any(|taint| taint::is_passing(&taint.key)))
     }
 
     pub fn lasting_taints(&self) -> impl Iterator<Item = &Taint> {

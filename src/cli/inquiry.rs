@@ -123,13 +123,12 @@ impl Inquiry {
             *following = None;
             return answer;
         }
-        let Following { scope, store, .. } = match following {
-            Some(following) => following,
-            None => {
-                let scope = Scope::read(&self.client, question).await?.0;
-                let store = Arc::new(Store::new(scope.sources.clone()).0);
-                following.insert(Following { _watches: cluster::watch(&self.client, &store), scope, store })
-            }
+        let Following { scope, store, .. } = if let Some(following) = following {
+            following
+        } else {
+            let scope = Scope::read(&self.client, question).await?.0;
+            let store = Arc::new(Store::new(scope.sources.clone()).0);
+            following.insert(Following { _watches: cluster::watch(&self.client, &store), scope, store })
         };
         loop {
             match store.snapshot() {

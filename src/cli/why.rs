@@ -44,7 +44,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
             namespace: namespace.unwrap_or_else(|| inquiry.namespace.clone()),
         };
         let mut draft = dry_run::try_out(&inquiry.client, &inquiry.namespace, draft).await;
-        other_names.iter().for_each(|name| draft.count_on(name));
+        for name in &other_names {
+            draft.count_on(name);
+        }
         show(&inquiry, Topic::Draft(draft.into()), args.output, if index == 0 { "" } else { "\n" }).await?;
     }
     Ok(())

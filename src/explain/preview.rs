@@ -71,7 +71,7 @@ fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, wor
         crowding::of(scene, Some(queue), &PodSet { count: pods.count.saturating_mul(wanted), ..pods.clone() })
     };
     match workload.demand.pod_sets.iter().filter(|_| !evicts).find_map(of_all) {
-        Some(crowding) => Start::Crowded(crowding).into(),
+        Some(crowding) => Start::Crowded(crowding.into()).into(),
         None => Turn::WouldStart { queue: queue.name, evicts }.into(),
     }
 }

@@ -39,9 +39,8 @@ pub(super) struct PodGroup<'a> {
 /// What is worked out once, and only if it is asked for. It borrows nothing, which keeps a scene covariant.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// By queue: the indexes of the workloads that wait for it, and the line that they form.
-    pub lines: OnceCell<BTreeMap<NodeId, (Vec<usize>, OnceCell<Line>)>>,
-    pub holders: RefCell<BTreeMap<(NodeId, Account, Rivals), Rc<[Holder]>>>,
+    pub lines: OnceCell<BTreeMap<NodeId, Backlog>>,
+    pub holders: RefCell<BTreeMap<(NodeId, Account, Rivals), Holders>>,
     /// By node, the indexes of the pods on it.
     pub occupants: OnceCell<BTreeMap<String, Vec<usize>>>,
     /// Indexes of workloads: by their owner's uid, the admitted that are not ready, and those that a topology has no room for.
@@ -51,6 +50,10 @@ pub(super) struct Memo {
     pub no_nodes: ByShape<Option<NoNode>>,
     pub crowdings: ByShape<Option<Crowding>>,
 }
+
+/// The indexes of the workloads that wait for a queue, and the line that they form.
+type Backlog = (Vec<usize>, OnceCell<Line>);
+type Holders = Rc<[Holder]>;
 
 /// The workloads that Kueue considers for one queue, in its order.
 pub(super) struct Line {
@@ -119,7 +122,9 @@ impl<'a> Scene<'a> {
         for event in &facts.events {
             events.entry((event.namespace.clone(), event.name.clone())).or_default().push(&**event);
         }
-        events.values_mut().for_each(|own| own.sort_by_key(|event| std::cmp::Reverse(event.at)));
+        for own in events.values_mut() {
+            own.sort_by_key(|event| std::cmp::Reverse(event.at));
+        }
         let (usage, groups, memo) = (facts.usage(&queues.tree), pod_groups(facts, &lineage), Memo::default());
         Self { queues, usage, lineage, workloads, snagged, events, groups, memo }
     }

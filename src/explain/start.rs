@@ -60,7 +60,7 @@ fn of_pod<'s>(scene: &'s Scene<'_>, state: &'s PodState) -> Option<Start<'s>> {
     if scheduler_says.contains("persistentvolumeclaim") && scheduler_says.contains("not found") {
         return Some(Start::VolumeNotFound { pod: &state.name, scheduler_says });
     }
-    let crowded = || crowding::of(scene, None, pod).map(Start::Crowded);
+    let crowded = || crowding::of(scene, None, pod).map(|crowding| Start::Crowded(crowding.into()));
     Some(nodes::none_fits(scene, None, pod).map(Start::NoNode).or_else(crowded).unwrap_or(plain))
 }
 

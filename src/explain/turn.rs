@@ -132,5 +132,5 @@ fn twin<'s>(scene: &'s Scene<'_>, workload: &Workload) -> Option<&'s Workload> {
 /// What its pods would meet on the nodes, were it admitted now.
 pub(super) fn on_nodes<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<Why<'s>> {
     let crowding = workload.demand.pod_sets.iter().find_map(|pods| crowding::of(scene, Some(queue), pods))?;
-    Some(Start::Crowded(crowding).into())
+    Some(Start::Crowded(crowding.into()).into())
 }

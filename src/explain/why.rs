@@ -191,7 +191,7 @@ pub enum Start<'a> {
         never_fits: bool,
     },
     NoNode(NoNode),
-    Crowded(Crowding),
+    Crowded(Box<Crowding>),
     Snagged {
         pod: &'a str,
         snag: &'a Snag,
@@ -450,7 +450,7 @@ impl Start<'_> {
                 (if *never_fits { Stuck } else { Waiting }, Cause::NamespaceQuota)
             }
             Self::NoNode(_) => (Stuck, Cause::NoNodeFits),
-            Self::Crowded(Crowding { by, .. }) => match by {
+            Self::Crowded(crowding) => match crowding.by {
                 CrowdedBy::UnavailableNodes { .. } => (Waiting, Cause::NodesUnavailable),
                 CrowdedBy::WorkOutside(_) => (Waiting, Cause::HeldOutsideQueues),
                 CrowdedBy::Scattering { .. } => (Waiting, Cause::Scattered),

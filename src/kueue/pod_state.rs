@@ -95,7 +95,7 @@ impl PodState {
 
 impl Snag {
     fn read(data: &Value, pod: &PodSpec) -> Option<Self> {
-        let (spec, scheduled) = (&data["spec"], data.condition("PodScheduled"));
+        let (spec, placement) = (&data["spec"], data.condition("PodScheduled"));
         if spec["nodeName"].is_string() {
             let all = ["initContainerStatuses", "containerStatuses"].map(|key| &data["status"][key]);
             return all.into_iter().flat_map(ValueExt::items).find_map(Self::of_container);
@@ -107,10 +107,10 @@ impl Snag {
                 .find(|name| !name.starts_with(PREFIX))
                 .map(|gate| Self::Gated { gate: text::name(gate) });
         }
-        if scheduled["reason"] == "Unschedulable" {
-            let asides = [" preemption: ", " no new claims", " still not schedulable"];
-            let before = |aside: &&str| scheduled["message"].text().split(aside).next();
-            let gist = asides.iter().filter_map(before).min_by_key(|gist| gist.len()).unwrap_or_default();
+        if placement["reason"] == "Unschedulable" {
+            let trailers = [" preemption: ", " no new claims", " still not schedulable"];
+            let before = |trailer: &&str| placement["message"].text().split(trailer).next();
+            let gist = trailers.iter().filter_map(before).min_by_key(|gist| gist.len()).unwrap_or_default();
             let scheduler_says = text::plain(gist.trim_end_matches('.'), 300);
             return Some(Self::Unschedulable { scheduler_says, pod: pod.set(1, &Value::Null) });
         }

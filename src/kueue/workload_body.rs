@@ -81,7 +81,8 @@ struct Assignment<'a> {
     count: u64,
     flavors: BTreeMap<&'a str, &'a str>,
     resource_usage: ResourceList,
-    topology_assignment: Option<IgnoredAny>,
+    #[serde(rename = "topologyAssignment")]
+    topology: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -115,7 +116,7 @@ struct Reclaimable<'a> {
 
 impl Admission<'_> {
     pub fn has_topology(&self) -> bool {
-        self.pod_set_assignments.iter().any(|set| set.topology_assignment.is_some())
+        self.pod_set_assignments.iter().any(|set| set.topology.is_some())
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Detail {
     pub name: String,
     pub parent: Option<String>,
     pub weight: Option<Quantity>,
-    pub limits: Vec<Limit>,
+    pub limits: Vec<Sharing>,
     /// `None` for a cohort.
     pub policy: Option<Policy>,
     /// Itself and all that is in it.
@@ -45,7 +45,7 @@ pub struct Policy {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Limit {
+pub struct Sharing {
     pub flavor: String,
     pub resource: String,
     pub borrowing_limit: Option<Quantity>,
@@ -90,7 +90,7 @@ impl Detail {
         let limited = tree
             .quotas(id)
             .filter(|(account, quota)| !quota.is_unlimited(account) && quota.borrowing.or(quota.lending).is_some());
-        let limits = limited.map(|(account, quota)| Limit {
+        let limits = limited.map(|(account, quota)| Sharing {
             flavor: account.flavor.to_string(),
             resource: account.resource.to_string(),
             borrowing_limit: quota.borrowing,
