@@ -40,6 +40,21 @@ fn work_that_a_lower_quota_or_a_cut_turns_into_borrowed_is_named_and_then_evicte
 }
 
 #[test]
+fn work_that_would_never_fit_is_named_and_then_is_stuck() {
+    let none = json!({});
+    let cluster = Cluster::deployed(&teams(&none, 4, &none));
+    cluster.submit_running("holder", "a", &json!({GPU: 4}));
+    for (name, gpus) in [("fits", 7), ("whole", 8), ("never", 9)] {
+        cluster.submit_waiting(name, "a", &json!({GPU: gpus}));
+    }
+    assert_has(&warning(&cluster, &teams(&none, 3, &none), "WorkBecomesStuck"), "too little for Job ml/whole, which");
+    cluster.deploy(&teams(&none, 3, &none));
+    cluster.await_why("job/whole", "Stuck", "ExceedsQuota");
+    cluster.finish("holder");
+    cluster.await_running("fits");
+}
+
+#[test]
 fn a_borrower_under_a_hold_or_a_new_topology_is_named_and_then_not_evicted() {
     let none = json!({});
     let cluster = Cluster::deployed(&teams(&none, 4, &none));

@@ -29,11 +29,10 @@ impl<'a> Flavors<'a> {
         {
             return Some(Mismatch::Taint(taint.key));
         }
-        // Kueue passes over what the pods ask of other keys.
-        let label = |key: &str| flavor.node_labels.get(key).map(String::as_str);
-        if !pods.selects(|key| label(key).map(Some)) {
+        if !flavor.has_labels_for(pods) {
             return Some(Mismatch::Labels);
         }
+        let label = |key: &str| flavor.node_labels.get(key).map(String::as_str);
         let is_of_group = |key: &str| self.of(group).any(|sibling| sibling.node_labels.contains_key(key));
         (self.tests_sibling_keys && !pods.selects(|key| is_of_group(key).then(|| label(key))))
             .then_some(Mismatch::SiblingKey)

@@ -298,6 +298,11 @@ pub struct Flavor {
 }
 
 impl Flavor {
+    /// Kueue passes over what the pods ask of other keys.
+    pub fn has_labels_for(&self, pods: &crate::quota::PodSet) -> bool {
+        pods.selects(|key| self.node_labels.get(key).map(|value| Some(value.as_str())))
+    }
+
     pub fn taints(&self) -> impl Iterator<Item = Taint> {
         self.rest.get("nodeTaints").into_iter().flat_map(Taint::read_all)
     }

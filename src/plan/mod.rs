@@ -35,6 +35,7 @@ mod reliance;
 mod render;
 mod rules;
 mod setup;
+mod stranded;
 mod takeover;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
 //! Checks quota against what is in use.
 
-use super::exposure;
 use super::planner::Planner;
 use super::render::Queues;
+use super::{exposure, stranded};
 use crate::base::{Quantity, text};
 use crate::kueue::queue::OWN_PREFIX;
 use crate::object::{Key, Kind};
@@ -34,6 +34,7 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
             overdrawn.push(Key::cluster(Kind::ClusterQueue, &queue.name));
         }
     }
+    stranded::warn(planner, &tree, findings);
     overdrawn.extend(exposure::warn(planner, wanted, &tree, &usage, findings));
     overdrawn
 }

@@ -42,6 +42,7 @@ pub enum Reason {
     SuspiciousCohort,
     WorkBecomesReclaimable,
     ReclaimImpaired,
+    WorkBecomesStuck,
     UsageAboveQuota,
     QueueDraining,
     HighAvailabilityOnOneNode,

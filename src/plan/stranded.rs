@@ -1,0 +1,46 @@
+//! Work that waits for its turn now, and that a change would leave with no turn to wait for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::planner::Planner;
+use crate::base::text;
+use crate::facts::{Facts, Lineage};
+use crate::kueue::workload::Workload;
+use crate::quota::{Tree, Usage};
+use crate::settings::{Findings, Reason};
+
+/// `tree` is as planned.
+pub fn warn(planner: &Planner<'_>, tree: &Tree, findings: &mut Findings) {
+    let facts = planner.facts;
+    let mut waiting = facts.workloads.iter().filter(|own| own.reservation.is_none() && !own.has_timed_out()).peekable();
+    if !planner.is_change || waiting.peek().is_none() {
+        return;
+    }
+    let (before, lineage) = (facts.tree([], []), Lineage::of(facts));
+    let mut stranded: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for workload in waiting {
+        if [&before, tree].map(|tree| could_fit(facts, tree, workload)) == [Some(true), Some(false)] {
+            stranded.entry(facts.queue_of(workload)).or_default().insert(lineage.name(workload));
+        }
+    }
+    for queue in &planner.settings.cluster_queues {
+        if let Some(work) = stranded.get(&Some(queue.name.as_str())) {
+            let field = queue.field.key("quota");
+            let message = format!(
+                "{field}, with all that the queue may borrow, is then too little for {}, which would wait for ever; \
+                 let that work run first, or have it submitted smaller",
+                text::list(work)
+            );
+            findings.warn(Reason::WorkBecomesStuck, &field, message);
+        }
+    }
+}
+
+/// With the whole cohort idle; `None` if that is not known.
+fn could_fit(facts: &Facts, tree: &Tree, workload: &Workload) -> Option<bool> {
+    let (queue, demand) = (tree.queue(facts.queue_of(workload)?).filter(|id| tree.is_known(*id))?, &workload.demand);
+    let allows = |name: &str| {
+        facts.flavor(name).is_none_or(|flavor| demand.pod_sets.iter().any(|pods| flavor.has_labels_for(pods)))
+    };
+    Some(tree.fit(&Usage::IDLE, queue, demand, allows).is_ok())
+}
