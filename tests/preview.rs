@@ -91,6 +91,27 @@ fn replicas_checks_a_least_size_and_the_rest_of_the_file_are_taken_into_account(
 }
 
 #[test]
+fn the_nodes_that_count_are_those_of_the_flavor_that_it_would_get() {
+    let cluster = Cluster::installed("");
+    cluster.create(&node("gpu-2", 8));
+    let flavors = ["gpu-1", "gpu-2"].map(|name| json!({"name": name, "nodeLabels": {"kubernetes.io/hostname": name}}));
+    let quota = json!({"flavors": [{"name": "gpu-1", "gpu": 4}, {"name": "gpu-2", "gpu": 4}]});
+    cluster.deploy(&merged(queues(&json!([{"name": "a", "quota": quota}])), &queueing(&json!({"flavors": flavors}))));
+    cluster.kubectl("cordon gpu-1").ok();
+    let file = cluster.folder().join("job.json");
+    for (name, outlook, foretold, then) in [
+        ("first", "Waiting", "NodesUnavailable", "NodesUnavailable"),
+        ("second", "NotWaiting", "WouldStart", "Admitted"),
+    ] {
+        std::fs::write(&file, gpu_job(name, "a", 4).to_string()).unwrap();
+        cluster.await_told(&format!("-f {}", file.display()), outlook, foretold);
+        cluster.as_tenant(&format!("create -f {}", file.display()));
+        cluster.await_told(&format!("job/{name}"), outlook, then);
+    }
+    cluster.await_running("second");
+}
+
+#[test]
 fn files_as_people_save_them_read_alike_or_get_the_cause() {
     let cluster = Cluster::deployed(&one_queue(6, &json!({})));
     let file = cluster.folder().join("job.yaml");

@@ -1,7 +1,10 @@
 //! Has the API server judge a draft and fill in its defaults, for someone who may create it.
 
-use kube::api::{DynamicObject, ObjectMeta, PostParams};
-use kube::{Api, Client};
+use axum::http::Request;
+use axum::http::header::CONTENT_TYPE;
+use kube::api::{DynamicObject, ObjectMeta};
+use kube::{Client, Resource};
+use serde_json::json;
 
 use crate::api::Integration;
 use crate::base::text;
@@ -43,8 +46,11 @@ async fn create(
     let (labels, annotations) = (object.metadata.labels, object.metadata.annotations);
     fresh.metadata =
         ObjectMeta { generate_name: Some("dry-run-".to_owned()), labels, annotations, ..ObjectMeta::default() };
-    let api: Api<DynamicObject> = Api::namespaced_with(client.clone(), namespace, &resource);
-    match call("try it", api.create(&PostParams { dry_run: true, ..PostParams::default() }, &fresh)).await {
+    // kubectl is strict too, and kube has no such option for a create.
+    let path = DynamicObject::url_path(&resource, Some(namespace)) + "?dryRun=All&fieldValidation=Strict";
+    let request = Request::post(path).header(CONTENT_TYPE, "application/json").body(json!(fresh).to_string().into());
+    let Ok(request) = request else { return Ok(None) };
+    match call("try it", client.request(request)).await {
         Ok(created) => Ok(Some(created)),
         Err(error) => {
             let words = std::error::Error::source(&error).map(text::causes).unwrap_or_default();

@@ -2,11 +2,11 @@
 
 use super::queues::{Access, Queue};
 use super::scene::Scene;
-use super::why::{Entry, Obstacle, Start, Turn, Why};
-use super::{crowding, entry, holders, line, obstacle, start, turn};
+use super::why::{Entry, Obstacle, Turn, Why};
+use super::{entry, holders, line, obstacle, start, turn};
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::Workload;
-use crate::quota::{PodSet, Shortage, Usage};
+use crate::quota::{Shortage, Usage};
 
 /// What the API server has said to a dry run of the work, and of one of its pods.
 #[derive(Clone, Copy)]
@@ -67,11 +67,6 @@ fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, wor
     if !checks.is_empty() {
         return Turn::AdmissionChecksPending(checks).into();
     }
-    let of_all = |pods: &PodSet| {
-        crowding::of(scene, Some(queue), &PodSet { count: pods.count.saturating_mul(wanted), ..pods.clone() })
-    };
-    match workload.demand.pod_sets.iter().filter(|_| !evicts).find_map(of_all) {
-        Some(crowding) => Start::Crowded(crowding.into()).into(),
-        None => Turn::WouldStart { queue: queue.name, evicts }.into(),
-    }
+    let crowded = if evicts { None } else { turn::on_nodes(scene, queue, workload, wanted) };
+    crowded.unwrap_or(Turn::WouldStart { queue: queue.name, evicts }.into())
 }

@@ -14,7 +14,7 @@ use crate::kueue::Version;
 use crate::kueue::claims::Claims;
 use crate::kueue::live::{Activity, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
-use crate::kueue::queue::ClusterQueue;
+use crate::kueue::queue::{ClusterQueue, Flavor};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::quota::{Demand, Misfit, NodeId, PODS, Tree, Usage};
@@ -202,6 +202,16 @@ impl<'a> Queues<'a> {
 
     pub(super) fn fit(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Result<(), Misfit<'_>> {
         self.tree.fit(usage, queue.id, demand, |flavor| self.allows(queue, demand, flavor))
+    }
+
+    /// The flavor of its scarcest group that Kueue would give it now: the first that it fits.
+    pub(super) fn first_fit(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Option<&'a Flavor> {
+        let scarcest = self.tree.groups_for(queue.id, demand).next_back().filter(|_| !demand.is_divisible())?;
+        let fits = |chosen: &&str| {
+            let is_left = |name: &str| name == *chosen || flavors::names(scarcest).all(|own| own != name);
+            self.tree.fit(usage, queue.id, demand, |name| is_left(name) && self.allows(queue, demand, name)).is_ok()
+        };
+        self.facts.flavor(flavors::names(scarcest).find(fits)?)
     }
 
     /// How many more times the queue could hold the demand; `None` if nothing limits that.

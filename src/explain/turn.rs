@@ -9,7 +9,7 @@ use crate::base::Quantity;
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::workload::Workload;
-use crate::quota::{Misfit, Shortage};
+use crate::quota::{Misfit, PodSet, Shortage};
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     // Its figures are stale then: the work that holds the quota may long have ended.
@@ -32,7 +32,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
         Some(eviction @ Eviction::GangTimeout { .. }) => {
             let crowded = queue
                 .filter(|_| !matches!(wait, Why::Turn(Turn::Short { .. })))
-                .and_then(|queue| on_nodes(scene, queue, workload));
+                .and_then(|queue| on_nodes(scene, queue, workload, 1));
             after(scene, eviction.clone(), false, crowded.unwrap_or(wait))
         }
         Some(eviction) => after(scene, eviction.clone(), false, wait),
@@ -109,7 +109,7 @@ fn despite_quota<'s>(scene: &'s Scene<'_>, queue: Option<Queue<'s>>, workload: &
             return Turn::BehindLender { queue: queue.name }.into();
         }
         if workload.demand.pod_sets.iter().any(|pods| Seeker::new(scene, Some(queue), pods).has_topology())
-            && let Some(crowded) = on_nodes(scene, queue, workload)
+            && let Some(crowded) = on_nodes(scene, queue, workload, 1)
         {
             return crowded;
         }
@@ -129,8 +129,22 @@ fn twin<'s>(scene: &'s Scene<'_>, workload: &Workload) -> Option<&'s Workload> {
     scene.those(&scene.memo.without_room, |other| other.says(&["topology"]).is_some()).find(is_twin)
 }
 
-/// What its pods would meet on the nodes, were it admitted now.
-pub(super) fn on_nodes<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<Why<'s>> {
-    let crowding = workload.demand.pod_sets.iter().find_map(|pods| crowding::of(scene, Some(queue), pods))?;
+/// What its pods would meet on the nodes, were so many copies of it admitted now.
+pub(super) fn on_nodes<'s>(
+    scene: &'s Scene<'_>,
+    queue: Queue<'_>,
+    workload: &Workload,
+    copies: u64,
+) -> Option<Why<'s>> {
+    let charge = scene.queues.charge_of(workload).filter(|_| copies == 1);
+    let flavor = charge.and_then(|charge| scene.queues.first_fit(&scene.usage, queue, &charge));
+    let labels = || flavor.iter().flat_map(|flavor| &flavor.node_labels).map(|(key, value)| (&**key, &**value));
+    let as_admitted = |pods: &PodSet| PodSet {
+        count: pods.count.saturating_mul(copies),
+        node_selector: pods.node_selector.iter().chain(labels()).collect(),
+        ..pods.clone()
+    };
+    let mut pod_sets = workload.demand.pod_sets.iter().map(as_admitted);
+    let crowding = pod_sets.find_map(|pods| crowding::of(scene, Some(queue), &pods))?;
     Some(Start::Crowded(crowding.into()).into())
 }

@@ -30,8 +30,12 @@ fn work_that_the_api_server_denies_or_that_waits_for_kueue_itself() {
     let cluster = Cluster::deployed(&one_queue(1, &json!({})));
     let (valid, file) = (gpu_job("first", "a", 1), cluster.folder().join("job.json"));
     let invalid = with_pods(valid.clone(), &json!({"restartPolicy": "Always"}));
-    std::fs::write(&file, invalid.to_string()).unwrap();
-    assert_has(&cluster.await_told(&format!("-f {}", file.display()), "Stuck", "Denied"), "restartPolicy");
+    for (text, field) in
+        [(invalid.to_string(), "restartPolicy"), (valid.to_string().replace("limits", "limit"), "resources.limit")]
+    {
+        std::fs::write(&file, text).unwrap();
+        assert_has(&cluster.await_told(&format!("-f {}", file.display()), "Stuck", "Denied"), field);
+    }
     std::fs::write(&file, valid.to_string()).unwrap();
     cluster.await_told(&format!("-f {}", file.display()), "NotWaiting", "WouldStart");
     cluster.create_as(&cluster.tenant(), &valid);
