@@ -84,6 +84,10 @@ fn replicas_checks_a_least_size_and_the_rest_of_the_file_are_taken_into_account(
     };
     submit(&[model(5)], "Waiting", "QuotaInUse");
     eventually("one replica is left over", || cluster.running_and_gated("llm") == (4, 1));
+    assert_has(
+        &cluster.await_told("deployment/llm", "Waiting", "QuotaInUse"),
+        "can never hold more than 4; ask for fewer",
+    );
     cluster.as_tenant("delete deployment/llm --cascade=foreground");
     cluster.await_started("job/shrinking");
     submit(&[model(4)], "NotWaiting", "WouldStart");

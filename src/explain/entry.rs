@@ -12,7 +12,9 @@ pub fn of<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
     if let Some(owner) = misplaced_on(work) {
         return Entry::LabelOnPods(owner).into();
     }
-    let Some(queue) = &work.queue else { return Entry::NamesNoQueue(work).into() };
+    let Some(queue) = &work.queue else {
+        return work.misspelt_label.as_deref().map_or(Entry::NamesNoQueue(work), Entry::LabelMisspelt).into();
+    };
     if queues.lacks_kueue() {
         return Entry::NoKueue { is_suspended: work.is_suspended && !work.integration.queues_pods() }.into();
     }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::queues::Queue;
 use super::scene::{Rivals, Scene};
+use super::start;
 use super::why::{Holder, Reclaim, Shield};
 use crate::base::Quantity;
 use crate::kueue::live::Activity;
@@ -49,6 +50,7 @@ fn find(scene: &Scene<'_>, queue: Queue<'_>, account: &Account, rivals: Rivals) 
             amount: Quantity::ZERO,
             priority: workload.priority,
             shield,
+            is_stuck: workload.is_admitted() && start::of(scene, workload, workload.subject()).is_stuck(),
         });
         holder.amount += amount;
     }

@@ -54,7 +54,7 @@ pub fn with_uncounted_claims<'s>(scene: &'s Scene<'_>) -> impl Iterator<Item = &
 
 pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
     if work.is_over {
-        return Entry::Finished.into();
+        return if work.has_failed { Entry::Failed } else { Entry::Finished }.into();
     }
     let why = out_of_line(scene, work).unwrap_or_else(|next| {
         let (wait, all) = (turn::of(scene, next), scene.workloads_of(work.subject()));
@@ -64,6 +64,7 @@ pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
             (Some(model), admitted) => Why::NextReplica {
                 admitted,
                 wanted: model.replicas,
+                most: model::most_replicas(scene, next).filter(|most| *most < model.replicas),
                 then: model::with_preemption(scene, next, wait).into(),
             },
         }

@@ -62,6 +62,12 @@ fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> 
     })
 }
 
+/// How many such replicas their queue could hold with its cohort idle.
+pub(super) fn most_replicas(scene: &Scene<'_>, replica: &Workload) -> Option<u64> {
+    let queue = scene.queues.route(&replica.namespace, &replica.local_queue).ok()??;
+    scene.queues.most_copies(&Usage::IDLE, queue, &*scene.queues.charge_of(replica)?)
+}
+
 /// The stem of a pod's name stands for its revision.
 fn stem(pod: &str) -> Option<&str> {
     pod.get(..pod.len().checked_sub(POD_SUFFIX)?)

@@ -30,6 +30,8 @@ pub enum Why<'a> {
     NextReplica {
         admitted: usize,
         wanted: u64,
+        /// The most that its queue could hold, if that is fewer.
+        most: Option<u64>,
         then: Box<Self>,
     },
     /// An elastic job runs, and this is about its further pods.
@@ -53,6 +55,8 @@ pub enum Entry<'a> {
     /// The label is on the pods of a Job or a model, and not on that.
     LabelOnPods(Subject<'a>),
     LabelOnCronJob,
+    /// The key of a label or an annotation that was meant to be the label.
+    LabelMisspelt(&'a str),
     /// Its owner reference makes Kueue take it for a part of other work.
     ClaimsOwner(Subject<'a>),
     NamespaceNotQueued(&'a Submission),
@@ -79,6 +83,7 @@ pub enum Entry<'a> {
     NoWorkloadYet,
     OutOfSight,
     Finished,
+    Failed,
 }
 
 /// What keeps a Workload out of the line, or would turn it down at its head even in an idle cluster.
@@ -278,6 +283,8 @@ pub struct Holder {
     pub amount: Quantity,
     pub priority: i64,
     pub shield: Option<Shield>,
+    /// Its pods never start, so it never ends.
+    pub is_stuck: bool,
 }
 
 #[derive(Debug)]
@@ -378,7 +385,7 @@ impl Entry<'_> {
             Self::NamesNoQueue(_) | Self::ClaimsOwner(_) | Self::NoKueue { .. } | Self::ScaledToZero => {
                 (NotWaiting, Cause::NotQueued)
             }
-            Self::LabelOnPods(_) | Self::LabelOnCronJob => (NotWaiting, Cause::LabelMisplaced),
+            Self::LabelOnPods(_) | Self::LabelOnCronJob | Self::LabelMisspelt(_) => (NotWaiting, Cause::LabelMisplaced),
             Self::NamespaceNotQueued(_) => (Stuck, Cause::NamespaceNotQueued),
             Self::IntegrationDisabled(_) | Self::NotTakenUp => (Stuck, Cause::IntegrationDisabled),
             Self::Denied(_) => (Stuck, Cause::Denied),
@@ -387,7 +394,7 @@ impl Entry<'_> {
             Self::PrebuiltNotFound(_) | Self::WorkloadNotMade(_) => (Stuck, Cause::WorkloadNotMade),
             Self::KueueIsDown => (Waiting, Cause::KueueDown),
             Self::NoWorkloadYet | Self::OutOfSight => (Waiting, Cause::Pending),
-            Self::Finished => (NotWaiting, Cause::Finished),
+            Self::Finished | Self::Failed => (NotWaiting, Cause::Finished),
         }
     }
 }

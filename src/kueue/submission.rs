@@ -25,6 +25,8 @@ pub struct Submission {
     /// The LocalQueue that its label names.
     pub queue: Option<String>,
     pub has_label_on_pods: bool,
+    /// If it has none: the key of a label or an annotation that is nearly that.
+    pub misspelt_label: Option<Box<str>>,
     pub priority_class: Option<String>,
     pub pod_priority_class: Option<Box<str>>,
     /// The Workload that it says was made for it beforehand.
@@ -43,6 +45,7 @@ pub struct Submission {
     /// It asks to change its size while it runs.
     pub is_elastic: bool,
     pub is_over: bool,
+    pub has_failed: bool,
     /// Of a Job, a Deployment or a set.
     pub has_ready_pod: bool,
     pub form: Form,
@@ -51,6 +54,7 @@ pub struct Submission {
 /// No integration: it makes Jobs, and those are queued.
 pub const CRON_JOB: &str = "CronJob";
 
+const ENDS: [&str; 4] = ["Complete", "Completed", "Succeeded", "Failed"];
 const ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
 const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
 const LEADER_WORKER_SET: &str = "leaderworkerset.sigs.k8s.io/name";
@@ -144,6 +148,7 @@ impl Submission {
             uid: object.uid().unwrap_or_default(),
             queue: label(QUEUE_LABEL),
             has_label_on_pods: templates.iter().any(|pod| pod["metadata"]["labels"][QUEUE_LABEL].is_string()),
+            misspelt_label: label(QUEUE_LABEL).is_none().then(|| misspelt_label(object)).flatten(),
             priority_class: label(PRIORITY_LABEL),
             pod_priority_class: pod_class.map(|name| text::name(name).into()),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
@@ -156,7 +161,8 @@ impl Submission {
             is_held: is_held(&object.metadata),
             makes_gated_pods: has_gated_template(spec),
             is_elastic: annotation(ELASTIC) == Some("true"),
-            is_over: object.metadata.deletion_timestamp.is_some() || has_ended(data),
+            is_over: object.metadata.deletion_timestamp.is_some() || ENDS.into_iter().any(|end| has_ended(data, end)),
+            has_failed: has_ended(data, "Failed"),
             has_ready_pod: count("ready") > 0 || count("readyReplicas") > 0,
             form: match integration {
                 Integration::Deployment => Form::Model(Box::new(Model::read(data))),
@@ -205,7 +211,18 @@ impl Submission {
 }
 
 pub fn is_held(metadata: &ObjectMeta) -> bool {
-    metadata.annotations.as_ref().and_then(|all| all.get(api::HOLD)).is_some_and(|value| value == "true")
+    metadata
+        .annotations
+        .as_ref()
+        .and_then(|all| all.get(api::HOLD))
+        .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
+fn misspelt_label(object: &DynamicObject) -> Option<Box<str>> {
+    let labels = object.labels().keys().filter(|key| *key != QUEUE_LABEL);
+    // Kueue's other keys share its prefix, and so are near enough.
+    let keys = labels.chain(object.annotations().keys()).filter(|key| key.to_lowercase().contains("/queue"));
+    text::nearest(QUEUE_LABEL, keys.map(String::as_str)).map(|key| text::name(key).into())
 }
 
 pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
@@ -242,13 +259,11 @@ fn has_gated_template(part: &Value) -> bool {
 }
 
 /// Each kind says so in one of these ways.
-fn has_ended(data: &Value) -> bool {
-    ["Complete", "Completed", "Succeeded", "Failed"].into_iter().any(|end| {
-        data.condition(end)["status"] == "True"
-            || data["status"]["phase"] == end
-            || data["status"]["jobDeploymentStatus"] == end
-            || data["status"]["applicationState"]["state"].text().eq_ignore_ascii_case(end)
-    })
+fn has_ended(data: &Value, end: &str) -> bool {
+    data.condition(end)["status"] == "True"
+        || data["status"]["phase"] == end
+        || data["status"]["jobDeploymentStatus"] == end
+        || data["status"]["applicationState"]["state"].text().eq_ignore_ascii_case(end)
 }
 
 impl Model {

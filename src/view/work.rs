@@ -36,12 +36,14 @@ pub struct WorkReport {
 
 impl WhyReport {
     pub(super) fn of(viewer: Viewer<'_>, subject: Subject<'_>, why: &Why<'_>, next: Option<&Workload>) -> Self {
+        // Kueue does not know all that is stuck, and lets some of it stand in line.
+        let may_be_in_line = why.outlook() == Outlook::Waiting || why.is_stuck() && !matches!(why, Why::Entry(_));
         Self {
             work: subject.into(),
             outlook: why.outlook(),
             reason: why.reason(),
             message: why.message(viewer.reader),
-            place: next.filter(|_| why.outlook() == Outlook::Waiting).and_then(|next| line::number(viewer.scene, next)),
+            place: next.filter(|_| may_be_in_line).and_then(|next| line::number(viewer.scene, next)),
             missing: viewer.missing.map(str::to_owned),
         }
     }
@@ -68,7 +70,12 @@ impl WorkReport {
     }
 }
 
-/// The LocalQueue.
+/// The LocalQueue. Kueue moves no evicted work to the one that its label names.
 pub(super) fn queue_name(work: Option<&Submission>, workloads: &[&Workload]) -> Option<String> {
-    work.and_then(|work| work.queue.clone()).or_else(|| Some(workloads.first()?.local_queue.clone()))
+    let evicted = workloads.first().filter(|own| own.eviction.is_some());
+    evicted
+        .map(|own| &own.local_queue)
+        .or_else(|| work?.queue.as_ref())
+        .or_else(|| Some(&workloads.first()?.local_queue))
+        .cloned()
 }

@@ -128,7 +128,11 @@ fn affinity_against_flavors() {
         let (target, mended) =
             (format!("job/{name}"), with_pods(case.named(name), &json!({"affinity": null, "nodeSelector": null})));
         cluster.await_stuck(&target, "NoMatchingFlavor");
-        cluster.mend(&target, ["Stuck", "NoMatchingFlavor", "(a100 and l4). Drop it"], || cluster.resubmit(&mended));
+        cluster.mend(
+            &target,
+            ["Stuck", "NoMatchingFlavor", "(a100 and l4). Submit it again with one that fits"],
+            || cluster.resubmit(&mended),
+        );
     }
 }
 

@@ -11,6 +11,16 @@ fn work_that_kueue_does_not_take_up() {
         cluster.deploy(&one_queue(4, &json!({})));
     });
     cluster.submit_and_redo(&unqueued_job("plain", 1), ["NotWaiting", "NotQueued", "It has no label"]);
+    let stray = || unqueued_job("stray", 1);
+    for work in [
+        with_label(stray(), "kueue.x-k8s.io/queue_name", "a"),
+        with_label(stray(), "kueue.k8s.io/queue-name", "a"),
+        with_annotation(stray(), QUEUE_LABEL, "a"),
+    ] {
+        cluster.submit_and_redo(&work, ["NotWaiting", "LabelMisplaced", "exactly that key in metadata.labels"]);
+    }
+    cluster.create(&merged(gpu_job("late", "a", 1), &json!({"spec": {"activeDeadlineSeconds": 1}})));
+    assert_has(&cluster.await_told("job/late", "NotWaiting", "Finished"), "It has failed.");
     let prebuilt = with_label(gpu_job("prebuilt", "a", 1), "kueue.x-k8s.io/prebuilt-workload-name", "gone");
     cluster.submit_and_redo(&prebuilt, ["Stuck", "WorkloadNotMade", "Submit it again without"]);
 

@@ -24,7 +24,9 @@ fn work_that_is_set_aside_or_asks_for_what_cannot_be_given() {
     let told = ["Stuck", "ExceedsQuota", "can never give more than 4. Ask for less"];
     cluster.submit_and_redo(&gpu_job("large", "a", 5), told);
     let exotic = job("ml/exotic", "a", &json!({"example.com/fpga": 1}));
-    cluster.submit_and_redo(&exotic, ["Stuck", "ResourceNotCovered", "Drop the request"]);
+    cluster.submit_and_redo(&exotic, ["Stuck", "ResourceNotCovered", "without that request"]);
+    let misspelt = job("ml/misspelt", "a", &json!({"nvidia.com/gpus": 1}));
+    cluster.submit_and_redo(&misspelt, ["Stuck", "ResourceNotCovered", "Did you mean nvidia.com/gpu?"]);
 
     let elastic = with_annotation(parallel(gpu_job("elastic", "a", 1), 9), "kueue.x-k8s.io/elastic-job", "true");
     let resize = |pods: u32| cluster.as_tenant(&format!(r#"patch job/elastic -p {{"spec":{{"parallelism":{pods}}}}}"#));

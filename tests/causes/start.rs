@@ -65,8 +65,15 @@ fn work_that_has_its_quota_and_no_room_on_the_nodes() {
         "NoNodeFits",
         "needs 12 nvidia.com/gpu, and no node that it may use, live or possible, has more than 8",
     ];
-    cluster
-        .submit_and_mend(&gpu_job("huge", "a", 12), told, || cluster.resubmit(&parallel(gpu_job("huge", "a", 6), 2)));
+    cluster.submit_and_mend(&gpu_job("huge", "a", 12), told, || {
+        eventually("it holds its quota", || cluster.job("huge")["status"]["active"] == 1);
+        cluster.submit("behind", "a", &json!({GPU: 8}));
+        eventually("the next is told", || {
+            cluster.await_told("job/behind", "Waiting", "QuotaInUse").contains("But Job ml/huge can never start")
+        });
+        cluster.as_tenant("delete job/behind");
+        cluster.resubmit(&parallel(gpu_job("huge", "a", 6), 2));
+    });
 
     let whole = |name: &str| parallel(gpu_job(name, "a", 8), 2);
     cluster.kubectl("cordon gpu-2").ok();

@@ -24,6 +24,10 @@ pub fn words(entry: &Entry<'_>, reader: Reader<'_>) -> String {
             "Its Jobs do not get the label {QUEUE_LABEL}, so they go through no queue and count against no quota. \
              Move the label to {CRON_JOB_LABELS}."
         ),
+        Entry::LabelMisspelt(key) => format!(
+            "It has {key}, but not the label {QUEUE_LABEL}, so it goes through no queue and counts against no quota. \
+             Create it anew with exactly that key in metadata.labels."
+        ),
         Entry::ClaimsOwner(owner) => format!(
             "Its owner reference makes Kueue take it for a part of {}, {OUTSIDE_QUOTA}. Create it anew without that reference.",
             reader.name(*owner)
@@ -86,6 +90,7 @@ pub fn words(entry: &Entry<'_>, reader: Reader<'_>) -> String {
             "Kueue has made no Workload for it yet. If that lasts, kubectl describe shows its Events.".to_owned()
         }
         Entry::OutOfSight => "How it stands in its queue cannot be seen with your rights.".to_owned(),
+        Entry::Failed => "It has failed. kubectl describe says why.".to_owned(),
         Entry::Finished => "It has finished, or is being deleted.".to_owned(),
     }
 }

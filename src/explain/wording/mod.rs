@@ -22,10 +22,14 @@ impl Why<'_> {
             Self::Turn(turn) => turn::words(turn, reader),
             Self::Start(start) => start::words(start, reader),
             Self::Evicted { eviction, by, is_replica, then } => evicted(eviction, *by, *is_replica, then, reader),
-            Self::NextReplica { admitted, wanted, then } => {
+            Self::NextReplica { admitted, wanted, most, then } => {
+                let limit = most.map(|most| {
+                    format!(" Its queue can never hold more than {most}; ask for fewer, or have the quota raised.")
+                });
                 format!(
-                    "{admitted} of {wanted} replicas are admitted, and this is about the next. {}",
-                    then.message(reader)
+                    "{admitted} of {wanted} replicas are admitted, and this is about the next. {}{}",
+                    then.message(reader),
+                    limit.unwrap_or_default()
                 )
             }
             Self::Growing(then) => {

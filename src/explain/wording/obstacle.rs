@@ -8,6 +8,7 @@ use crate::kueue::QUEUE_LABEL;
 use crate::kueue::claims::Fault;
 use crate::kueue::eviction::Deactivation;
 use crate::object::Key;
+use crate::quota::Tree;
 
 pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
     let facts = reader.queues.facts;
@@ -45,13 +46,9 @@ pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
             name(resource),
             charged_as(facts, resource),
             name(queue),
-            if accelerator::is_known(resource) {
-                "Use a queue that has, or have this one given a flavor with that resource."
-            } else {
-                "Drop the request, or have it added to the add-on's ignoredResources."
-            }
+            in_place_of(resource, queue, &reader.queues.tree)
         ),
-        Obstacle::NoMatchingFlavor { queue, flavors } => no_flavor(queue, flavors),
+        Obstacle::NoMatchingFlavor { queue, flavors } => no_flavor(facts, queue, flavors),
         Obstacle::ExceedsQuota { asker, queue, closest, may_borrow } => format!(
             "{} needs {}{}, and ClusterQueue {} can never give more than {}{}{}. \
              Ask for less, use another queue, or have the quota raised.",
@@ -110,12 +107,27 @@ fn inactive(queue: &Key, stop: Stop<'_>) -> String {
     }
 }
 
-fn no_flavor(queue: &str, flavors: &[(&str, Mismatch)]) -> String {
+fn in_place_of(resource: &str, queue: &str, tree: &Tree) -> String {
+    let covered = tree.queue(queue).into_iter().flat_map(|id| tree.quotas(id)).map(|(account, _)| &*account.resource);
+    match text::nearest(resource, covered) {
+        _ if accelerator::is_known(resource) => {
+            "Use a queue that has, or have this one given a flavor with that resource.".to_owned()
+        }
+        Some(meant) => format!("Did you mean {}? Submit it again with that.", name(meant)),
+        None => "Submit it again without that request, or have it added to the add-on's ignoredResources.".to_owned(),
+    }
+}
+
+fn no_flavor(facts: &Facts, queue: &str, flavors: &[(&str, Mismatch)]) -> String {
     if flavors.iter().all(|(_, mismatch)| *mismatch == Mismatch::Labels) {
+        let labels =
+            flavors.iter().filter_map(|(flavor, _)| facts.flavor(flavor)).flat_map(|flavor| &flavor.node_labels);
         return format!(
-            "Its nodeSelector or node affinity rules out every flavor of ClusterQueue {} ({}). Drop it, or use a queue that has those nodes.",
+            "Its nodeSelector or node affinity rules out every flavor of ClusterQueue {} ({}). \
+             Submit it again with one that fits their labels ({}), or use a queue that has those nodes.",
             name(queue),
-            text::list(flavors.iter().map(|(flavor, _)| name(flavor)))
+            text::list(flavors.iter().map(|(flavor, _)| name(flavor))),
+            text::list(labels.map(|(key, value)| format!("{}={}", name(key), name(value))))
         );
     }
     let each = flavors.iter().map(|(flavor, mismatch)| {

@@ -14,12 +14,13 @@ pub fn words(turn: &Turn<'_>, reader: Reader<'_>) -> String {
         Turn::Short { queue, shortage, lack, holders, place: own } => {
             let (problem, fix) = short(queue, shortage.balance, *lack);
             format!(
-                "It needs {}{}{}, {problem}: {}.{} {fix}",
+                "It needs {}{}{}, {problem}: {}.{} {fix}{}",
                 need(shortage),
                 in_flavor(shortage),
                 charged_as(reader.queues.facts, &shortage.account.resource),
                 holdings(queue, holders, reader),
-                place(own, reader)
+                place(own, reader),
+                stuck_among(holders, reader)
             )
         }
         Turn::Preempting { queue } => format!(
@@ -133,6 +134,14 @@ fn holdings(queue: &str, holders: &[Holder], reader: Reader<'_>) -> String {
             }
         })
     }))
+}
+
+fn stuck_among(holders: &[Holder], reader: Reader<'_>) -> String {
+    let stuck: Vec<_> = holders.iter().filter(|holder| holder.is_stuck).map(|holder| holder.work.subject()).collect();
+    if stuck.is_empty() {
+        return String::new();
+    }
+    format!(" But {} can never start, and so never end; have that held or deleted.", reader.names(&stuck, stuck.len()))
 }
 
 fn place(Place { number, ahead }: &Place<'_>, reader: Reader<'_>) -> String {
