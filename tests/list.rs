@@ -55,7 +55,7 @@ fn work_is_listed_in_the_order_in_which_kueue_then_admits_it() {
 fn the_list_is_filtered_followed_and_piped() {
     let cluster = Cluster::deployed(&one_queue(4, &json!({"integrations": ["batch/job", "deployment"]})));
     let tenant = cluster.tenant();
-    assert_eq!(cluster.run("wq", "list -n ml", "").ok(), "There is no work to show.\n");
+    assert_eq!(cluster.run("wq", "list -n ml", "").ok(), "There is no work in namespace ml.\n");
     let mut watch = cluster.command("wq").args(["list", "-A", "--watch"]).stdout(Stdio::piped()).spawn().unwrap();
     cluster.submit_running("done", "a", &json!({GPU: 1}));
     cluster.finish("done");

@@ -7,6 +7,7 @@ use super::error::Error;
 use super::inquiry::Inquiry;
 use super::output::{self, Format};
 use super::work_table;
+use crate::base::text;
 use crate::view::{Filter, Report, Topic, WorkState};
 
 #[derive(clap::Args)]
@@ -40,9 +41,16 @@ fn state(written: &str) -> Result<WorkState, &'static str> {
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let Args { all_namespaces, queue, user, state, watch, output: format } = args;
+    let is_filtered = queue.is_some() || user.is_some() || state.is_some();
     let (inquiry, topic) =
         (Inquiry::open(connection).await?, Topic::List(Filter { all_namespaces, queue, user, state }));
     let render = |report: &Report, now| match (report, format) {
+        (Report::List(list), Format::Text) if list.work.is_empty() => {
+            let place =
+                if all_namespaces { "any namespace" } else { &format!("namespace {}", text::name(&inquiry.namespace)) };
+            let matches = if is_filtered { " that matches" } else { "" };
+            output::page(&[format!("There is no work{matches} in {place}.")], report.missing())
+        }
         (Report::List(list), Format::Text) => {
             output::page(&work_table::lines(&list.work, all_namespaces, now), report.missing())
         }

@@ -1,8 +1,8 @@
-//! Work as a table of 80 columns: one line for each piece, and no cell that is empty or has a space in it.
+//! Work as a table: one line for each piece, and no cell that is empty or has a space in it.
 
-use std::io::IsTerminal;
+use terminal_size::{Width, terminal_size_of};
 
-use super::output::{BAD, DOUBTFUL, GOOD, HEADING, WIDTH, paint};
+use super::output::{BAD, DOUBTFUL, GOOD, HEADING, paint};
 use crate::base::text;
 use crate::view::{WorkRow, WorkState};
 
@@ -19,7 +19,9 @@ pub fn lines(work: &[WorkRow], has_namespaces: bool, now: i64) -> Vec<String> {
         return vec!["There is no work to show.".to_owned()];
     }
     let rows: Vec<_> = work.iter().map(|row| cells(row, now)).collect();
-    let widths = widths(&rows, has_namespaces, std::io::stdout().is_terminal());
+    // A program that reads the table needs whole cells.
+    let room = terminal_size_of(std::io::stdout()).map_or(usize::MAX, |(Width(columns), _)| columns.into());
+    let widths = widths(&rows, has_namespaces, room);
     let line = |cells: &Cells, state: Option<WorkState>| {
         let shown = cells.iter().zip(widths).enumerate().filter(|(_, (_, width))| *width > 0);
         let padded = shown.map(|(column, (cell, width))| match (format!("{:width$}", cut(cell, width)), state) {
@@ -54,13 +56,12 @@ fn cells(row: &WorkRow, now: i64) -> Cells {
     })
 }
 
-/// A program that reads the table needs whole names, so only a terminal has those cut.
-fn widths(rows: &[Cells], has_namespaces: bool, cuts_names: bool) -> [usize; HEADINGS.len()] {
+fn widths(rows: &[Cells], has_namespaces: bool, room: usize) -> [usize; HEADINGS.len()] {
     let widest = |column: usize| rows.iter().map(|cells| cells[column].chars().count()).max().unwrap_or_default();
     let mut widths = std::array::from_fn(|column| widest(column).max(HEADINGS[column].len()));
     widths[0] *= usize::from(has_namespaces);
-    while widths.iter().filter(|width| **width > 0).map(|width| width + 1).sum::<usize>() > WIDTH + 1 {
-        let cuts = CUTS.iter().filter(|(column, least)| widths[*column] > *least && (cuts_names || *column > NAME));
+    while widths.iter().filter(|width| **width > 0).map(|width| width + 1).sum::<usize>() - 1 > room {
+        let cuts = CUTS.iter().filter(|(column, least)| widths[*column] > *least);
         let Some((column, _)) = cuts.max_by_key(|(column, least)| widths[*column] - least) else { break };
         widths[*column] -= 1;
     }
@@ -82,14 +83,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn long_cells_are_cut_to_fit_a_terminal_and_names_stay_whole_in_a_pipe() {
+    fn long_cells_are_cut_to_fit_a_terminal_and_stay_whole_in_a_pipe() {
         let (long, name) = ("x".repeat(60), format!("job/{}-7", "n".repeat(50)));
         let row =
             [&long, &name, &long, &long, "128:h100-spot", "1000", "Waiting", "23h59m", "999", "PriorityClassNotFound"]
                 .map(str::to_owned);
-        let [fitted, piped] = [true, false].map(|cuts_names| widths(std::slice::from_ref(&row), false, cuts_names));
-        assert_eq!(fitted.iter().sum::<usize>() + 8, WIDTH);
+        let [fitted, piped] = [80, usize::MAX].map(|room| widths(std::slice::from_ref(&row), false, room));
+        assert_eq!(fitted.iter().sum::<usize>() + 8, 80);
         assert!(cut(&name, fitted[NAME]).starts_with("job/n") && cut(&name, fitted[NAME]).ends_with("n-7"));
-        assert_eq!(cut(&name, piped[NAME]), name);
+        assert!(row.iter().zip(piped).skip(NAME).all(|(cell, width)| cut(cell, width) == *cell));
     }
 }

@@ -53,7 +53,8 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(written: &str) -> Result<Self, String> {
-        let (kind, name) = written.split_once('/').ok_or("write KIND/NAME, such as job/train")?;
+        let (kind, name) =
+            written.split_once('/').ok_or("write KIND/NAME, such as job/train; wq why takes a file with -f")?;
         let kind = kind.split('.').next().unwrap_or_default().to_lowercase();
         let short_names = [
             ("cj", "cronjob"),
@@ -70,7 +71,10 @@ impl FromStr for Target {
             .map_or(kind.trim_end_matches('s'), |(_, long)| long);
         let Some(kind) = TargetKind::all().find(|known| known.name().eq_ignore_ascii_case(kind)) else {
             let kinds: Vec<_> = TargetKind::all().map(|known| known.name().to_lowercase()).collect();
-            return Err(format!("that kind is never queued; use {}", kinds.join(", ")));
+            return Err(format!(
+                "that kind is never queued; use {}. wq why takes a file with -f, and wq list a LocalQueue with --queue",
+                kinds.join(", ")
+            ));
         };
         if !names::is_object_name(name) {
             return Err("the name must be lower-case letters, digits, '-' and '.'".to_owned());
