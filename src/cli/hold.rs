@@ -1,6 +1,6 @@
 //! `wq hold` and `wq release`: an annotation on the work, which the operator carries out.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use k8s_openapi::api::apps::v1::ReplicaSet;
 use kube::api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams};
@@ -21,6 +21,8 @@ use crate::view::{Report, Target, TargetKind, WorkReport};
 const POLL: Duration = Duration::from_millis(200);
 /// Pods get 30 seconds to stop, unless they say otherwise.
 const PATIENCE: Duration = Duration::from_secs(40);
+/// Until Kueue has looked at released work, its last words on it are out of date.
+const KUEUE_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,8 +59,13 @@ pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<boo
         // Without an active Workload there is nothing to take out of the line.
         _ => !holds || report.tally.admitted + report.tally.waiting == 0 || report.why.reason == Cause::Deactivated,
     };
-    let (deadline, mut after) = (tokio::time::Instant::now() + PATIENCE, report(&inquiry, target).await?);
-    while !is_done(&after) && !args.no_wait && tokio::time::Instant::now() < deadline {
+    let (started, mut after) = (Instant::now(), report(&inquiry, target).await?);
+    let patience = |report: &WorkReport| match report.why.reason {
+        _ if !is_done(report) => PATIENCE,
+        Cause::Pending => KUEUE_DELAY,
+        _ => Duration::ZERO,
+    };
+    while !args.no_wait && started.elapsed() < patience(&after) {
         tokio::time::sleep(POLL).await;
         after = report(&inquiry, target).await?;
     }
