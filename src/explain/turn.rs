@@ -6,6 +6,7 @@ use super::scene::{Rivals, Scene};
 use super::why::{Entry, Lack, Start, Turn, Why};
 use super::{crowding, holders, line};
 use crate::base::Quantity;
+use crate::base::labels::Labels;
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::workload::Workload;
@@ -138,10 +139,10 @@ pub(super) fn on_nodes<'s>(
 ) -> Option<Why<'s>> {
     let charge = scene.queues.charge_of(workload).filter(|_| copies == 1);
     let flavor = charge.and_then(|charge| scene.queues.first_fit(&scene.usage, queue, &charge));
-    let labels = || flavor.iter().flat_map(|flavor| &flavor.node_labels).map(|(key, value)| (&**key, &**value));
+    let labels: Labels = flavor.iter().flat_map(|flavor| &flavor.node_labels).collect();
     let as_admitted = |pods: &PodSet| PodSet {
         count: pods.count.saturating_mul(copies),
-        node_selector: pods.node_selector.iter().chain(labels()).collect(),
+        node_selector: pods.node_selector.iter().chain(labels.iter()).collect(),
         ..pods.clone()
     };
     let mut pod_sets = workload.demand.pod_sets.iter().map(as_admitted);

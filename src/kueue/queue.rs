@@ -16,7 +16,7 @@ use crate::base::Quantity;
 use crate::base::json::{self, ValueExt};
 use crate::base::taint::Taint;
 use crate::object::{Key, Kind, Manifest};
-use crate::quota::{self, Account, NodeId, Quota, Tree};
+use crate::quota::{self, Account, NodeId, PodSet, Quota, Tree};
 
 /// The flavor of cpu and memory. It is empty, so that work without GPUs is not steered anywhere.
 pub const GENERAL_FLAVOR: &str = "wq-general";
@@ -299,7 +299,7 @@ pub struct Flavor {
 
 impl Flavor {
     /// Kueue passes over what the pods ask of other keys.
-    pub fn has_labels_for(&self, pods: &crate::quota::PodSet) -> bool {
+    pub fn has_labels_for(&self, pods: &PodSet) -> bool {
         pods.selects(|key| self.node_labels.get(key).map(|value| Some(value.as_str())))
     }
 
