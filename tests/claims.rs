@@ -86,7 +86,9 @@ fn behind_the_head_of_a_strict_queue_a_mended_claim_is_not_stuck_and_an_unsummed
     let cluster = Cluster::installed("");
     publish_devices(&cluster);
     cluster.deploy(&queues(&json!([{"name": "a", "quota": {"gpu": 3}, "queueing": "StrictFIFO"}])));
-    cluster.submit_waiting("head", "a", &json!({GPU: 4}));
+    cluster.submit("holder", "a", &json!({GPU: 2}));
+    eventually("it is admitted", || cluster.job("holder")["spec"]["suspend"] == false);
+    cluster.submit_waiting("head", "a", &json!({GPU: 2}));
     cluster.await_next_second("head");
     cluster.create(&from_template("mended", "later"));
     cluster.await_waiting("mended");

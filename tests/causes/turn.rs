@@ -92,6 +92,7 @@ fn work_that_waits_for_a_check_or_for_room_in_a_topology() {
         cluster.submit_waiting("rival", "checked", &json!({"cpu": 8}));
         cluster.await_next_second("rival");
         cluster.answer_check("checked", &json!({"state": "Retry"}));
+        cluster.await_why("job/rival", "Waiting", "AdmissionCheckPending");
         assert_has(&cluster.await_told("job/checked", "Waiting", "Evicted"), "for another try. It needs 8 cpu");
         cluster.as_tenant("delete job/rival");
         cluster.await_told("job/checked", "Waiting", "AdmissionCheckPending");
