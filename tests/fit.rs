@@ -228,7 +228,11 @@ fn work_is_said_to_fit_exactly_when_kueue_admits_it() {
     let mut dice = Dice(samples(5, 10_000, &(0usize..1 << 30)).into_iter());
     let cluster = pausable_kueue();
     for flavor in ["a", "b", "c"] {
-        cluster.create(&object(FLAVOR, flavor, &json!({})));
+        cluster.create(&object(
+            FLAVOR,
+            flavor,
+            &json!({"spec": {"tolerations": [{"key": GPU, "operator": "Exists"}]}}),
+        ));
     }
     let mut trees: Vec<_> = (0..TREES).map(|index| Tree::random(&mut dice, index)).collect();
     for tree in &trees {

@@ -107,7 +107,10 @@ fn with_a_topology_a_job_lands_in_one_rack_or_waits() {
     }
     submit("scattered", 2);
     cluster.await_waiting("scattered");
-    assert_has(&cluster.await_why("job/scattered", "Waiting", "Pending"), "allows to fit only 1 out of 2 pod(s)");
+    assert_has(
+        &cluster.await_why("job/scattered", "Waiting", "Scattered"),
+        "all in one example.com/rack. There are 2 free",
+    );
     cluster.submit_running("anywhere", "training", &json!({GPU: 1}));
     cluster.delete(JOB, "ml/first");
     await_rack("scattered", 2);
