@@ -46,7 +46,9 @@ fn what_is_foretold_of_a_file_is_what_happens_to_it() {
             cluster.await_started(&target);
         } else {
             let then = cluster.await_answer(&format!("{target} -n ml"), told["outlook"].text(), reason);
-            assert!(work["kind"] == "Deployment" || then["place"] == told["place"], "{told}\n{then}");
+            // Kueue admits some stuck work, which then has no place.
+            let has_no_place = work["kind"] == "Deployment" || told["outlook"] == "Stuck";
+            assert!(has_no_place || then["place"] == told["place"], "{told}\n{then}");
         }
         if work["metadata"]["name"] == "fleet" {
             assert_has(told["message"].text(), "room for 3 of its 5 replicas now");

@@ -80,7 +80,7 @@ fn strict_order_holds_small_work_back_and_a_hold_stops_admission() {
     assert_eq!(cluster.job("strict-small")["metadata"]["generation"], 1);
 
     cluster.submit("held", "frozen", &json!({GPU: 1}));
-    cluster.await_stuck("job/held", "QueueInactive");
+    cluster.await_why("job/held", "Waiting", "QueueInactive");
     assert!(cluster.status()["phase"] == "Deployed" && !cluster.is_running("held"));
     assert_has(&cluster.run("wq", "status", "").ok(), "frozen (held)");
     let released: Value = serde_json::from_str(&spec.to_string().replace("\"hold\":true,", "")).unwrap();

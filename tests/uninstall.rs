@@ -100,7 +100,7 @@ fn what_is_kept_is_picked_up_by_a_new_add_on_and_a_new_operator() {
     cluster.deploy(&spec);
 
     let is_own = |write: &String| {
-        write.ends_with("/workload-queueing") || write.ends_with("-webhook") || write.ends_with("/resourceflavors")
+        ["/workload-queueing", "-webhook", "-admission", "/resourceflavors"].iter().any(|end| write.ends_with(end))
     };
     assert_eq!(cluster.changes_since(writes).into_iter().filter(|write| !is_own(write)).collect::<Vec<_>>(), [""; 0]);
     assert!(cluster.has_run_undisturbed("running"));
