@@ -1,6 +1,7 @@
 //! The moments at which a Workload takes or gives back quota.
 
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -19,7 +20,7 @@ pub struct Transition {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
-    Queued(Demand),
+    Queued(Arc<Demand>),
     Admitted(Reservation),
     Resized(Reservation),
     Evicted,

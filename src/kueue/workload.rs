@@ -1,6 +1,7 @@
 //! A Kueue Workload, cut down to a few hundred bytes. Times are Unix seconds, by the API server's clock.
 
 use std::fmt;
+use std::sync::Arc;
 
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
@@ -50,7 +51,7 @@ pub struct Workload {
     pub is_dormant: bool,
     pub priority: i64,
     /// Empty once quota is reserved.
-    pub demand: Demand,
+    pub demand: Arc<Demand>,
     /// Whether the demand is Kueue's own sum, and not just what the pods ask for.
     pub is_charged: bool,
     pub claims: Claims,
@@ -161,7 +162,7 @@ impl Workload {
                 || means("QuotaReserved", Meaning::ScaledToZero)
                     && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
             priority: body.spec.priority,
-            demand,
+            demand: Demand::shared(demand),
             is_charged: body.is_charged(),
             claims: if body.has_claims() {
                 Claims::with(rejection.map(|condition| condition.message))
