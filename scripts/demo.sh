@@ -49,6 +49,7 @@ await -n ml "$first" --for='jsonpath={.status.ready}=3'
 second=$(kubectl create -f examples/workloads/job.yaml -o name)
 await clusterqueue/training --for='jsonpath={.status.pendingWorkloads}=1'
 show wq status
+show wq list -n ml
 show wq why -n ml "$second"
 
 step "A model of three one-GPU replicas gets the two GPUs that are left"
