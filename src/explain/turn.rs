@@ -68,7 +68,8 @@ fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload)
     let Some(&shortage) =
         shortages.iter().find(|shortage| shortage.needed <= shortage.balance.reach).or(shortages.first())
     else {
-        return is_behind.then_some(Turn::BehindOthers { queue: queue.name, place });
+        let is_known_to_fit = scene.queues.charge_of(workload).is_some();
+        return (is_behind && is_known_to_fit).then_some(Turn::BehindOthers { queue: queue.name, place });
     };
     if !is_behind && workload.says(&["Pending the preemption", "after these preemptions"]).is_some() {
         return Some(Turn::Preempting { queue: queue.name });
