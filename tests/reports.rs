@@ -100,8 +100,12 @@ fn only_the_api_server_gets_an_answer_and_only_for_the_namespace_that_it_has_che
     let path = hook["clientConfig"]["service"]["path"].text();
     assert!(call(path).json()["response"]["patch"].is_string(), "the call is one that would be answered");
     for guess in ["/", "/report", "/whole-report", "/addon", "/deployment", &path[..path.len() - 1]] {
-        let output = call(guess);
-        assert!(output.stdout.is_empty() && output.stderr.contains("NotFound"), "{guess}: {}", output.stderr);
+        // The operator does not read such a call, so kubectl may be cut off before it hears why.
+        eventually("the call is turned away", || {
+            let output = call(guess);
+            assert_eq!(output.stdout, "", "{guess}");
+            output.stderr.contains("NotFound")
+        });
     }
     assert!(!cluster.may("ml:tenant", "get", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", ""));
     assert!(!(cluster.scrapes().concat() + &cluster.logs(Program::Operator)).contains(path));
