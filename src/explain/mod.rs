@@ -13,6 +13,7 @@ pub mod line;
 mod model;
 mod nodes;
 mod obstacle;
+mod outlook;
 mod preview;
 mod queues;
 mod scene;

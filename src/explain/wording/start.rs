@@ -1,6 +1,7 @@
 use super::reader::Reader;
 use crate::base::text::{self, name};
-use crate::explain::why::{CrowdedBy, Crowding, NoNode, Start, is_final};
+use crate::explain::outlook::is_final;
+use crate::explain::why::{CrowdedBy, Crowding, NoNode, Start};
 use crate::kueue::pod_state::{ContainerFault, Snag};
 
 pub const UNCOUNTED_CLAIMS: &str = "This release of Kueue does not count resource claims, so the devices that it claims \
