@@ -21,6 +21,7 @@ mod settings;
 mod state;
 #[cfg(test)]
 mod testing;
+mod usage;
 mod view;
 
 pub use cli::main;

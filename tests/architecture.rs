@@ -11,7 +11,7 @@ const LAYERS: [&[&str]; 12] = [
     &["view", "import"],
     &["plan", "explain"],
     &["limits"],
-    &["state"],
+    &["state", "usage"],
     &["facts", "settings"],
     &["capacity", "kueue"],
     &["quota", "object"],

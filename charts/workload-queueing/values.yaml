@@ -18,6 +18,9 @@ autoscalerNamespace: ""
 # An admission policy that keeps the Helm release or Git source of an adopted object from deleting it.
 guardAdopted: true
 
+# How many MiB of ConfigMaps the single runs of wq history may take. The oldest go first. Totals by day are kept apart.
+historySizeMiB: 16
+
 webhook:
   # Also deny an add-on that does not fit the cluster as it is now, instead of warning.
   strict: false

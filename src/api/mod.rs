@@ -28,9 +28,11 @@ pub const FORCE_UNINSTALL: &str = "platform.astropulse.io/force-uninstall";
 pub const KEEP_ON_DELETE: &str = "platform.astropulse.io/keep-on-delete";
 pub const PAUSED: &str = "platform.astropulse.io/paused";
 
-/// On work: its owner has taken it out of its queue.
+/// On work: its owner has taken it out of its queue. On a flavor: why it admits nothing, and the key of its taint.
 pub const HOLD: &str = "platform.astropulse.io/hold";
 /// On work: who created it.
 pub const SUBMITTED_BY: &str = "platform.astropulse.io/submitted-by";
 /// On a Workload that the operator has deactivated: why.
 pub const GATED: &str = "platform.astropulse.io/gated";
+/// On a Workload that the operator has stopped for good: its time limit in seconds.
+pub const TIMED_OUT: &str = "platform.astropulse.io/timed-out";

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,9 @@ pub struct Status {
     /// The GPU quota of all ClusterQueues in force, as declared: a number or "unbounded".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu_quota: Option<Bound>,
+    /// When a window next changes a queue's quota.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_quota_change: Option<Time>,
     /// The Kueue release that is installed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kueue_version: Option<String>,

@@ -28,6 +28,11 @@ impl Duration {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_with_days(text).filter(|_| !text.contains('d'))
+    }
+
+    /// Go has no unit for days, so Kubernetes and Kueue never get one of these.
+    pub fn parse_with_days(text: &str) -> Option<Self> {
         let is_unit = |c: char| c.is_ascii_alphabetic();
         let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
         let mut rest = text;
@@ -42,6 +47,7 @@ impl Duration {
                 "s" => 1.0,
                 "m" => 60.0,
                 "h" => 3600.0,
+                "d" => 86_400.0,
                 _ => return None,
             };
             let seconds = number.parse::<f64>().ok()? * unit_seconds;

@@ -2,6 +2,7 @@
 
 mod bound;
 pub mod bounded;
+pub mod calendar;
 mod duration;
 pub mod json;
 pub mod labels;
@@ -10,6 +11,7 @@ pub mod quantity;
 pub mod retry;
 pub mod taint;
 pub mod text;
+pub mod versioned;
 pub mod yaml;
 
 pub use bound::Bound;

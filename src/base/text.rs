@@ -61,6 +61,12 @@ pub fn seconds(seconds: i64) -> String {
     }
 }
 
+/// With two decimals, or as many as it takes not to show something as nothing.
+pub fn decimal(number: f64) -> String {
+    let places = if number > 0.0 && number < 0.1 { 4 } else { 2 };
+    format!("{number:.places$}")
+}
+
 /// The known word that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > LONGEST_VALUE {

@@ -12,6 +12,10 @@ pub enum Error {
     Call(#[from] cluster::CallError),
     #[error("{0}")]
     Cluster(String),
+    #[error("the operator has answered another question")]
+    WrongAnswer,
+    #[error(transparent)]
+    Record(#[from] cluster::record::ReadError),
     #[error(transparent)]
     Releases(#[from] kueue::LoadError),
     #[error(transparent)]

@@ -107,7 +107,7 @@ async fn release_revisions(inquiry: &Inquiry, deployment: &str) -> Result<(), Er
 async fn report(inquiry: &Inquiry, target: &Target) -> Result<WorkReport, Error> {
     match inquiry.ask(inquiry.topic(target).await?).await? {
         Report::Work(report) => Ok(*report),
-        _ => Err(Error::Cluster("the operator has answered another question".to_owned())),
+        _ => Err(Error::WrongAnswer),
     }
 }
 

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use jiff::tz::TimeZone;
+
 use super::error::Error;
-use crate::base::{names, text, yaml};
+use crate::base::{calendar, names, text, yaml};
 
 /// A file's name for messages.
 pub fn name_of(path: &Path) -> String {
@@ -41,4 +43,10 @@ pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String, Error> {
 
 pub fn dns_label(text: &str) -> Result<String, &'static str> {
     if names::is_dns_label(text) { Ok(text.to_owned()) } else { Err(names::DNS_LABEL_RULE) }
+}
+
+/// It stays text, since its time zone is not known yet.
+pub fn moment(text: &str) -> Result<String, &'static str> {
+    let parsed = calendar::parse_moment(text, &TimeZone::UTC);
+    parsed.map(|_| text.to_owned()).ok_or("write a date such as 2027-03-01, or a time such as 2027-03-01T09:00:00Z")
 }

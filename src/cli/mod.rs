@@ -7,18 +7,22 @@ mod cluster_files;
 mod connection;
 mod dry_run;
 mod error;
+mod history;
 mod hold;
 mod import;
 mod input;
 mod inquiry;
+mod limit_lines;
 mod list;
 mod output;
+mod past;
 mod plan;
 mod queue_table;
 mod reading;
 mod run;
 mod scope;
 mod status;
+mod usage;
 mod why;
 mod work_table;
 
@@ -71,6 +75,10 @@ enum Command {
     Hold(hold::Args),
     /// Put held work back in line, at the place that its age gives it
     Release(hold::Args),
+    /// Show the GPU-hours, CPU-hours and cost that work has reserved, by queue, user or another key
+    Usage(usage::Args),
+    /// List the runs: each stretch in which a piece of work held quota
+    History(history::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinition
@@ -102,6 +110,8 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
         Command::Capacity(args) => capacity::run(&connection, args).await?,
         Command::Status(args) => status::run(&connection, args).await?,
         Command::Why(args) => why::run(&connection, args).await?,
+        Command::Usage(args) => usage::run(&connection, args).await?,
+        Command::History(args) => history::run(&connection, args).await?,
         Command::Run(args) => run::run(&connection, *args).await?,
         Command::Crd => output::print(&yaml::to_string(&crd::definition()))?,
         Command::Completions { shell } => {

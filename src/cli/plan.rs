@@ -13,11 +13,11 @@ use super::input;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use super::reading::Reading;
 use crate::base::json::ValueExt;
-use crate::base::{text, yaml};
+use crate::base::{calendar, text, yaml};
 use crate::cluster::Source;
 use crate::plan::changes::{Action, Change};
 use crate::plan::{self, Inputs, Outcome, Unchecked};
-use crate::settings::{Finding, Findings};
+use crate::settings::{Document, Finding, Findings};
 use crate::view::PlanReport;
 
 /// As text, a first install of a thousand queues would bury the verdict.
@@ -38,6 +38,9 @@ pub struct Args {
     /// With --cluster or --offline: plan the change from the add-on in this file, and not a first install
     #[arg(long, value_name = "FILE", requires = "files")]
     base: Option<PathBuf>,
+    /// Plan for this moment, to see what the windows give then. Without an offset it is in the add-on's timeZone
+    #[arg(long, value_name = "TIME", value_parser = input::moment)]
+    at: Option<String>,
     /// Exit with 1 on a warning too, unless the spec's acknowledgedWarnings has its reason
     #[arg(long)]
     fail_on_warning: bool,
@@ -81,6 +84,10 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     let base = args.base.as_deref().map(|path| after(path, &reading)).transpose()?;
     if let Some(Outcome { state, facts }) = &base {
         inputs = Inputs { state, facts, ..inputs };
+    }
+    if let Some(at) = &args.at {
+        let zone = Document::new(file.document.clone()).settings().time_zone.clone();
+        inputs.now = calendar::parse_moment(at, &zone).map_or(inputs.now, calendar::timestamp);
     }
     let verdict = plan::plan(&file.document, inputs).with(file.check_envelope());
     let report = PlanReport::of(&verdict, inputs.facts, reading.knows_state);
@@ -134,7 +141,16 @@ fn lines(report: &PlanReport<'_>, findings: Vec<String>) -> Vec<String> {
     let unchecked: Vec<_> = report.unchecked.iter().map(|check| json!(check).text().to_owned()).collect();
     let unchecked =
         (!unchecked.is_empty()).then(|| format!("{} {}", paint(HEADING, "Not checked:"), unchecked.join(", ")));
-    let sections = [vec![verdict], findings, ceiling, change_lines(&report.changes), unchecked.into_iter().collect()];
+    let next =
+        report.next_quota_change.map(|at| format!("A window next changes a quota at {at}; --at shows that moment."));
+    let sections = [
+        vec![verdict],
+        findings,
+        ceiling,
+        change_lines(&report.changes),
+        next.into_iter().collect(),
+        unchecked.into_iter().collect(),
+    ];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
 }
 

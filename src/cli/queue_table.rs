@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::limit_lines;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use crate::api::status::{Phase, Status};
 use crate::base::{Quantity, text};
@@ -31,6 +32,7 @@ fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
     for queue in queues {
         remarks.extend(queue.problem.as_ref().map(|problem| format!("Note: {} {}: {problem}", queue.kind, queue.name)));
     }
+    remarks.extend(limit_lines::remarks(queues, &overview.held_flavors, &overview.time_zone));
     if overview.cluster_queues.is_some() {
         let own = text::list(overview.queues.iter().map(local_queue));
         remarks.push(format!("Your queues: {}.", if own.is_empty() { "none" } else { &own }));

@@ -50,6 +50,9 @@ pub struct Args {
     /// Have the webhook also deny refusals that depend on the cluster
     #[arg(long)]
     webhook_strict: bool,
+    /// How many MiB of ConfigMaps the record's single runs may take. The oldest go first, and their totals stay
+    #[arg(long, value_name = "MIB", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    history_size: u16,
     /// Which log lines to write: error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: Level,
@@ -162,6 +165,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         health_address: SocketAddr::new(args.bind_address, args.health_port),
         webhook_address: args.webhook_port.map(|port| SocketAddr::new(args.bind_address, port)),
         is_webhook_strict: args.webhook_strict,
+        history_bytes: usize::from(args.history_size) << 20,
         creates_addon: args.create_addon,
         helm_release: args.helm_release,
     };

@@ -6,7 +6,7 @@ use super::connection::Connection;
 use super::error::Error;
 use super::inquiry::Inquiry;
 use super::output::{self, Format, HEADING, paint};
-use super::{queue_table, why, work_table};
+use super::{limit_lines, queue_table, why, work_table};
 use crate::base::text;
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
 use crate::view::{Detail, Report, Target, TargetKind, Topic, WorkReport};
@@ -94,6 +94,14 @@ fn detail_lines(detail: &Detail, now: i64) -> Vec<String> {
             );
         }
     }
+    // A queue's own limits are among its settings, and a cohort's queues get a paragraph each.
+    let (own, members) =
+        if detail.policy.is_some() { (&detail.queues[..], &[][..]) } else { (&[][..], &detail.queues[..]) };
+    let limits =
+        own.iter().flat_map(|queue| &queue.limits).flat_map(|limits| limit_lines::of(limits, &detail.time_zone));
+    lines.extend(limits.map(|(label, words)| row(label, words)));
+    let remarks = limit_lines::remarks(members, &detail.held_flavors, &detail.time_zone);
+    lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
     let spans_namespaces = detail.work.windows(2).any(|pair| pair[0].why.work.namespace != pair[1].why.work.namespace);
     let parts = [
         lines,

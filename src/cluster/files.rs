@@ -90,7 +90,7 @@ impl Files {
             file_checks::check_types(&kind, &object.data)
                 .map_err(|problem| ObjectError::Mistyped(subject(), problem))?;
             let (table, mut news) = (table.get_or_insert_with(source.new_table), News::by(Arrival::Listed));
-            let is_repeated = table.contains(object.metadata.namespace.as_deref().unwrap_or_default(), name);
+            let is_repeated = table.get(object.metadata.namespace.as_deref().unwrap_or_default(), name).is_some();
             table.put(&source.query, &object, false, &mut news);
             // Otherwise the order of the files would decide.
             if is_repeated && news.is_change {

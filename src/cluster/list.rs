@@ -65,6 +65,11 @@ fn add(source: &Source, table: Option<Box<dyn Rows>>, snapshot: &mut Snapshot) {
     table.unwrap_or_else(source.new_table).add_to(&source.query, snapshot);
 }
 
+/// As the add-on's CRD gives it, which outlives the operator.
+pub async fn find_operator_namespace(client: &Client) -> Result<Option<String>, CallError> {
+    Ok(list_strictly(client, &[Source::own_crd()]).await?.operator_namespace)
+}
+
 /// What the operator has published about itself. Anyone can make such a ConfigMap, so the add-on's CRD says which is
 /// the one. An operator that does not say so yet is looked for in `guess`, and then everywhere.
 pub async fn find_installation(client: &Client, guess: Option<&str>) -> Result<Vec<Installation>, CallError> {

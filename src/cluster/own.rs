@@ -1,6 +1,7 @@
 //! The operator's own objects: its state, what it publishes, and its webhook's certificate.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::ByteString;
 use kube::ResourceExt;
@@ -10,8 +11,10 @@ use serde_json::Value;
 
 use crate::base::json::ValueExt;
 use crate::base::text;
+use crate::facts::meter::Meters;
 use crate::object::Kind;
 use crate::state::{self, Installation, State, installation};
+use crate::usage::stored::{self, Summary};
 
 /// The name of the webhook's Secret and Service.
 pub const WEBHOOK: &str = "workload-queueing-webhook";
@@ -35,6 +38,25 @@ impl SavedState {
         Self {
             resource_version: object.metadata.resource_version.clone(),
             state: State::decode(&bytes).map_err(|error| text::causes(&error)),
+        }
+    }
+}
+
+/// The ledger of runs, without the runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecordHead {
+    pub resource_version: Option<String>,
+    pub settled: i64,
+    pub meters: Option<Arc<Meters>>,
+}
+
+impl RecordHead {
+    pub(super) fn read(object: &DynamicObject) -> Self {
+        let summary = stored::decode::<Summary>(&bytes(&object.data["binaryData"][stored::SUMMARY_FILE])).ok();
+        Self {
+            resource_version: object.resource_version(),
+            settled: summary.as_ref().map_or(i64::MIN, |summary| summary.settled),
+            meters: summary.map(|summary| summary.meters.into()),
         }
     }
 }

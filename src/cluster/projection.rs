@@ -6,10 +6,9 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::{DynamicObject, ObjectMeta};
 
-use super::own::{CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
+use super::own::{CertificateSecret, InstallationRecord, RecordHead, SavedState, WebhookConfiguration};
 use super::query::Query;
 use super::snapshot::Snapshot;
-use super::transition::{self, Transition};
 use crate::api::spec::Marks;
 use crate::api::{self, Addon, Integration};
 use crate::base::labels;
@@ -25,7 +24,8 @@ use crate::kueue::priority::PodPriorityClass;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind, Ownership};
-use crate::state::installation;
+use crate::state::{State, installation};
+use crate::usage::transition::{self, Transition};
 
 /// Two are equal unless the difference matters, so that a heartbeat is no change.
 pub trait Projection: PartialEq + Send + Sync + Sized + 'static {
@@ -120,6 +120,7 @@ impl Projection for Addon {
 
     fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
         snapshot.facts.has_stated_capacity = self.states_capacity();
+        snapshot.facts.has_limits = !self.is_deleting();
         snapshot.addon = Some(self);
     }
 
@@ -136,9 +137,25 @@ impl Projection for SavedState {
     }
 
     fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
-        let draining = self.state.iter().flat_map(|state| &state.decisions.draining_queues);
-        snapshot.facts.draining = draining.map(|entry| entry.key.clone()).collect();
+        if let Ok(State { decisions, .. }) = &self.state {
+            let facts = &mut snapshot.facts;
+            facts.draining = decisions.draining_queues.iter().map(|entry| entry.key.clone()).collect();
+            facts.run_time_since.clone_from(&decisions.run_time_since);
+            facts.accelerators =
+                decisions.accepted.iter().flat_map(|own| own.settings().accelerators()).cloned().collect();
+        }
         snapshot.saved = Some(self);
+    }
+}
+
+impl Projection for RecordHead {
+    fn read(object: &DynamicObject, _: &Query) -> Option<Self> {
+        Some(Self::read(object))
+    }
+
+    fn add_to(self: Arc<Self>, snapshot: &mut Snapshot) {
+        snapshot.facts.meters.clone_from(&self.meters);
+        snapshot.record = Some(self);
     }
 }
 
@@ -297,7 +314,8 @@ impl Projection for Workload {
     fn follow(old: Option<&Self>, new: Option<&Self>, news: &mut News) {
         // A watch has brought the end of a finished one already. A list may bring one that was never seen.
         if old.is_some() || new.is_some_and(Self::is_kept) || news.arrival == Arrival::Listed {
-            news.transitions.extend(transition::between(old, new, Timestamp::now()));
+            let seen = (news.arrival != Arrival::Listed).then(|| Timestamp::now().as_second());
+            news.transitions.extend(transition::between(old, new, seen));
         }
     }
 }

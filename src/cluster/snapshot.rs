@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::own::{CertificateSecret, InstallationRecord, SavedState, Webhook, WebhookConfiguration};
+use super::own::{CertificateSecret, InstallationRecord, RecordHead, SavedState, Webhook, WebhookConfiguration};
 use crate::api::spec::Marks;
 use crate::api::{self, Addon};
 use crate::capacity::Fleet;
 use crate::facts::Facts;
 use crate::object::Key;
 use crate::plan::Inputs;
+use crate::settings::Settings;
 use crate::state::{Installation, State};
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct Snapshot {
     /// Of the queue objects.
     pub marks: BTreeMap<Key, Marks>,
     pub saved: Option<Arc<SavedState>>,
+    pub record: Option<Arc<RecordHead>>,
     pub installation_records: Vec<Arc<InstallationRecord>>,
     /// As the add-on's CRD gives it.
     pub operator_namespace: Option<String>,
@@ -47,6 +49,15 @@ impl Snapshot {
     /// The operator's state, or why it cannot be read. None stored is the empty state.
     pub fn state(&self) -> Result<&State, &str> {
         self.saved.as_ref().map_or(Ok(&NO_STATE), |saved| saved.state.as_ref().map_err(String::as_str))
+    }
+
+    /// Those of the spec last accepted.
+    pub fn settings(&self) -> Option<&Settings> {
+        Some(self.state().ok()?.decisions.accepted.as_ref()?.settings())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.addon.as_ref().is_some_and(|addon| addon.is_annotated(api::PAUSED))
     }
 
     pub fn webhooks(&self) -> impl Iterator<Item = &Webhook> {

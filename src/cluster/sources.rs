@@ -1,6 +1,6 @@
 //! The table of what is read from a cluster, for each purpose.
 
-use super::own::{self, CertificateSecret, InstallationRecord, SavedState, WebhookConfiguration};
+use super::own::{self, CertificateSecret, InstallationRecord, RecordHead, SavedState, WebhookConfiguration};
 use super::projection::{CrdName, Marked};
 use super::query::Query;
 use super::source::{Role, Source};
@@ -19,6 +19,7 @@ use crate::kueue::workload::Workload;
 use crate::kueue::{self, InstallOptions, MANAGER, MANAGER_SELECTOR, Mode, QUEUE_LABEL};
 use crate::object::Kind;
 use crate::state::{self, Installation, installation};
+use crate::usage::stored;
 
 /// The machine templates that say what their nodes hold. The chart's RBAC lists the same.
 const MACHINE_TEMPLATES: [&str; 6] = [
@@ -65,6 +66,7 @@ impl Source {
             vec![Self::addon(), Self::essential::<Namespace>(Query::of(Kind::Namespace)), Self::pod_priority_classes()];
         sources.extend(Kind::DECLARED.map(Query::of).map(Self::essential::<Live>));
         sources.extend(Self::for_state(installation));
+        sources.extend(installation.namespace.as_deref().map(Self::record_head));
         let others = [Self::for_any_manager(installation), Self::for_capacity(installation)];
         [sources, Self::for_all_work(Integration::ALL), Self::for_start_up(), others.concat()].concat()
     }
@@ -168,6 +170,7 @@ impl Source {
             Self::addon(),
             Self::pod_priority_classes(),
             Self::own_events(),
+            Self::record_head(namespace),
             Self::installation_record().within(namespace),
         ]);
         sources.extend(Self::for_start_up());
@@ -209,6 +212,10 @@ impl Source {
 
     pub(super) fn installation_record() -> Self {
         Self::essential::<InstallationRecord>(Query::of(Kind::ConfigMap).named(installation::CONFIG_MAP))
+    }
+
+    fn record_head(namespace: &str) -> Self {
+        Self::new::<RecordHead>(Query::of(Kind::ConfigMap).within(namespace).named(stored::LEDGER), Role::Hint)
     }
 
     fn events(selector: &str) -> Self {

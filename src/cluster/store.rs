@@ -6,6 +6,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use jiff::Timestamp;
 use kube::api::DynamicObject;
 use kube::runtime::watcher::Event;
 use tokio::sync::{mpsc, watch};
@@ -14,10 +15,15 @@ use super::projection::{Arrival, News};
 use super::snapshot::Snapshot;
 use super::source::{Role, Source};
 use super::table::Rows;
-use super::transition::Transition;
 use crate::api;
-use crate::facts::Facts;
+use crate::facts::meter::Meters;
+use crate::facts::{DEEPEST, Facts, Lineage};
+use crate::kueue::live::Live;
+use crate::kueue::submission::{Subject, Submission};
+use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
+use crate::usage::Origin;
+use crate::usage::transition::Transition;
 
 pub struct Store {
     pub(super) sources: Vec<Source>,
@@ -32,6 +38,9 @@ pub struct Store {
 struct Contents {
     tables: Vec<(Box<dyn Rows>, Health)>,
     kubernetes_minor: Option<u32>,
+    /// The leader's own, which are ahead of the stored ones.
+    meters: Option<Arc<Meters>>,
+    has_been_ready: bool,
     snapshot: Option<Result<Arc<Snapshot>, Unready>>,
 }
 
@@ -65,7 +74,13 @@ impl Store {
     /// Drop the receiver if the transitions are not wanted.
     pub fn new(sources: Vec<Source>) -> (Self, mpsc::UnboundedReceiver<Transition>) {
         let tables = sources.iter().map(|source| ((source.new_table)(), Health::Listing)).collect();
-        let contents = Mutex::new(Contents { tables, kubernetes_minor: None, snapshot: None });
+        let contents = Mutex::new(Contents {
+            tables,
+            kubernetes_minor: None,
+            meters: None,
+            has_been_ready: false,
+            snapshot: None,
+        });
         let ((transitions, receiver), signal) = (mpsc::unbounded_channel(), || watch::Sender::new(()));
         (
             Self { sources, contents, changed: signal(), stirred: signal(), kinds_changed: signal(), transitions },
@@ -118,6 +133,7 @@ impl Store {
                 _ => table.add_to(&source.query, &mut snapshot),
             }
         }
+        snapshot.facts.meters = contents.meters.clone().or(snapshot.facts.meters);
         self.lagging_crds(&snapshot.facts).map_or(Ok(snapshot), |source| Err(Unready::Listing(source.to_string())))
     }
 
@@ -140,7 +156,63 @@ impl Store {
         for (source, (table, _)) in self.sources.iter().zip(&contents.tables).filter(|(source, _)| is_own(source)) {
             table.add_to(&source.query, &mut snapshot);
         }
+        snapshot.facts.meters = contents.meters.clone().or(snapshot.facts.meters);
         snapshot
+    }
+
+    /// One object, for what cannot wait for a snapshot to be built.
+    pub fn get<T: Send + Sync + 'static>(&self, kind: &str, namespace: &str, name: &str) -> Option<Arc<T>> {
+        self.get_in(&self.lock(), Subject { kind, namespace, name })
+    }
+
+    pub fn live(&self, key: &Key) -> Option<Arc<Live>> {
+        self.get(&key.kind.to_string(), &key.namespace, &key.name)
+    }
+
+    /// Whether every source has had its first answer, good or bad.
+    pub fn has_been_ready(&self) -> bool {
+        let mut contents = self.lock();
+        contents.has_been_ready |= contents.tables.iter().all(|(_, health)| *health != Health::Listing);
+        contents.has_been_ready
+    }
+
+    /// A [partial snapshot](Self::partial_snapshot) with the ClusterQueue that a LocalQueue leads to, and that one's
+    /// flavors. An automatic LocalQueue is made only once work names it, and has its ClusterQueue's name.
+    pub fn around_queue(&self, namespace: &str, local_queue: &str) -> Option<(Snapshot, Arc<Live>)> {
+        let live = |kind, namespace, name: &str| self.live(&Key::namespaced(kind, namespace, name));
+        let local = live(Kind::LocalQueue, namespace, local_queue);
+        let queue =
+            live(Kind::ClusterQueue, "", local.as_ref().and_then(|own| own.bound_queue()).unwrap_or(local_queue))?;
+        let flavors =
+            queue.as_cluster_queue()?.spec.flavors().filter_map(|own| live(Kind::ResourceFlavor, "", &own.name));
+        let mut snapshot = self.partial_snapshot();
+        snapshot.facts.objects.extend(flavors.chain([queue.clone()]).map(|live| (live.key.clone(), live)));
+        Some((snapshot, queue))
+    }
+
+    fn get_in<T: Send + Sync + 'static>(&self, contents: &Contents, object: Subject<'_>) -> Option<Arc<T>> {
+        let mut tables = self.sources.iter().zip(&contents.tables).filter(|(source, _)| source.is(object.kind));
+        tables.find_map(|(_, (table, _))| table.get(object.namespace, object.name)?.downcast().ok())
+    }
+
+    pub fn origin(&self, workload: &Workload) -> Option<Origin> {
+        self.origin_in(&self.lock(), workload)
+    }
+
+    fn origin_in(&self, contents: &Contents, workload: &Workload) -> Option<Origin> {
+        let parent = |child: &Arc<Submission>| {
+            let (integration, name) = child.parent.as_ref()?;
+            self.get_in(contents, Subject { kind: integration.kind(), namespace: &child.namespace, name })
+        };
+        let makers: Vec<_> =
+            std::iter::successors(self.get_in(contents, workload.subject()), parent).take(DEEPEST).collect();
+        Origin::of(&Lineage::among(makers.iter().map(|work| &**work)), workload)
+    }
+
+    pub fn set_meters(&self, meters: Option<Meters>) {
+        let mut contents = self.lock();
+        (contents.meters, contents.snapshot) = (meters.map(Arc::new), None);
+        self.stirred.send_replace(());
     }
 
     /// Takes the API server's answer to one of our writes, so that the next pass does not repeat
@@ -168,6 +240,7 @@ impl Store {
     /// Returns whether that is news.
     pub(super) fn set_health(&self, index: usize, next: Health) -> bool {
         let is_optional = self.sources.get(index).is_some_and(|source| source.role.is_optional());
+        let is_workloads = self.sources.get(index).is_some_and(|source| source.is("Workload"));
         let is_news = self.update(index, Arrival::Listed, |table, health, news| {
             // A quiet watch of Events expires, and listing them takes long. What was last read stands meanwhile.
             if is_optional && next == Health::Listing && matches!(health, Health::Current | Health::Failed(_)) {
@@ -176,6 +249,10 @@ impl Store {
             if matches!(next, Health::NotInstalled | Health::NotServed) {
                 table.begin_list();
                 table.end_list(news);
+            }
+            if is_workloads {
+                let is_watching = matches!(next, Health::Current | Health::NotInstalled);
+                news.transitions.push(Transition::Watching { is_watching, at: Timestamp::now().as_second() });
             }
             news.is_change |= std::mem::replace(health, next) != *health;
         });
@@ -208,7 +285,7 @@ impl Store {
         let (_, (crds, health)) =
             self.sources.iter().zip(&contents.tables).find(|(own, _)| own.query.is_metadata_only)?;
         let crd = source.query.crd()?;
-        (*health == Health::Current).then(|| crds.contains("", &crd))
+        (*health == Health::Current).then(|| crds.get("", &crd).is_some())
     }
 
     fn update(
@@ -222,7 +299,11 @@ impl Store {
             return false;
         };
         change(table.as_mut(), health, &mut news);
-        for transition in news.transitions {
+        for mut transition in news.transitions {
+            // By the time that the run is written down, its Job may be gone.
+            if let Transition::Takes { holding, .. } = &mut transition {
+                holding.origin = self.origin_in(&contents, &holding.workload);
+            }
             let _ = self.transitions.send(transition);
         }
         if news.is_change {

@@ -1,5 +1,6 @@
 //! One source's projections, by namespace and name.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ pub trait Rows: Send {
     /// Drops what no list or watch has brought since [`Self::begin_list`].
     fn end_list(&mut self, news: &mut News);
 
-    fn contains(&self, namespace: &str, name: &str) -> bool;
+    fn get(&self, namespace: &str, name: &str) -> Option<Arc<dyn Any + Send + Sync>>;
 
     fn add_to(&self, query: &Query, snapshot: &mut Snapshot);
 }
@@ -85,8 +86,8 @@ impl<T: Projection> Rows for Table<T> {
         }
     }
 
-    fn contains(&self, namespace: &str, name: &str) -> bool {
-        self.rows.contains_key(&path(namespace, name))
+    fn get(&self, namespace: &str, name: &str) -> Option<Arc<dyn Any + Send + Sync>> {
+        Some(self.rows.get(&path(namespace, name))?.value.clone())
     }
 
     fn add_to(&self, query: &Query, snapshot: &mut Snapshot) {

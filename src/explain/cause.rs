@@ -21,6 +21,11 @@ pub enum Cause {
     KueueDown,
 
     Held,
+    BudgetSpent,
+    JobCapReached,
+    UserCapReached,
+    FlavorHeld,
+    PriorityClassNotAllowed,
     AdmissionGated,
     Deactivated,
     TimedOut,

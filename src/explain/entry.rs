@@ -57,7 +57,7 @@ pub(super) fn way_in<'s>(queues: &Queues<'s>, work: &'s Submission, queue: &'s s
     queues.takes_up(work)?;
     queues.route(&work.namespace, queue)?;
     let (facts, pod_classes) = (queues.facts, &queues.facts.pod_priority_classes);
-    match (&work.priority_class, &work.pod_priority_class) {
+    match (&work.priority_class, work.pod_priority_classes.first()) {
         (Some(class), _)
             if queues.access == Access::Cluster && !facts.priority_classes().any(|(own, _)| own == class) =>
         {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::flavors;
-use super::queues::{Access, Queue};
+use super::queues::{Access, Queue, Queues};
 use super::scene::{InLine, Line, Scene};
 use super::why::{Asker, Place};
 use crate::kueue::eviction::Eviction;
@@ -18,9 +18,13 @@ const MOST_NAMED: usize = 4;
 
 /// Lower is earlier.
 pub fn rank<'w>(scene: &Scene<'_>, workload: &'w Workload) -> (Reverse<i64>, i64, &'w str) {
+    rank_in(&scene.queues, workload)
+}
+
+pub(super) fn rank_in<'w>(queues: &Queues<'_>, workload: &'w Workload) -> (Reverse<i64>, i64, &'w str) {
     let goes_to_the_back = match workload.eviction.as_deref() {
         Some(Eviction::GangTimeout { .. }) => {
-            !scene.queues.configuration.is_some_and(LiveConfiguration::requeues_by_creation)
+            !queues.configuration.is_some_and(LiveConfiguration::requeues_by_creation)
         }
         Some(Eviction::CheckRetry { .. }) => true,
         _ => false,

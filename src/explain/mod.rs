@@ -9,6 +9,7 @@ mod crowding;
 mod entry;
 mod flavors;
 mod holders;
+mod limits;
 pub mod line;
 mod model;
 mod nodes;
@@ -33,6 +34,7 @@ pub use scene::Scene;
 pub use why::{Entry, Why};
 pub use wording::{Reader, UNCOUNTED_CLAIMS};
 
+use self::why::Obstacle;
 use crate::kueue::claims::Claims;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
@@ -90,9 +92,26 @@ pub fn workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     obstacle.unwrap_or_else(|| turn::of(scene, workload))
 }
 
+/// The limit that keeps it out of the line, whatever else is in its way.
+pub fn limit_on(scene: &Scene<'_>, workload: &Workload) -> Option<Cause> {
+    Some(Why::from(limits::bar(scene, workload)?).reason())
+}
+
 /// Of some workloads, the one that is admitted next.
 pub fn next_of<'w>(scene: &Scene<'_>, workloads: &[&'w Workload]) -> Option<&'w Workload> {
     workloads.iter().copied().filter(|own| !own.is_admitted()).min_by_key(|own| line::rank(scene, own))
+}
+
+/// A model that a limit keeps from growing still runs.
+fn as_next_replica<'s>(work: &Submission, workloads: &[&Workload], why: Why<'s>) -> Why<'s> {
+    let is_limit =
+        matches!(why, Why::Obstacle(Obstacle::Barred { .. } | Obstacle::AtGate(_) | Obstacle::FlavorsHeld(_)));
+    match (work.model(), workloads.iter().filter(|own| own.is_admitted()).count()) {
+        (Some(model), admitted @ 1..) if is_limit => {
+            Why::NextReplica { admitted, wanted: model.replicas, most: None, then: why.into() }
+        }
+        _ => why,
+    }
 }
 
 /// The cause, or else the Workload that waits its turn. That takes a look at other work, which most callers can spare.
@@ -112,6 +131,7 @@ fn out_of_line<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Result<Why<'s>
         });
     };
     let mut waiting = workloads.iter().filter(|workload| workload.reservation.is_none());
-    let obstacle = waiting.find_map(|workload| obstacle::of(scene, workload)).or(started.filter(Why::is_stuck));
+    let obstacle = waiting.find_map(|workload| obstacle::of(scene, workload));
+    let obstacle = obstacle.map(|why| as_next_replica(work, workloads, why)).or(started.filter(Why::is_stuck));
     obstacle.or_else(|| model::obstacle(scene, work).map(Why::from)).or_else(reported).ok_or(next)
 }

@@ -10,7 +10,6 @@ use crate::kueue::event::{GANG_EVICTION, PREEMPTION};
 use crate::kueue::eviction::{Eviction, Preemption};
 use crate::kueue::submission::{Form, Model, Submission};
 use crate::kueue::workload::Workload;
-use crate::quota::Usage;
 
 /// Kubernetes ends the name of each replica with this many random characters.
 const POD_SUFFIX: usize = 5;
@@ -52,8 +51,7 @@ pub(super) fn obstacle<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option
 }
 
 fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> Option<Obstacle<'s>> {
-    let fitting =
-        queues.most_copies(&Usage::IDLE, queue, &*queues.charge(&model.replica)?).filter(|fitting| *fitting > 0)?;
+    let fitting = queues.most_copies(None, queue, &*queues.charge(&model.replica)?).filter(|fitting| *fitting > 0)?;
     let enough_unavailable = model.replicas.checked_sub(fitting)? + 1;
     (model.max_unavailable? < enough_unavailable).then_some(Obstacle::RolloutBlocked {
         queue: queue.name,
@@ -65,7 +63,7 @@ fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> 
 /// How many such replicas their queue could hold with its cohort idle.
 pub(super) fn most_replicas(scene: &Scene<'_>, replica: &Workload) -> Option<u64> {
     let queue = scene.queues.route(&replica.namespace, &replica.local_queue).ok()??;
-    scene.queues.most_copies(&Usage::IDLE, queue, &*scene.queues.charge_of(replica)?)
+    scene.queues.most_copies(None, queue, &*scene.queues.charge_of(replica)?)
 }
 
 /// The stem of a pod's name stands for its revision.

@@ -4,9 +4,9 @@ use super::cause::Cause;
 use super::queues::Access;
 use super::scene::Scene;
 use super::why::{Asker, Obstacle, Start, Why};
-use super::{line, nodes};
+use super::{limits, line, nodes};
 use crate::kueue::submission::Submission;
-use crate::kueue::workload::Workload;
+use crate::kueue::workload::{Gate, Workload};
 
 /// For one that holds no quota. What only a person can mend comes before what is waited out.
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
@@ -18,21 +18,27 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
         None => in_queue(scene, workload, Asker::Work),
     };
     let passing = || {
-        let gate = workload.gated_by.as_deref().map(Obstacle::AdmissionGated);
-        gate.or_else(|| scene.queues.stop(&workload.namespace, &workload.local_queue)).map(Why::from)
+        let (queues, namespace, name) = (&scene.queues, &workload.namespace, &workload.local_queue);
+        (workload.gated_by.as_deref().map(Obstacle::AdmissionGated))
+            .or_else(|| queues.stop(namespace, name))
+            .or_else(|| limits::held_flavors(queues, queues.route(namespace, name).ok()??, workload))
+            .or_else(|| limits::bar(scene, workload))
+            .or_else(|| workload.gate.filter(|_| !workload.is_active).map(Obstacle::AtGate))
+            .map(Why::from)
     };
     lasting.or_else(passing)
 }
 
 fn set_aside<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {
     match workload.deactivation() {
-        Some(cause) if workload.has_timed_out() || !workload.is_gated => {
+        Some(cause) if workload.has_timed_out() || workload.gate.is_none() => {
             Some(Obstacle::Deactivated { workload: &workload.name, cause })
         }
         None => None,
-        Some(_) => Some(
-            scene.lineage.holder(workload).map_or(Obstacle::Released, |work| Obstacle::Held { work: work.subject() }),
-        ),
+        Some(_) => match scene.lineage.holder(workload) {
+            Some(work) => Some(Obstacle::Held { work: work.subject() }),
+            None => workload.gate.filter(|gate| *gate == Gate::Held).map(Obstacle::AtGate),
+        },
     }
 }
 

@@ -4,6 +4,8 @@ use super::cause::{Cause, Outlook};
 use super::why::{CrowdedBy, Entry, Lack, Obstacle, Reclaim, Start, Stop, Turn, Why};
 use crate::kueue::eviction::{Deactivation, Eviction};
 use crate::kueue::pod_state::{ContainerFault, Snag};
+use crate::kueue::workload::Gate;
+use crate::limits::bars::Bar;
 
 impl Why<'_> {
     pub fn reason(&self) -> Cause {
@@ -63,7 +65,20 @@ impl Obstacle<'_> {
     fn class(&self) -> (Outlook, Cause) {
         use Outlook::{NotWaiting, Stuck, Waiting};
         match self {
-            Self::Held { .. } | Self::Released => (Waiting, Cause::Held),
+            Self::Held { .. } => (Waiting, Cause::Held),
+            Self::Barred { bar: Bar::UserGpus { cap, needed, .. }, .. } if needed > cap => {
+                (Stuck, Cause::UserCapReached)
+            }
+            Self::Barred { bar, .. } => Self::AtGate(bar.gate()).class(),
+            Self::AtGate(gate) => match gate {
+                Gate::Held => (Waiting, Cause::Held),
+                Gate::BudgetSpent => (Waiting, Cause::BudgetSpent),
+                Gate::JobCapReached => (Waiting, Cause::JobCapReached),
+                Gate::UserCapReached => (Waiting, Cause::UserCapReached),
+                Gate::FlavorHeld => (Waiting, Cause::FlavorHeld),
+                Gate::PriorityClassNotAllowed => (Stuck, Cause::PriorityClassNotAllowed),
+            },
+            Self::FlavorsHeld(_) => (Waiting, Cause::FlavorHeld),
             Self::AdmissionGated(_) => (Waiting, Cause::AdmissionGated),
             Self::Deactivated { cause: Deactivation::TimedOut { .. }, .. } => (NotWaiting, Cause::TimedOut),
             Self::Deactivated { .. } => (Stuck, Cause::Deactivated),

@@ -6,7 +6,7 @@ use super::why::{Entry, Obstacle, Turn, Why};
 use super::{entry, holders, line, obstacle, start, turn};
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::Workload;
-use crate::quota::{Shortage, Usage};
+use crate::quota::Shortage;
 
 /// What the API server has said to a dry run of the work, and of one of its pods.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, wor
     let Some(charge) = scene.queues.charge_of(workload) else { return Turn::Pending(None).into() };
     let wanted = work.model().map_or(1, |model| model.replicas);
     let [now, ever] =
-        [&scene.usage, &Usage::IDLE].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
+        [Some(&scene.usage), None].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
     let evicts = would_preempt(scene, queue, workload, wanted);
     if wanted > 1 && now < wanted && !evicts {
         return Turn::SomeWouldStart { queue: queue.name, now, ever, wanted }.into();

@@ -33,6 +33,8 @@ pub enum Access {
 pub struct Queues<'a> {
     pub facts: &'a Facts,
     pub access: Access,
+    /// In Unix seconds.
+    pub now: i64,
     pub tree: Tree,
     pub configuration: Option<&'a LiveConfiguration>,
     /// Whether Kueue is known to admit work as if it had no resource claims.
@@ -51,7 +53,7 @@ pub struct Queue<'a> {
 }
 
 impl<'a> Queues<'a> {
-    pub fn new(facts: &'a Facts, access: Access, unqueued_namespaces: BTreeSet<String>) -> Self {
+    pub fn new(facts: &'a Facts, access: Access, unqueued_namespaces: BTreeSet<String>, now: i64) -> Self {
         let configuration = facts.configuration().map(|(_, configuration)| configuration);
         let integrations = configuration.map(LiveConfiguration::integrations);
         let running = configuration
@@ -60,6 +62,7 @@ impl<'a> Queues<'a> {
         Self {
             facts,
             access,
+            now,
             tree: facts.tree([], []),
             configuration,
             ignores_claims: running.as_ref().is_some_and(|(running, manager)| {
@@ -180,7 +183,11 @@ impl<'a> Queues<'a> {
         if let Some(flavors) = self.ruled_out(queue, demand) {
             return Some(Obstacle::NoMatchingFlavor { queue: queue.name, flavors });
         }
-        let Err(Misfit::Short(shortages)) = self.fit(&Usage::IDLE, queue, demand) else { return None };
+        let Err(Misfit::Short(shortages)) =
+            self.tree.fit(&Usage::IDLE, queue.id, demand, |flavor| self.allows(queue, demand, flavor))
+        else {
+            return None;
+        };
         Some(Obstacle::ExceedsQuota {
             asker,
             queue: queue.name,
@@ -200,8 +207,13 @@ impl<'a> Queues<'a> {
         })
     }
 
-    pub(super) fn fit(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Result<(), Misfit<'_>> {
-        self.tree.fit(usage, queue.id, demand, |flavor| self.allows(queue, demand, flavor))
+    /// Without the flavors that are held.
+    pub(super) fn fit_now(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Result<(), Misfit<'_>> {
+        self.tree.fit(usage, queue.id, demand, |flavor| !self.is_held(flavor) && self.allows(queue, demand, flavor))
+    }
+
+    pub(super) fn is_held(&self, flavor: &str) -> bool {
+        self.facts.flavor(flavor).is_some_and(|own| own.hold.is_some())
     }
 
     /// The flavor of its scarcest group that Kueue would give it now: the first that it fits.
@@ -211,12 +223,15 @@ impl<'a> Queues<'a> {
             let is_left = |name: &str| name == *chosen || flavors::names(scarcest).all(|own| own != name);
             self.tree.fit(usage, queue.id, demand, |name| is_left(name) && self.allows(queue, demand, name)).is_ok()
         };
-        self.facts.flavor(flavors::names(scarcest).find(fits)?)
+        self.facts.flavor(flavors::names(scarcest).filter(|name| !self.is_held(name)).find(fits)?)
     }
 
-    /// How many more times the queue could hold the demand; `None` if nothing limits that.
-    pub(super) fn most_copies(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
-        let copies = self.tree.most_copies(usage, queue.id, demand, |flavor| self.allows(queue, demand, flavor))?;
+    /// How many more times the queue could hold the demand beside `usage`, or ever; `None` if nothing limits that.
+    pub(super) fn most_copies(&self, usage: Option<&Usage>, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
+        let is_open = |flavor: &str| usage.is_none() || !self.is_held(flavor);
+        let copies = self.tree.most_copies(usage.unwrap_or(&Usage::IDLE), queue.id, demand, |flavor| {
+            is_open(flavor) && self.allows(queue, demand, flavor)
+        })?;
         copies.try_into().ok()
     }
 

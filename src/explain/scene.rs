@@ -12,6 +12,7 @@ use crate::kueue::event::{NO_WORKLOAD, ObservedEvent};
 use crate::kueue::pod_state::PodState;
 use crate::kueue::submission::{Form, Subject, Submission};
 use crate::kueue::workload::Workload;
+use crate::limits::bars::Bar;
 use crate::quota::{Account, NodeId, PodSet, Usage};
 
 pub struct Scene<'a> {
@@ -47,6 +48,8 @@ pub(super) struct Memo {
     pub by_owner: OnceCell<BTreeMap<String, usize>>,
     pub unready: OnceCell<Vec<usize>>,
     pub without_room: OnceCell<Vec<usize>>,
+    /// By the uid of each Workload.
+    pub bars: OnceCell<BTreeMap<String, Bar>>,
     pub no_nodes: ByShape<Option<NoNode>>,
     pub crowdings: ByShape<Option<Crowding>>,
 }

@@ -9,6 +9,7 @@ use crate::kueue::event::NO_POD;
 use crate::kueue::pod_state::{PodState, Snag};
 use crate::kueue::submission::{Form, Subject, Submission};
 use crate::kueue::workload::Workload;
+use crate::limits::run_time;
 
 pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'s>) -> Start<'s> {
     let queue = scene.queues.facts.queue_of(workload).unwrap_or_default();
@@ -20,6 +21,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'s>
     rejected().or_else(snagged).unwrap_or_else(|| Start::Admitted {
         queue,
         gang_deadline: scene.queues.gang_timeout.clone().filter(|_| !workload.has_ready_pods),
+        deadline: run_time::deadline(scene.queues.facts, &scene.lineage, workload),
         has_uncounted_claims: scene.queues.ignores_claims && workload.claims != Claims::None,
     })
 }

@@ -15,7 +15,7 @@ fn cohort() -> Vec<Value> {
 /// "Reason: message", for the Job `it`.
 fn why(objects: &[Vec<Value>]) -> String {
     let facts = facts(&objects.concat());
-    let scene = Scene::new(Queues::new(&facts, Access::Cluster, ["kube-system".to_owned()].into()));
+    let scene = Scene::new(Queues::new(&facts, Access::Cluster, ["kube-system".to_owned()].into(), 0));
     let why = super::submission(&scene, facts.submissions.iter().find(|work| work.name == "it").unwrap());
     format!("{}: {}", why.reason(), why.message(Reader { queues: &scene.queues, namespace: None }))
 }
@@ -79,7 +79,7 @@ fn a_queue_that_cannot_be_read_is_unknown_and_so_is_what_it_lends() {
 #[test]
 fn finding_stuck_work_words_nothing() {
     let facts = facts(&[cohort(), job("ml/typo", "aa", 1, 0), job("ml/fine", "a", 1, 0)].concat());
-    let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into()));
+    let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into(), 0));
     let stuck = super::troubled(&scene);
     assert!(
         matches!(stuck[..], [(_, Why::Obstacle(Obstacle::QueueNotFound { namespace: "ml", queue: "aa" }))]),
@@ -102,7 +102,7 @@ fn a_model_that_fills_its_queue_is_warned_of_its_rollout() {
     };
     for (replicas, expected) in [(1, None), (2, Some(Cause::RolloutBlocked))] {
         let facts = facts(&[cohort(), vec![model(replicas)]].concat());
-        let queues = Queues::new(&facts, Access::Cluster, [].into());
+        let queues = Queues::new(&facts, Access::Cluster, [].into(), 0);
         assert_eq!(
             super::review_model(&queues, &facts.submissions[0], false).unwrap().map(|why| why.reason()),
             expected
@@ -121,6 +121,6 @@ fn the_pods_of_a_leader_worker_set_are_not_stuck_for_being_pods() {
     ];
     let running = kueue(&json!({"integrations": {"frameworks": ["leaderworkerset.x-k8s.io/leaderworkerset"]}}));
     let facts = facts(&[cohort(), running, work].concat());
-    let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into()));
+    let scene = Scene::new(Queues::new(&facts, Access::Cluster, [].into(), 0));
     assert_eq!((facts.submissions.len(), super::troubled(&scene).len()), (2, 0));
 }

@@ -56,7 +56,7 @@ pub(super) fn shortages<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'
     {
         lacking.to_mut().deduct(&account.resource, *held);
     }
-    match scene.queues.fit(&scene.usage, queue, &lacking) {
+    match scene.queues.fit_now(&scene.usage, queue, &lacking) {
         Err(Misfit::Short(shortages)) => shortages,
         _ => Vec::new(),
     }

@@ -8,6 +8,9 @@ use crate::kueue::claims::Fault;
 use crate::kueue::eviction::{Deactivation, Eviction};
 use crate::kueue::pod_state::Snag;
 use crate::kueue::submission::{Subject, Submission, WorkName};
+use crate::kueue::workload::Gate;
+use crate::limits::bars::Bar;
+use crate::limits::run_time::Deadline;
 use crate::object::Key;
 use crate::quota::Shortage;
 
@@ -92,8 +95,13 @@ pub enum Obstacle<'a> {
     Held {
         work: Subject<'a>,
     },
-    /// The hold is off, and the operator has yet to act on that.
-    Released,
+    Barred {
+        queue: &'a str,
+        bar: &'a Bar,
+    },
+    /// What the operator has closed it for is over or out of sight.
+    AtGate(Gate),
+    FlavorsHeld(Vec<&'a str>),
     AdmissionGated(&'a str),
     Deactivated {
         workload: &'a str,
@@ -208,6 +216,7 @@ pub enum Start<'a> {
     Admitted {
         queue: &'a str,
         gang_deadline: Option<Duration>,
+        deadline: Option<Deadline>,
         has_uncounted_claims: bool,
     },
     AtWorker {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use super::meter::Meters;
 use crate::base::labels;
-use crate::capacity::Fleet;
+use crate::capacity::{Fleet, accelerator};
 use crate::kueue::MANAGER;
 use crate::kueue::event::ObservedEvent;
 use crate::kueue::live::{Detail, Live};
@@ -15,6 +17,7 @@ use crate::kueue::manager::{Manager, ManagerPod};
 use crate::kueue::pod_state::PodState;
 use crate::kueue::priority::PodPriorityClass;
 use crate::kueue::queue::{ClusterQueue, ClusterQueueSpec, Flavor};
+use crate::kueue::queue_limits::QueueLimits;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind};
@@ -44,6 +47,13 @@ pub struct Facts {
     pub events: Vec<Arc<ObservedEvent>>,
     /// The queues that go once their work is done.
     pub draining: BTreeSet<Key>,
+    /// There is an add-on, and it is not on its way out. Its queues may outlive it, and their limits do not.
+    pub has_limits: bool,
+    /// For each queue with a limit on run time, the Unix second from which it has had that.
+    pub run_time_since: BTreeMap<String, i64>,
+    pub meters: Option<Arc<Meters>>,
+    /// Those that the add-on names.
+    pub accelerators: BTreeSet<String>,
     /// The optional sources that cannot be read now, and why. What was last read of them is above.
     pub unread: BTreeMap<String, String>,
     /// The sources that are served in no version which is read. Each is named as its CRD would be.
@@ -79,6 +89,19 @@ impl Facts {
 
     pub fn cluster_queue(&self, name: &str) -> Option<&Live> {
         self.objects.get(&Key::cluster(Kind::ClusterQueue, name)).map(|live| &**live)
+    }
+
+    pub fn limits(&self, queue: &str) -> Option<&QueueLimits> {
+        self.cluster_queue(queue).filter(|_| self.has_limits)?.limits()
+    }
+
+    pub fn zone(&self) -> TimeZone {
+        self.meters.as_ref().map_or(TimeZone::UTC, |meters| meters.zone())
+    }
+
+    /// Whether the resource counts as GPUs, for hours, budgets and caps.
+    pub fn is_accelerator(&self, resource: &str) -> bool {
+        accelerator::is_known(resource) || self.accelerators.contains(resource)
     }
 
     pub fn flavor(&self, name: &str) -> Option<&Flavor> {

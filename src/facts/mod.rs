@@ -2,6 +2,7 @@
 
 mod known;
 mod lineage;
+pub mod meter;
 
 pub use known::{Facts, Namespace};
 pub use lineage::{DEEPEST, Lineage, Piece};

@@ -58,7 +58,7 @@ impl Eviction {
         if let Some(cause) = evicted.reason.strip_prefix("DeactivatedDueTo") {
             return Some(Self::Deactivated(match reasons::meaning(cause) {
                 Some(Meaning::TimedOut) => {
-                    Deactivation::TimedOut { limit_seconds: body.spec.maximum_execution_time_seconds }
+                    Deactivation::TimedOut { limit_seconds: body.spec.maximum_execution_time_seconds.map(i64::from) }
                 }
                 Some(Meaning::RetriesSpent) => Deactivation::RetriesSpent,
                 Some(Meaning::CheckFailed) => Deactivation::CheckRejected(words()),

@@ -6,7 +6,9 @@ use kube::api::DynamicObject;
 use super::live_configuration::LiveConfiguration;
 use super::manager::Manager;
 use super::queue::{AUTOMATIC, ClusterQueue, CohortSpec, DECLARED_QUOTA, Flavor, HELD, LocalQueueSpec};
-use super::{MANAGER, MULTIKUEUE, configuration};
+use super::queue_limits::QueueLimits;
+use super::{MANAGER, MULTIKUEUE, configuration, queue_limits};
+use crate::api;
 use crate::base::json::{self, Parsed, Unreadable, ValueExt};
 use crate::base::text;
 use crate::object::{Key, Kind, Meaning, Stored};
@@ -104,6 +106,11 @@ impl Live {
         }
     }
 
+    /// Of a ClusterQueue.
+    pub fn limits(&self) -> Option<&QueueLimits> {
+        self.as_cluster_queue().filter(|_| self.stored.is_ours())?.limits.as_deref()
+    }
+
     pub fn as_cohort(&self) -> Option<&CohortSpec> {
         match &self.detail {
             Detail::Cohort(spec) => Some(spec),
@@ -134,6 +141,7 @@ impl Live {
 impl Detail {
     fn read(kind: Kind, object: &DynamicObject, is_manager: bool) -> Parsed<Self> {
         let (data, spec) = (&object.data, &object.data["spec"]);
+        let annotation = |key: &str| object.annotations().get(key);
         Ok(match kind {
             Kind::CustomResourceDefinition => Self::Crd {
                 stored_versions: json::parse(&data["status"]["storedVersions"])?,
@@ -158,19 +166,22 @@ impl Detail {
                 }
             }
             Kind::ClusterQueue => {
-                let declared =
-                    object.annotations().get(DECLARED_QUOTA).and_then(|json| serde_json::from_str(json).ok());
+                let declared = annotation(DECLARED_QUOTA).and_then(|json| serde_json::from_str(json).ok());
                 Self::ClusterQueue(Box::new(ClusterQueue {
                     spec: json::parse(spec)?,
                     declared: declared.unwrap_or_default(),
                     is_held: object.annotations().contains_key(HELD),
+                    limits: annotation(queue_limits::ANNOTATION).and_then(|json| serde_json::from_str(json).ok()),
                 }))
             }
             Kind::Cohort => Self::Cohort(json::parse(spec)?),
             Kind::LocalQueue => {
                 Self::LocalQueue { spec: json::parse(spec)?, is_automatic: object.labels().contains_key(AUTOMATIC) }
             }
-            Kind::ResourceFlavor => Self::Flavor(json::parse(spec)?),
+            Kind::ResourceFlavor => {
+                let hold = annotation(api::HOLD).map(|reason| text::plain(reason, 1024));
+                Self::Flavor(Flavor { hold, ..json::parse(spec)? })
+            }
             Kind::Topology => {
                 Self::Topology(spec["levels"].items().map(|level| level["nodeLabel"].text().to_owned()).collect())
             }

@@ -14,6 +14,7 @@ pub mod pod_state;
 pub mod pods;
 pub mod priority;
 pub mod queue;
+pub mod queue_limits;
 mod reasons;
 mod release;
 pub mod schema;
@@ -37,12 +38,15 @@ pub const GROUP: &str = "kueue.x-k8s.io";
 pub const PREFIX: &str = "kueue.x-k8s.io/";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
+pub const TIME_LIMIT_LABEL: &str = "kueue.x-k8s.io/max-exec-time-seconds";
 /// Kueue's label on the pods that it queues, and its finalizer on them.
 pub const MANAGED_POD: &str = "kueue.x-k8s.io/managed";
 /// Kueue's annotation on the pod template of what it queues pod by pod.
 const SUSPENDING_PARENT: &str = "kueue.x-k8s.io/pod-suspending-parent";
 /// The `controllerName` of an AdmissionCheck that sends work to other clusters.
 const MULTIKUEUE: &str = "kueue.x-k8s.io/multikueue";
+/// Its label on what it has sent to this one.
+const MULTIKUEUE_ORIGIN: &str = "kueue.x-k8s.io/multikueue-origin";
 pub const MANAGER: &str = "kueue-controller-manager";
 pub const MANAGER_SELECTOR: &str = "control-plane=controller-manager,app.kubernetes.io/name=kueue";
 pub const CERTIFICATE_SECRET: &str = "kueue-webhook-server-cert";

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 
+use super::queue_limits::{self, QueueLimits};
+use crate::api;
 use crate::api::spec::Queueing;
 use crate::base::Quantity;
 use crate::base::json::{self, ValueExt};
@@ -242,6 +244,7 @@ pub struct ClusterQueue {
     pub declared: BTreeMap<String, ResourceQuota>,
     /// Whether the add-on holds it. Otherwise `stopPolicy` is left to whoever sets it by hand.
     pub is_held: bool,
+    pub limits: Option<Box<QueueLimits>>,
 }
 
 impl ClusterQueue {
@@ -268,6 +271,9 @@ impl ClusterQueue {
         if !self.declared.is_empty() {
             body["metadata"] = json!({"annotations": {DECLARED_QUOTA: json!(self.declared).to_string()}});
         }
+        if let Some(limits) = &self.limits {
+            body.merge(json!({"metadata": {"annotations": {queue_limits::ANNOTATION: json!(limits).to_string()}}}));
+        }
         if self.is_held {
             body.merge(json!({"metadata": {"annotations": {HELD: "true"}}, "spec": {"stopPolicy": StopPolicy::Hold}}));
         }
@@ -293,6 +299,9 @@ pub struct Flavor {
     pub tolerations: Vec<Toleration>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub topology_name: Option<String>,
+    /// Why it admits nothing for now.
+    #[serde(skip)]
+    pub hold: Option<String>,
     #[serde(flatten, skip_serializing)]
     pub rest: Map<String, Value>,
 }
@@ -303,8 +312,9 @@ impl Flavor {
         pods.selects(|key| self.node_labels.get(key).map(|value| Some(value.as_str())))
     }
 
+    /// Without that of a hold, which passes.
     pub fn taints(&self) -> impl Iterator<Item = Taint> {
-        self.rest.get("nodeTaints").into_iter().flat_map(Taint::read_all)
+        self.rest.get("nodeTaints").into_iter().flat_map(Taint::read_all).filter(|taint| taint.key != api::HOLD)
     }
 
     pub fn tolerating<'a>(taints: impl Iterator<Item = &'a str>) -> Self {
@@ -318,6 +328,15 @@ impl Flavor {
     pub fn manifest(&self, name: &str) -> Manifest {
         Manifest::new(Key::cluster(Kind::ResourceFlavor, name), json!({"spec": self}))
     }
+}
+
+/// Kueue admits no pods to a flavor with a taint that they do not tolerate, and evicts none. No node gets it.
+pub fn hold_taint() -> Value {
+    json!({"key": api::HOLD, "effect": "NoSchedule"})
+}
+
+pub fn passes_holds(tolerations: &[Toleration]) -> bool {
+    Taint::read_all(&json!([hold_taint()])).all(|taint| taint.is_tolerated_by(tolerations))
 }
 
 fn levels_of(labels: &[String]) -> Value {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pods::{self, PodSpec};
-use super::{MANAGED_POD, PRIORITY_LABEL, QUEUE_LABEL, SUSPENDING_PARENT};
+use super::{MANAGED_POD, PRIORITY_LABEL, QUEUE_LABEL, SUSPENDING_PARENT, TIME_LIMIT_LABEL};
 use crate::api::{self, Integration};
 use crate::base::json::{self, ValueExt};
 use crate::base::text;
@@ -28,7 +28,10 @@ pub struct Submission {
     /// If it has none: the key of a label or an annotation that is nearly that.
     pub misspelt_label: Option<Box<str>>,
     pub priority_class: Option<String>,
-    pub pod_priority_class: Option<Box<str>>,
+    /// Those of its pod templates.
+    pub pod_priority_classes: Box<[String]>,
+    /// In seconds, from its label.
+    pub time_limit: Option<i64>,
     /// The Workload that it says was made for it beforehand.
     pub prebuilt_workload: Option<Box<str>>,
     /// Who submitted it.
@@ -89,6 +92,7 @@ pub struct Model {
     pub replica: Demand,
     /// How many replicas a rollout may take down; `None` if it takes them all down first.
     pub max_unavailable: Option<u64>,
+    pub max_surge: u64,
     pub has_old_pods: bool,
     /// Whether Kueue saw it when it was last written. If not, its pods go through no queue.
     pub is_taken_up: bool,
@@ -139,8 +143,8 @@ impl Submission {
         let templates = pods::templates(data);
         // The pods of a group share one Workload.
         let is_gated = label(POD_GROUP).is_none() && pods::gates(spec).any(|gate| gate == ADMISSION_GATE);
-        let pod_class =
-            templates.iter().filter_map(|pod| pod["spec"]["priorityClassName"].as_str()).find(|own| !own.is_empty());
+        let pod_classes =
+            templates.iter().filter_map(|pod| pod["spec"]["priorityClassName"].as_str()).filter(|own| !own.is_empty());
         Self {
             integration,
             namespace: object.namespace().unwrap_or_default(),
@@ -150,7 +154,8 @@ impl Submission {
             has_label_on_pods: templates.iter().any(|pod| pod["metadata"]["labels"][QUEUE_LABEL].is_string()),
             misspelt_label: label(QUEUE_LABEL).is_none().then(|| misspelt_label(object)).flatten(),
             priority_class: label(PRIORITY_LABEL),
-            pod_priority_class: pod_class.map(|name| text::name(name).into()),
+            pod_priority_classes: pod_classes.map(text::name).collect(),
+            time_limit: label(TIME_LIMIT_LABEL).and_then(|seconds| seconds.parse().ok()),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
             user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),
             parent: parent(&object.metadata),
@@ -196,6 +201,16 @@ impl Submission {
 
     pub fn subject(&self) -> Subject<'_> {
         Subject { kind: self.integration.kind(), namespace: &self.namespace, name: &self.name }
+    }
+
+    /// Its label's, and its pods' own.
+    pub fn priority_classes(&self) -> impl Iterator<Item = &str> {
+        self.priority_class.iter().chain(&self.pod_priority_classes).map(String::as_str)
+    }
+
+    /// Whether it, or what has made it, runs until it is deleted.
+    pub fn is_long_running(&self) -> bool {
+        self.integration.is_long_running() || self.parent.as_ref().is_some_and(|(parent, _)| parent.is_long_running())
     }
 
     pub fn is_scaled_to_zero(&self) -> bool {
@@ -284,6 +299,7 @@ impl Model {
             replica: Demand { amounts: pods::asked(pod.amounts()), pod_sets: [pod.set(1, &topology)].into() },
             pod_failure: (failure["status"] == "True").then(|| text::plain(failure["message"].text(), 1024)),
             max_unavailable: (spec["strategy"]["type"] != "Recreate").then_some(max_unavailable),
+            max_surge: if spec["strategy"]["type"] == "Recreate" { 0 } else { in_hundredths("maxSurge").div_ceil(100) },
             is_taken_up: spec["template"]["metadata"]["annotations"].get(SUSPENDING_PARENT).is_some(),
             has_old_pods: status["replicas"].as_u64() > status["updatedReplicas"].as_u64().or(Some(0)),
         }

@@ -62,6 +62,11 @@ impl Version {
         self <= Self::OLDEST
     }
 
+    /// Whether it looks at waiting work again when a flavor loses a taint.
+    pub fn follows_flavor_taints(self) -> bool {
+        self >= Self([0, 19, 2])
+    }
+
     pub fn has_concurrent_admission(self) -> bool {
         self >= Self([0, 18, 0])
     }

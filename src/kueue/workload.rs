@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
 use super::eviction::{Deactivation, Eviction};
@@ -40,10 +41,16 @@ pub struct Workload {
     pub admitted_at: Option<i64>,
     pub evicted_at: Option<i64>,
     pub finished_at: Option<i64>,
+    pub finish: Finish,
     pub has_ready_pods: bool,
     pub is_active: bool,
-    /// The operator has deactivated it, and is the one to activate it again.
-    pub is_gated: bool,
+    /// Why the operator has deactivated it, if it has. It is then the one to activate it again.
+    pub gate: Option<Gate>,
+    /// It is MultiKueue's copy of a Workload in another cluster, whose limits it has passed.
+    pub is_remote: bool,
+    /// The time limit that Kueue knows of, and how long it has run before this admission.
+    pub limit_seconds: Option<i32>,
+    pub past_seconds: i32,
     /// The other controllers that keep it out of the line.
     pub gated_by: Option<Box<str>>,
     /// It stands for no work of its own. From v0.19, Kueue keeps that of a StatefulSet at zero, out of the line. With
@@ -66,6 +73,29 @@ pub struct Workload {
     pub pending_checks: Box<[String]>,
 }
 
+/// The values of [`api::GATED`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Gate {
+    BudgetSpent,
+    JobCapReached,
+    UserCapReached,
+    FlavorHeld,
+    PriorityClassNotAllowed,
+    #[serde(other)]
+    Held,
+}
+
+/// How it has finished, if it has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Finish {
+    #[default]
+    Succeeded,
+    Failed,
+    /// By one of another size.
+    Replaced,
+    OwnerGone,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Owner {
     pub integration: Integration,
@@ -79,6 +109,7 @@ pub struct Reservation {
     pub cluster_queue: String,
     pub since: i64,
     pub usage: Vec<(Account, Quantity)>,
+    pub pods: u64,
     /// Whether Kueue chose its nodes.
     pub has_topology: bool,
 }
@@ -112,7 +143,8 @@ impl Workload {
             created,
             queued_at: created,
             is_active: true,
-            is_gated: object.annotations().contains_key(api::GATED),
+            gate: object.annotations().get(api::GATED).and_then(|why| serde_json::from_value(why.as_str().into()).ok()),
+            is_remote: object.labels().contains_key(super::MULTIKUEUE_ORIGIN),
             gated_by: object.annotations().get(GATED_BY).filter(|by| !by.is_empty()).map(|by| text::name(by).into()),
             is_dormant: object.owner_references().iter().any(|owner| owner.kind == "Workload"),
             owner,
@@ -121,7 +153,7 @@ impl Workload {
             ..Self::default()
         };
         match json::parse(&object.data) {
-            Ok(body) => bare.with(&body),
+            Ok(body) => bare.with(&body, object.annotations().get(api::TIMED_OUT)),
             // It must still keep its queue in place.
             Err(why) => Self {
                 local_queue: object.data["spec"]["queueName"].text().to_owned(),
@@ -131,13 +163,14 @@ impl Workload {
         }
     }
 
-    fn with(self, body: &Body<'_>) -> Self {
+    fn with(self, body: &Body<'_>, timed_out: Option<&String>) -> Self {
         let since =
             |type_: &str| body.true_condition(type_).map(|condition| condition.last_transition_time.as_second());
         let reservation = body.status.admission.as_ref().map(|admission| Reservation {
             cluster_queue: admission.cluster_queue.to_owned(),
             since: since("QuotaReserved").unwrap_or(self.created),
             usage: body.usage(),
+            pods: body.pods_left().map(|(_, left)| left).sum(),
             has_topology: admission.has_topology(),
         });
         let (demand, refusal) = match reservation {
@@ -149,6 +182,9 @@ impl Workload {
         };
         let rejection = refusal.filter(|_| means("Requeued", Meaning::Inadmissible));
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
+        let stopped = timed_out
+            .filter(|_| body.spec.active == Some(false))
+            .map(|limit| Eviction::Deactivated(Deactivation::TimedOut { limit_seconds: limit.parse().ok() }));
         Self {
             local_queue: body.spec.queue_name.to_owned(),
             reservation,
@@ -156,6 +192,14 @@ impl Workload {
             admitted_at: since("Admitted"),
             evicted_at: since("Evicted"),
             finished_at: since("Finished"),
+            finish: match body.true_condition("Finished").map(|condition| condition.reason) {
+                None | Some("Succeeded") => Finish::Succeeded,
+                Some("WorkloadSliceReplaced") => Finish::Replaced,
+                Some("OwnerNotFound") => Finish::OwnerGone,
+                Some(_) => Finish::Failed,
+            },
+            limit_seconds: body.spec.maximum_execution_time_seconds,
+            past_seconds: body.status.accumulated_past_execution_time_seconds,
             has_ready_pods: since("PodsReady").is_some(),
             is_active: body.spec.active != Some(false),
             is_dormant: self.is_dormant
@@ -171,7 +215,7 @@ impl Workload {
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
             pending_message: refusal.map(|condition| text::plain(condition.message, 500).into()),
-            eviction: Eviction::read(body).map(Box::new),
+            eviction: stopped.or_else(|| Eviction::read(body)).map(Box::new),
             pending_checks: checks
                 .map(|check| match check.message {
                     "" => text::name(check.name),

@@ -24,7 +24,7 @@ pub struct Spec<'a> {
     pub queue_name: &'a str,
     pub active: Option<bool>,
     pub priority: i64,
-    pub maximum_execution_time_seconds: Option<i64>,
+    pub maximum_execution_time_seconds: Option<i32>,
     pub pod_sets: Vec<PodSet<'a>>,
 }
 
@@ -51,6 +51,7 @@ pub struct Status<'a> {
     pub admission: Option<Admission<'a>>,
     pub admission_checks: Vec<Check<'a>>,
     pub requeue_state: Requeue,
+    pub accumulated_past_execution_time_seconds: i32,
     pub cluster_name: Option<&'a str>,
     resource_requests: Vec<Charge<'a>>,
     reclaimable_pods: Vec<Reclaimable<'a>>,
@@ -76,7 +77,7 @@ pub struct Admission<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Assignment<'a> {
+pub struct Assignment<'a> {
     name: &'a str,
     count: u64,
     flavors: BTreeMap<&'a str, &'a str>,
@@ -167,14 +168,19 @@ impl<'a> Body<'a> {
         Demand { amounts: pods::asked(total), pod_sets: pod_sets.into() }
     }
 
-    /// What it holds. Kueue takes back the quota of pods that will not run again.
-    pub fn usage(&self) -> Vec<(Account, Quantity)> {
-        let mut usage = Vec::new();
-        for set in self.status.admission.iter().flat_map(|admission| &admission.pod_set_assignments) {
+    /// For how many pods of each set it holds quota. Kueue takes back that of pods which will not run again.
+    pub fn pods_left(&self) -> impl Iterator<Item = (&Assignment<'a>, u64)> {
+        self.status.admission.iter().flat_map(|admission| &admission.pod_set_assignments).map(|set| {
             let reclaimed =
                 self.status.reclaimable_pods.iter().find(|pods| pods.name == set.name).map_or(0, |pods| pods.count);
             let wanted = self.spec.pod_sets.iter().find(|own| own.name == set.name).and_then(|own| own.count);
-            let left = wanted.unwrap_or(set.count).saturating_sub(reclaimed);
+            (set, wanted.unwrap_or(set.count).saturating_sub(reclaimed).min(set.count))
+        })
+    }
+
+    pub fn usage(&self) -> Vec<(Account, Quantity)> {
+        let mut usage = Vec::new();
+        for (set, left) in self.pods_left() {
             for (resource, amount) in set.resource_usage.amounts() {
                 let account = Account::new(set.flavors.get(resource).unwrap_or(&""), resource);
                 usage.push((account, if left < set.count { amount.scaled(left, set.count) } else { amount }));

@@ -1,3 +1,13 @@
-//! What keeps work out of Kueue's line on purpose. It is one pure decision, which the operator only carries out.
+//! What keeps work out of Kueue's line on purpose, or ends it. These are pure decisions, which the operator only carries out.
+//!
+//! Work is judged as it is [submitted](entry). Its Workload then passes the [gate], unless a [bar](bars) keeps it
+//! out, and runs until its [deadline](run_time).
 
+pub mod bars;
+pub mod budget;
+pub mod door;
+pub mod entry;
 pub mod gate;
+pub mod run_time;
+#[cfg(test)]
+mod tests;

@@ -41,6 +41,10 @@ impl Note {
         Self::on_addon(addon, "Changed".to_owned(), format!("Generation {} is accepted: {summary}", addon.generation()))
     }
 
+    pub fn on_budget(addon: &Addon, reason: &str, message: String) -> Self {
+        Self { is_warning: true, ..Self::on_addon(addon, reason.to_owned(), message) }
+    }
+
     fn on_addon(addon: &Addon, reason: String, message: String) -> Self {
         let regarding = ObjectReference {
             api_version: Some(api::API_VERSION.to_owned()),

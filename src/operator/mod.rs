@@ -1,5 +1,5 @@
 //! The operator process. Every copy watches the cluster and serves the webhook and the probes;
-//! the one that holds the lease also reconciles, carries out holds, and tells the authors of stuck work.
+//! the one that holds the lease also reconciles, carries out holds and limits, records runs, and tells the authors of stuck work.
 //!
 //! The lease, the probes, the webhook and each watch are tasks of their own, and whatever takes
 //! thought runs on further threads. So no amount of work in the cluster holds one of them up.
@@ -8,6 +8,7 @@ mod events;
 mod gate;
 mod probes;
 mod reconcile;
+mod record;
 mod runtime;
 mod stuck_work;
 mod webhook;
@@ -21,14 +22,14 @@ use std::time::Duration;
 use kube::Client;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{mpsc, watch};
-use tracing::{debug, info};
+use tokio::sync::watch;
+use tracing::info;
 
 pub use runtime::Config;
 
 use self::reconcile::Reconciler;
-use self::runtime::{Context, Election, Health, Metrics, Tenure};
-use crate::cluster::{self, Source, Store, Transition};
+use self::runtime::{Context, Election, Health, Metrics, RecordedUntil, Tenure};
+use crate::cluster::{self, Source, Store};
 
 /// The API server keeps calling a pod's webhook for a moment after the pod is told to stop.
 const WEBHOOK_DRAIN: Duration = Duration::from_secs(2);
@@ -56,14 +57,20 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
     let (store, transitions) =
         Store::new(Source::for_operator(&config.installation, &config.namespace, reviews.is_some()));
     let (store, tenure, health) = (Arc::new(store), Tenure::default(), Health::default());
-    let context = Arc::new(Context { config, client, store, tenure, health, metrics: Metrics::new()? });
-    let election = Election::new(&context.client, &context.config.namespace, &context.config.identity);
+    let recorded_until = RecordedUntil::default();
+    let context = Arc::new(Context { config, client, store, tenure, recorded_until, health, metrics: Metrics::new()? });
+    let election = Election::new(
+        &context.client,
+        &context.config.namespace,
+        &context.config.identity,
+        context.recorded_until.clone(),
+    );
     info!(version = env!("CARGO_PKG_VERSION"), identity = context.config.identity, "starting");
 
     let mut tasks = cluster::watch(&context.client, &context.store);
     tasks.spawn(probes::serve(probes, context.clone()));
     tasks.spawn(webhook::serve(reviews, context.clone()));
-    tasks.spawn(log_transitions(transitions));
+    tasks.spawn(record::run(context.clone(), transitions));
     let standing = tasks.spawn(election.clone().run(context.tenure.clone()));
     tokio::select! {
         never = lead_when_elected(&context) => match never {},
@@ -93,13 +100,6 @@ async fn lead_when_elected(context: &Arc<Context>) -> Infallible {
         }
         context.metrics.set_leading(false);
     }
-}
-
-async fn log_transitions(mut transitions: mpsc::UnboundedReceiver<Transition>) -> Infallible {
-    while let Some(Transition { uid, at, change }) = transitions.recv().await {
-        debug!(uid, %at, %change, "a Workload moved");
-    }
-    std::future::pending().await
 }
 
 async fn listen(address: SocketAddr) -> Result<TcpListener, StartError> {

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
@@ -100,7 +101,8 @@ impl Schedule {
         if !addon.is_settled() || addon.is_annotated(api::PAUSED) {
             return None;
         }
-        let scene = Scene::new(explain::Queues::new(facts, Access::Cluster, unqueued.clone()));
+        let scene =
+            Scene::new(explain::Queues::new(facts, Access::Cluster, unqueued.clone(), Timestamp::now().as_second()));
         let work = if closings.is_empty() { Vec::new() } else { scene.lineage.queued_work(facts, unqueued) };
         let stuck = explain::troubled(&scene).into_iter().map(|(work, why)| (work, Trouble::Cause(why)));
         let late = plan::latecomers(closings, &work).into_iter().map(|(work, closing)| (work, Trouble::Late(closing)));

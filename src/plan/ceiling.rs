@@ -161,7 +161,7 @@ impl Ceilings {
 /// Each declared flavor with each of its accelerators.
 fn counted<'a>(settings: &'a Settings, main: &'a str) -> Vec<(&'a settings::Flavor, &'a str)> {
     let mut listed: BTreeMap<&str, BTreeSet<Option<&str>>> = BTreeMap::new();
-    for share in settings.holders().flat_map(|holder| &holder.quota.gpus) {
+    for share in settings.holders_at_any_time().flat_map(|holder| &holder.quota.gpus) {
         listed.entry(&share.flavor).or_default().insert(share.resource.as_deref());
     }
     let of_flavor = |flavor: &'a settings::Flavor| {

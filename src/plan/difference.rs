@@ -6,8 +6,10 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::api;
 use crate::base::json::ValueExt;
 use crate::base::text;
+use crate::kueue::queue_limits;
 use crate::object::{Kind, Meaning, is_same_value};
 use crate::settings::is_operators;
 
@@ -47,6 +49,9 @@ pub fn object_fields(kind: Kind, body: &Value) -> Fields {
     }
     let is_closed = kind == Kind::ClusterQueue && body["spec"]["namespaceSelector"].is_null();
     spec.merge(json!({"resourceGroups": null, "closed": is_closed.then_some(true), "value": body["value"], "description": body["description"]}));
+    let annotations = &body["metadata"]["annotations"];
+    let limits = serde_json::from_str::<Value>(annotations[queue_limits::ANNOTATION].text()).ok();
+    spec.merge(json!({"limits": limits, "hold": annotations[api::HOLD]}));
     for list in ["labels", "annotations"] {
         let marks: Value = body["metadata"][list]
             .entries()

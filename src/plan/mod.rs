@@ -44,7 +44,7 @@ mod usage;
 mod verdict;
 mod workers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -58,7 +58,7 @@ pub use reliance::Reliance;
 pub use verdict::{Desired, Plan, Review, Unchecked, Verdict};
 
 use self::ceiling::Ceilings;
-use self::planner::Planner;
+use self::planner::{Planner, Specs};
 use crate::facts::Facts;
 use crate::object::Manifest;
 use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
@@ -78,7 +78,8 @@ pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>
     if !document.findings().refusals.is_empty() {
         return Err(document.findings().refusals.clone());
     }
-    let planner = &Planner::new(&document, inputs);
+    let specs = Specs::new(&document, inputs);
+    let planner = &Planner::new(&specs, inputs);
     let ceilings = Ceilings::find(planner);
     let queues = render::queues(planner, &ceilings);
     let tree = cut::to_ceilings(
@@ -111,7 +112,8 @@ fn maintain(inputs: Inputs<'_>) -> Option<Plan> {
 }
 
 fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
-    let planner = &Planner::new(document, inputs);
+    let specs = Specs::new(document, inputs);
+    let planner = &Planner::new(&specs, inputs);
     let mut findings = document.findings().clone();
 
     let ceilings = Ceilings::find(planner);
@@ -147,8 +149,10 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         draining_queues: drain.queues,
         successors: drain.successors,
         draining_integrations: drain.integrations,
+        run_time_since: run_time_since(planner),
         is_uninstalling: false,
     };
+    let next_quota_change = planner.settings.cluster_queues.iter().filter_map(|own| own.limits.next_quota_change).min();
     check_size(planner, &next, &mut findings);
     findings.sort();
     let follows_all = drain.follows_all || findings.has(Reason::UnqueuedWorkRunning);
@@ -164,6 +168,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
             former_extras: planner.accepted.filter(|_| planner.is_change).map(Settings::extras).unwrap_or_default(),
             closings: drain.closings,
             gpu_quota: quota.total,
+            next_quota_change,
         }),
         review: Review {
             findings,
@@ -173,10 +178,28 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
             options: planner.settings.options.clone(),
             history: ceilings.history,
             reliance: Reliance::new(inputs.facts, &next.draining_queues, overdrawn, follows_all),
-            valid_until: ceilings.valid_until,
+            valid_until: ceilings.valid_until.into_iter().chain(next_quota_change).min(),
         },
         next: Box::new(next),
     }
+}
+
+/// A limit that changes counts as new, so that a lower one stops nothing that runs.
+fn run_time_since(planner: &Planner<'_>) -> BTreeMap<String, i64> {
+    let limits = |settings: &'_ Settings| -> BTreeMap<String, _> {
+        settings
+            .cluster_queues
+            .iter()
+            .filter_map(|own| Some((own.limits.run_time?, own)))
+            .map(|(limit, own)| (own.name.clone(), limit))
+            .collect()
+    };
+    let before = planner.accepted.map(limits).unwrap_or_default();
+    let since = |(name, limit): (String, _)| {
+        let earlier = planner.decisions.run_time_since.get(&name).filter(|_| before.get(&name) == Some(&limit));
+        (name, earlier.copied().unwrap_or(planner.now.as_second()))
+    };
+    limits(planner.settings).into_iter().map(since).collect()
 }
 
 fn check_size(planner: &Planner<'_>, next: &Decisions, findings: &mut Findings) {

@@ -1,5 +1,6 @@
 //! What each stage of a plan works from.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,6 +28,23 @@ pub struct Inputs<'a> {
     pub is_adopting: bool,
 }
 
+/// A spec and the one in force, each with the quotas that its windows give at the time of the plan.
+pub struct Specs<'a> {
+    candidate: Cow<'a, Settings>,
+    /// `None` unless it is another.
+    accepted: Option<Cow<'a, Settings>>,
+    is_change: bool,
+}
+
+impl<'a> Specs<'a> {
+    pub fn new(document: &'a Arc<Document>, Inputs { state, now, .. }: Inputs<'a>) -> Self {
+        let (accepted, now) = (state.decisions.accepted.as_ref(), now.as_second());
+        let is_change = !accepted.is_some_and(|accepted| Arc::ptr_eq(accepted, document));
+        let accepted = accepted.filter(|_| is_change).map(|accepted| accepted.settings().at(now));
+        Self { candidate: document.settings().at(now), accepted, is_change }
+    }
+}
+
 pub struct Planner<'a> {
     pub installation: &'a Installation,
     pub decisions: &'a Decisions,
@@ -48,10 +66,9 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(
-        document: &'a Arc<Document>,
+        specs: &'a Specs<'a>,
         Inputs { installation, state, facts, now, is_forced, is_adopting }: Inputs<'a>,
     ) -> Self {
-        let accepted = state.decisions.accepted.as_ref();
         Self {
             installation,
             decisions: &state.decisions,
@@ -60,9 +77,9 @@ impl<'a> Planner<'a> {
             now,
             is_forced,
             is_adopting,
-            settings: document.settings(),
-            accepted: accepted.map(|accepted| accepted.settings()),
-            is_change: !accepted.is_some_and(|accepted| Arc::ptr_eq(accepted, document)),
+            settings: &specs.candidate,
+            accepted: if specs.is_change { specs.accepted.as_deref() } else { Some(&specs.candidate) },
+            is_change: specs.is_change,
             lineage: OnceCell::new(),
             work: OnceCell::new(),
             declared_before: OnceCell::new(),

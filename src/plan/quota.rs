@@ -1,6 +1,6 @@
 //! Checks quota against the ceilings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ceiling::{Ceiling, Ceilings};
 use super::planner::Planner;
@@ -14,14 +14,18 @@ use crate::settings::{Field, Finding, Findings, GpuQuota, GpuShare, Holder, Reas
 type Share<'a> = (Holder<'a>, &'a GpuShare);
 
 /// Without those that no ceiling counts, such as another vendor's in a built-in flavor.
-fn shares<'a>(settings: &'a Settings, ceilings: &Ceilings) -> impl Iterator<Item = Share<'a>> {
-    let all = settings.holders().flat_map(|holder| holder.quota.gpus.iter().map(move |share| (holder, share)));
+fn shares<'a>(holders: impl Iterator<Item = Holder<'a>>, ceilings: &Ceilings) -> impl Iterator<Item = Share<'a>> {
+    let all = holders.flat_map(|holder| holder.quota.gpus.iter().map(move |share| (holder, share)));
     all.filter(|(_, share)| ceilings.of(share).counts(share))
 }
 
 /// The shares that a ceiling binds.
-fn bound<'a>(settings: &'a Settings, ceilings: &Ceilings, unbound: &Unbound) -> impl Iterator<Item = Share<'a>> {
-    shares(settings, ceilings).filter(|(holder, _)| !unbound.contains(holder))
+fn bound<'a>(
+    holders: impl Iterator<Item = Holder<'a>>,
+    ceilings: &Ceilings,
+    unbound: &Unbound,
+) -> impl Iterator<Item = Share<'a>> {
+    shares(holders, ceilings).filter(|(holder, _)| !unbound.contains(holder))
 }
 
 pub struct Checked {
@@ -34,7 +38,7 @@ pub struct Checked {
 
 pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> Checked {
     let excesses = excesses(planner, ceilings);
-    let all = || bound(planner.settings, ceilings, &ceilings.unbound);
+    let all = || bound(planner.settings.holders(), ceilings, &ceilings.unbound);
     let is_main = |(_, share): &Share<'_>| ceilings.of(share).capacity.resource == ceilings.main.capacity.resource;
     if excesses.is_empty() {
         let of_flavor = |ceiling: &Ceiling| {
@@ -64,9 +68,9 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
         findings.refuse_if_new(is_new, reason, &field, message);
     }
     workers::warn_of_guesses(planner, ceilings, findings);
-    borrowing::warn(&shares(planner.settings, ceilings).collect::<Vec<_>>(), findings);
+    borrowing::warn(&shares(planner.settings.holders(), ceilings).collect::<Vec<_>>(), findings);
     check_topologies(planner, ceilings, findings);
-    let total = total(ceilings, &shares(planner.settings, ceilings).filter(is_main).collect::<Vec<_>>());
+    let total = total(ceilings, &shares(planner.settings.holders(), ceilings).filter(is_main).collect::<Vec<_>>());
     Checked { total, is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
 }
 
@@ -125,20 +129,25 @@ fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
 /// Each quota that is above its ceiling, and whether this spec makes it so.
 fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Finding)> {
     let was_unbound = planner.accepted.map(|accepted| ceilings.unbound_in(planner.facts, accepted));
-    let accepted =
-        planner.accepted.iter().zip(&was_unbound).flat_map(|(accepted, unbound)| bound(accepted, ceilings, unbound));
+    let accepted = planner
+        .accepted
+        .iter()
+        .zip(&was_unbound)
+        .flat_map(|(accepted, unbound)| bound(accepted.holders_at_any_time(), ceilings, unbound));
     let place =
         |(holder, share): Share<'a>| (holder.kind, holder.name, &share.flavor, &ceilings.of(share).capacity.resource);
-    let accepted: BTreeMap<_, _> = accepted.map(|own| (place(own), own.1.quota)).collect();
+    let mut before: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    accepted.for_each(|own| before.entry(place(own)).or_default().push(own.1.quota));
     let excess = |(holder, share): Share<'a>| {
         let (ceiling, field) = (ceilings.of(share), share.field.clone());
-        let (asked, was_as_high) = match (share.quota, accepted.get(&place((holder, share)))) {
-            (GpuQuota::Borrowed, _) => return None,
-            (GpuQuota::Whole, before) => (ceiling.whole(), before == Some(&GpuQuota::Whole)),
-            (GpuQuota::Exactly(gpus), before) => {
-                (gpus.into(), matches!(before, Some(GpuQuota::Exactly(before)) if *before >= gpus))
-            }
-        };
+        let (asked, was_as_high) =
+            match (share.quota, before.get(&place((holder, share))).map_or(&[][..], Vec::as_slice)) {
+                (GpuQuota::Borrowed, _) => return None,
+                (GpuQuota::Whole, before) => (ceiling.whole(), before.contains(&GpuQuota::Whole)),
+                (GpuQuota::Exactly(gpus), before) => {
+                    (gpus.into(), before.iter().any(|own| matches!(own, GpuQuota::Exactly(own) if *own >= gpus)))
+                }
+            };
         let is_adopted =
             || adoption::brings(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked);
         let is_new = !(was_as_high && has_same_basis(planner, ceiling) || is_adopted());
@@ -153,7 +162,8 @@ fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Findin
         let message = format!("{field} is {unset}{asked}, {problem}{}", workers::hint(planner, &holder));
         Some((is_new, Finding { reason, field, message }))
     };
-    bound(planner.settings, ceilings, &ceilings.unbound).filter_map(excess).collect()
+    let (all, mut seen) = (bound(planner.settings.holders_at_any_time(), ceilings, &ceilings.unbound), BTreeSet::new());
+    all.filter(|(_, share)| seen.insert(&share.field)).filter_map(excess).collect()
 }
 
 fn above_confirmed(planner: &Planner<'_>, ceiling: &Ceiling) -> String {

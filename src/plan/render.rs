@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement;
 use serde_json::Map;
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
-use crate::base::{Bound, Quantity};
+use crate::api;
+use crate::base::{Bound, Quantity, json};
 use crate::capacity::accelerator;
 use crate::facts::Facts;
 use crate::kueue::DEFAULT_QUEUE;
@@ -121,7 +123,21 @@ pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
         .chain(settings.priority_classes.iter().map(class))
         .map(|manifest| (manifest.key.clone(), manifest))
         .collect();
+    if planner.facts.manager().is_some_and(|(_, manager)| !manager.assumed_version().follows_flavor_taints()) {
+        queues.cluster.values_mut().for_each(|queue| mark_holds(&mut queue.spec, &settings.flavors));
+    }
     queues
+}
+
+/// Lifting a hold must change the queue's spec, for such a Kueue to look at its work again. The term leaves out no namespace.
+fn mark_holds(spec: &mut ClusterQueueSpec, flavors: &[settings::Flavor]) {
+    let held = flavors.iter().filter(|flavor| flavor.is_held && spec.flavors().any(|own| own.name == flavor.name));
+    let values: Vec<_> = held.map(|flavor| json::digest(&flavor.name)).collect();
+    if let Some(selector) = spec.namespace_selector.as_mut().filter(|_| !values.is_empty()) {
+        let term =
+            LabelSelectorRequirement { key: api::HOLD.to_owned(), operator: "NotIn".to_owned(), values: Some(values) };
+        selector.match_expressions.get_or_insert_default().push(term);
+    }
 }
 
 fn flavor(declared: &settings::Flavor, main_resource: &str) -> Manifest {
@@ -177,7 +193,12 @@ fn cluster_queue(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Cluster
         resource_groups: queue.quota.explicit.clone().unwrap_or_else(|| short_groups(queue, ceilings)),
         rest: Map::new(),
     };
-    ClusterQueue { spec, declared: BTreeMap::new(), is_held: queue.is_held }
+    ClusterQueue {
+        spec,
+        declared: BTreeMap::new(),
+        is_held: queue.is_held,
+        limits: queue.limits.clone().boxed_if_any(),
+    }
 }
 
 fn short_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<ResourceGroup> {

@@ -61,6 +61,7 @@ pub struct Desired {
     pub former_extras: BTreeMap<Key, Extras>,
     pub closings: Vec<Closing>,
     pub gpu_quota: Bound,
+    pub next_quota_change: Option<Timestamp>,
 }
 
 /// Checks that were skipped for want of facts.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::tz::TimeZone;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::json;
 
@@ -10,12 +11,15 @@ use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::{Findings, Reason};
 use super::flavors::Flavors;
-use super::quotas::{Entitlement, GpuQuota, Holder, Quotas};
-use super::{explicit, selectors, values};
+use super::quotas::{Entitlement, GpuQuota, GpuShare, Holder, Quotas};
+use super::schedule::Schedule;
+use super::windows::{self, Window};
+use super::{explicit, limits, selectors, values};
 use crate::api::spec::{self, NameOrEmpty, Preemption, Queueing, Reclaim};
-use crate::base::{Quantity, names, text};
+use crate::base::{Quantity, calendar, names, text};
 use crate::kueue::DEFAULT_QUEUE;
 use crate::kueue::queue::Victims;
+use crate::kueue::queue_limits::QueueLimits;
 use crate::object::{Extras, Kind};
 
 #[derive(Clone, Debug)]
@@ -36,6 +40,8 @@ pub struct ClusterQueue {
     pub admission_checks: BTreeSet<String>,
     /// `None` for a closed queue.
     pub namespace_selector: Option<LabelSelector>,
+    pub limits: QueueLimits,
+    pub windows: Vec<Window>,
     pub extras: Option<Extras>,
 }
 
@@ -49,12 +55,24 @@ impl ClusterQueue {
             quota: &self.quota,
         }
     }
+
+    /// Puts the open window's quota in force. `windows` is left with the others that may yet be.
+    pub(super) fn move_to(&mut self, now: i64, zone: &TimeZone) {
+        let (open, next_change) = windows::in_force(&self.windows, now, zone);
+        if let Some(window) = open.and_then(|index| self.windows.get_mut(index)) {
+            std::mem::swap(&mut self.quota, &mut window.quota);
+            self.limits.jobs = window.jobs;
+        }
+        self.windows.retain(|window| !window.schedule.ahead(now, zone).is_empty());
+        self.limits.next_quota_change = next_change.map(calendar::timestamp);
+    }
 }
 
 pub fn read(
     written: &[spec::ClusterQueue],
     flavors: &Flavors,
     cohorts: &[Cohort],
+    zone: &TimeZone,
     findings: &mut Findings,
 ) -> Vec<ClusterQueue> {
     let list = Field::queueing("clusterQueues");
@@ -63,13 +81,14 @@ pub fn read(
             (DEFAULT_QUEUE, list, &spec::ClusterQueue::default()),
             flavors,
             GpuQuota::Whole,
+            zone,
             findings,
         )];
     }
     let unset_gpu = if written.len() == 1 { GpuQuota::Whole } else { GpuQuota::Borrowed };
     let named = values::named_entries(written, |entry| entry.name.as_ref(), &list, findings);
     let mut queues: Vec<_> =
-        named.into_iter().map(|entry| cluster_queue(entry, flavors, unset_gpu, findings)).collect();
+        named.into_iter().map(|entry| cluster_queue(entry, flavors, unset_gpu, zone, findings)).collect();
     if let Some(queue) = queues.iter().find(|queue| queue.name == DEFAULT_QUEUE && !queue.quota.is_explicit()) {
         let field = queue.field.key("name");
         let message = format!(
@@ -89,8 +108,10 @@ fn cluster_queue(
     (name, field, entry): (&str, Field, &spec::ClusterQueue),
     flavors: &Flavors,
     unset_gpu: GpuQuota,
+    zone: &TimeZone,
     findings: &mut Findings,
 ) -> ClusterQueue {
+    let faults = findings.refusals.len();
     let quotas = Quotas::of_queue(entry, &field, findings);
     let has_no_quota = entry.kueue_spec.as_ref().is_some_and(|keys| keys.0["resourceGroups"] == json!([]));
     if has_no_quota && entry.quota.is_some() {
@@ -124,14 +145,31 @@ fn cluster_queue(
         is_held: entry.hold.unwrap_or(false),
         admission_checks: admission_checks(entry.admission_checks.as_deref().unwrap_or_default(), &field, findings),
         namespace_selector: namespace_selector(entry, &field, findings),
+        limits: limits::read(entry, &field, findings),
+        windows: Vec::new(),
         extras: None,
-        field,
+        field: field.clone(),
     };
     queue.extras = extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims(entry, &queue), &queue.field, findings);
     queue.admission_checks.extend(
         extras::admission_checks(queue.extras.as_ref()).filter(|name| names::is_object_name(name)).map(str::to_owned),
     );
-    queue.has_topology = !queue.quota.is_explicit() && check_topology(&queue, flavors, findings);
+    queue.has_topology = check_topology(&queue.quota, &field, flavors, findings);
+    // Each window would repeat a fault of the usual quota.
+    if findings.refusals.len() == faults {
+        for (index, written) in entry.windows.iter().flatten().enumerate() {
+            let field = field.key("windows").entry(index, None);
+            let schedule = Schedule::read(written, &field, zone, findings);
+            let Some(stated) =
+                windows::overlaid(entry.quota.as_ref(), written.quota.as_ref(), &field.key("quota"), findings)
+            else {
+                continue;
+            };
+            let jobs = values::count(stated.jobs.as_ref(), &field.key("quota").key("jobs"), findings);
+            let quota = window_quota(&queue, &quotas.in_window(stated, &field), flavors, unset_gpu, findings);
+            queue.windows.extend(schedule.map(|schedule| Window { schedule, quota, jobs }));
+        }
+    }
     if queue.reclaim != Victims::Never && queue.cohort.is_none() {
         let field = queue.field.key("reclaim");
         findings.warn(
@@ -141,6 +179,36 @@ fn cluster_queue(
         );
     }
     queue
+}
+
+fn window_quota(
+    queue: &ClusterQueue,
+    quotas: &Quotas<'_>,
+    flavors: &Flavors,
+    unset_gpu: GpuQuota,
+    findings: &mut Findings,
+) -> Entitlement {
+    let (faults, field) = (findings.refusals.len(), quotas.window.unwrap_or(&queue.field));
+    let mut quota = if quotas.is_explicit() {
+        explicit::read(quotas, flavors, findings)
+    } else {
+        quotas.short(flavors, unset_gpu, findings)
+    };
+    let form = (quota.is_explicit(), check_topology(&quota, field, flavors, findings));
+    if form != (queue.quota.is_explicit(), queue.has_topology) && findings.refusals.len() == faults {
+        findings
+            .invalid(&field.key("quota"), "has another form than the queue's own quota; list the same flavors in both");
+    }
+    // What the window leaves as it is goes by the field that states it.
+    for share in &mut quota.gpus {
+        let is_same = |usual: &&GpuShare| {
+            (&usual.flavor, &usual.resource, usual.quota) == (&share.flavor, &share.resource, share.quota)
+        };
+        if let Some(usual) = queue.quota.gpus.iter().find(is_same) {
+            share.field = usual.field.clone();
+        }
+    }
+    quota
 }
 
 fn claims(entry: &spec::ClusterQueue, queue: &ClusterQueue) -> [Claim; 9] {
@@ -184,22 +252,22 @@ fn admission_checks(names: &[String], queue: &Field, findings: &mut Findings) ->
 }
 
 /// With a topology, Kueue needs all of a queue's resources in one group. Returns whether it has one.
-fn check_topology(queue: &ClusterQueue, flavors: &Flavors, findings: &mut Findings) -> bool {
-    let own: Vec<_> = queue.quota.gpus.iter().filter_map(|share| flavors.named(&share.flavor)).collect();
-    let Some(first) = own.iter().find(|flavor| flavor.topology_name.is_some()) else { return false };
+fn check_topology(quota: &Entitlement, holder: &Field, flavors: &Flavors, findings: &mut Findings) -> bool {
+    let own: Vec<_> = quota.gpus.iter().filter_map(|share| flavors.named(&share.flavor)).collect();
+    let Some(first) = own.iter().find(|flavor| flavor.topology_name.is_some() && !quota.is_explicit()) else {
+        return false;
+    };
 
     if let Some(other) = own.iter().find(|flavor| flavor.topology_name.is_none()) {
         let problem = format!(
             "has {}, which has a topology, beside {}; give both a topology, or use two queues",
             first.name, other.name
         );
-        findings.invalid(&queue.field.key("quota").key("flavors"), problem);
+        findings.invalid(&holder.key("quota").key("flavors"), problem);
     }
-    for (resource, _) in
-        queue.quota.general.iter().filter(|(_, allotment)| own.len() > 1 && allotment.nominal.is_some())
-    {
+    for (resource, _) in quota.general.iter().filter(|(_, allotment)| own.len() > 1 && allotment.nominal.is_some()) {
         let problem = "would apply to each flavor by itself, since they have a topology; remove it, or use one queue for each flavor";
-        findings.invalid(&queue.field.key("quota").key(resource), problem);
+        findings.invalid(&holder.key("quota").key(resource), problem);
     }
     true
 }

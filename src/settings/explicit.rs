@@ -29,7 +29,7 @@ struct Listed<'a> {
 pub fn read(quotas: &Quotas<'_>, flavors: &Flavors, findings: &mut Findings) -> Entitlement {
     let mut listed: Vec<Listed<'_>> = Vec::new();
     for (list, written) in quotas.lists() {
-        for (name, field, resources) in entries(written, &quotas.holder.key(list), flavors, findings) {
+        for (name, field, resources) in entries(written, &quotas.list(list), flavors, findings) {
             for (resource, value) in resources.0.entries() {
                 let field = field.key("resources").key(resource);
                 let Some(amount) = amount(resource, value, &field, findings) else { continue };
@@ -46,6 +46,7 @@ pub fn read(quotas: &Quotas<'_>, flavors: &Flavors, findings: &mut Findings) -> 
                 let (_, own) = listed[place].resources.entry(resource).or_insert((field.clone(), Allotment::default()));
                 match list {
                     BORROWING => own.borrowing = Some(amount),
+                    LENDING if quotas.window.is_some() => own.lending = Some(amount).min(own.nominal),
                     LENDING => own.lending = Some(amount),
                     _ => own.nominal = Some(amount),
                 }
@@ -62,7 +63,7 @@ pub fn read(quotas: &Quotas<'_>, flavors: &Flavors, findings: &mut Findings) -> 
             accelerators.map(|(resource, (field, own))| GpuShare::explicit(field.clone(), name, resource, *own)),
         );
     }
-    let groups = groups(&listed, &quotas.holder.key(QUOTA).key("flavors"), findings);
+    let groups = groups(&listed, &quotas.list(QUOTA).key("flavors"), findings);
     Entitlement { general: Vec::new(), gpus, explicit: Some(groups) }
 }
 

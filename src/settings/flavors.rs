@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::Findings;
-use super::{selectors, values};
+use super::{limits, selectors, values};
+use crate::api;
 use crate::api::spec::{self, NameOrEmpty, TaintEffect, TolerationOperator};
+use crate::base::json::ValueExt;
 use crate::base::text;
 use crate::capacity::accelerator;
 use crate::capacity::node::NodeLabels;
@@ -17,6 +19,7 @@ use crate::kueue::queue::{self, GENERAL_FLAVOR, GPU_FLAVOR, MOST_TOLERATIONS, OW
 use crate::object::Extras;
 
 const MOST_NODE_LABELS: usize = 8;
+const MOST_TAINTS: usize = 8;
 /// A ClusterQueue has at most 16 resource groups, and two are built in.
 const MOST_RESOURCES: usize = 14;
 const HOSTNAME: &str = "kubernetes.io/hostname";
@@ -36,6 +39,8 @@ pub struct Flavor {
     pub has_resource: bool,
     pub topology_name: Option<String>,
     pub gpu_capacity: Option<u64>,
+    pub hourly_price: Option<f64>,
+    pub is_held: bool,
     pub extras: Option<Extras>,
 }
 
@@ -157,7 +162,7 @@ fn flavor(
         findings.invalid(&field.key("tolerations"), problem);
     }
     let claims = ["nodeLabels", "tolerations", "topologyName"].map(|key| Claim::always(key, key));
-    Flavor {
+    let mut flavor = Flavor {
         name: name.to_owned(),
         tolerations: tolerations
             .iter()
@@ -170,11 +175,33 @@ fn flavor(
             .filter(|resource| has_resource && values::extended_resource(resource, &field.key("resource"), findings)),
         has_resource,
         gpu_capacity: values::devices(entry.gpu_capacity.as_ref(), &field.key("gpuCapacity"), findings),
+        hourly_price: limits::decimal(entry.hourly_price.as_ref(), &field.key("hourlyPrice"), findings),
+        is_held: false,
         extras: extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims, &field, findings),
         node_labels,
         topology_name,
         field,
+    };
+    if let Some(reason) = entry.hold.as_deref().map(str::trim).filter(|reason| !reason.is_empty()) {
+        hold(&mut flavor, reason, findings);
     }
+    flavor
+}
+
+/// Its taint goes among the extras, since `kueueSpec` may have others for the same list.
+fn hold(flavor: &mut Flavor, reason: &str, findings: &mut Findings) {
+    let (Extras(keys), field) = (flavor.extras.get_or_insert(Extras(json!({}))), flavor.field.key("hold"));
+    let taints: Vec<_> = keys["spec"]["nodeTaints"].items().cloned().chain([queue::hold_taint()]).collect();
+    if taints.len() > MOST_TAINTS {
+        findings
+            .invalid(&field, format_args!("needs a taint, and Kueue takes {MOST_TAINTS}; remove one of nodeTaints"));
+    }
+    if queue::passes_holds(&flavor.tolerations) {
+        findings
+            .invalid(&field, "would hold nothing, since the flavor tolerates every taint; give that toleration a key");
+    }
+    keys.merge(json!({"metadata": {"annotations": {api::HOLD: reason}}, "spec": {"nodeTaints": taints}}));
+    flavor.is_held = true;
 }
 
 /// One that the flavor spells out is added to `topologies`.

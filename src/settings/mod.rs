@@ -9,14 +9,19 @@ mod extras;
 mod field;
 mod finding;
 mod flavors;
+mod limits;
 mod local_queues;
 mod quotas;
+mod schedule;
 mod selectors;
 mod shape;
 mod values;
+mod windows;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::tz::TimeZone;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::Value;
 
@@ -72,6 +77,8 @@ pub struct Settings {
     /// `None` if the spec does not say.
     pub has_fair_sharing: Option<bool>,
     pub extra_configuration: Option<Value>,
+    pub time_zone: TimeZone,
+    gpu_hourly_price: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -111,8 +118,14 @@ impl Settings {
         findings.acknowledged = acknowledged(queueing.acknowledged_warnings.as_deref().unwrap_or_default(), findings);
         let flavors = Flavors::read(&queueing, findings);
         let cohorts = cohorts::read(&queueing.cohorts.unwrap_or_default(), &flavors, findings);
-        let cluster_queues =
-            cluster_queues::read(&queueing.cluster_queues.unwrap_or_default(), &flavors, &cohorts, findings);
+        let time_zone = limits::time_zone(queueing.time_zone.as_deref(), findings);
+        let cluster_queues = cluster_queues::read(
+            &queueing.cluster_queues.unwrap_or_default(),
+            &flavors,
+            &cohorts,
+            &time_zone,
+            findings,
+        );
         let (local_queues, selecting_local_queues) =
             local_queues::read(&queueing.local_queues.unwrap_or_default(), &cluster_queues, findings);
         let (gang_scheduling, queued) =
@@ -141,6 +154,12 @@ impl Settings {
             has_built_in_ignored_resources: queueing.built_in_ignored_resources.unwrap_or(true),
             priority_classes: priority_classes(&queueing.priority_classes.unwrap_or_default(), findings),
             has_fair_sharing,
+            time_zone,
+            gpu_hourly_price: limits::decimal(
+                queueing.gpu_hourly_price.as_ref(),
+                &Field::queueing("gpuHourlyPrice"),
+                findings,
+            ),
             extra_configuration: queueing
                 .kueue_configuration
                 .and_then(|keys| extra_configuration::read(&keys, features, findings)),
@@ -152,6 +171,25 @@ impl Settings {
             gpu_capacity: values::devices(queueing.gpu_capacity.as_ref(), &Field::queueing("gpuCapacity"), findings),
             ignored_resources: ignored_resources(queueing.ignored_resources.unwrap_or_default(), findings),
         }
+    }
+
+    /// With the quotas of the windows that are open at this Unix second.
+    pub fn at(&self, now: i64) -> Cow<'_, Self> {
+        let mut settings = Cow::Borrowed(self);
+        if self.cluster_queues.iter().any(|queue| !queue.windows.is_empty()) {
+            settings.to_mut().cluster_queues.iter_mut().for_each(|queue| queue.move_to(now, &self.time_zone));
+        }
+        settings
+    }
+
+    /// Of one GPU-hour.
+    pub fn price(&self, flavor: &str) -> Option<f64> {
+        self.flavors.iter().find(|own| own.name == flavor).and_then(|own| own.hourly_price).or(self.gpu_hourly_price)
+    }
+
+    /// The resources that the spec says are accelerators.
+    pub fn accelerators(&self) -> impl Iterator<Item = &String> {
+        self.flavors.iter().flat_map(|flavor| &flavor.resource).chain(&self.gpu_resource)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
@@ -184,6 +222,14 @@ impl Settings {
     /// The queues, and then the cohorts.
     pub fn holders(&self) -> impl Iterator<Item = Holder<'_>> {
         self.cluster_queues.iter().map(ClusterQueue::holder).chain(self.cohorts.iter().map(Cohort::holder))
+    }
+
+    /// Those, and each queue again with the quota of each of its windows.
+    pub fn holders_at_any_time(&self) -> impl Iterator<Item = Holder<'_>> {
+        let queues = self.cluster_queues.iter();
+        self.holders().chain(
+            queues.flat_map(|queue| queue.windows.iter().map(|own| Holder { quota: &own.quota, ..queue.holder() })),
+        )
     }
 
     pub fn has_short_queues(&self) -> bool {

@@ -135,7 +135,9 @@ impl GpuShare {
 }
 
 pub struct Quotas<'a> {
-    pub holder: &'a Field,
+    holder: &'a Field,
+    /// Its limits were written for the usual quota, so they bind as far as they can and are no fault.
+    pub window: Option<&'a Field>,
     pub is_cohorts: bool,
     quota: Quota,
     borrowing: Quota,
@@ -154,6 +156,7 @@ impl<'a> Quotas<'a> {
 
     pub fn of_cohort(entry: &spec::Cohort, cohort: &'a Field, findings: &mut Findings) -> Self {
         let lists = [&entry.quota, &entry.borrowing_limit, &entry.lending_limit];
+        refuse_jobs(entry.quota.as_ref(), &cohort.key(QUOTA), findings);
         Self { is_cohorts: true, ..Self::of(lists, ("parent", entry.parent.as_ref()), cohort, findings) }
     }
 
@@ -165,6 +168,7 @@ impl<'a> Quotas<'a> {
     ) -> Self {
         let is_linked = above.is_some_and(|name| !name.0.is_empty());
         let mut limit = |name: &str, written: &Option<Quota>| {
+            refuse_jobs(written.as_ref(), &holder.key(name), findings);
             let is_set = written.as_ref().is_some_and(|limit| json!(limit) != json!({}));
             if is_set && !is_linked {
                 findings.invalid(
@@ -175,7 +179,15 @@ impl<'a> Quotas<'a> {
             if is_linked { written.clone().unwrap_or_default() } else { Quota::default() }
         };
         let (borrowing, lending) = (limit(BORROWING, borrowing), limit(LENDING, lending));
-        Self { holder, is_cohorts: false, quota: quota.clone().unwrap_or_default(), borrowing, lending }
+        Self { holder, window: None, is_cohorts: false, quota: quota.clone().unwrap_or_default(), borrowing, lending }
+    }
+
+    pub fn in_window(&self, quota: Quota, window: &'a Field) -> Self {
+        Self { quota, window: Some(window), borrowing: self.borrowing.clone(), lending: self.lending.clone(), ..*self }
+    }
+
+    pub fn list(&self, name: &str) -> Field {
+        self.window.filter(|_| name == QUOTA).unwrap_or(self.holder).key(name)
     }
 
     pub fn lists(&self) -> [(&'static str, &Quota); 3] {
@@ -223,7 +235,7 @@ impl<'a> Quotas<'a> {
     }
 
     fn allotment(&self, resource: &str, findings: &mut Findings) -> Allotment {
-        let field = |list: &str| self.holder.key(list).key(resource);
+        let field = |list: &str| self.list(list).key(resource);
         let faults = findings.refusals.len();
         let mut read = |list: &str, written: &Quota| match resource {
             PODS => values::count(written.pods.as_ref(), &field(list), findings).map(Quantity::whole),
@@ -247,6 +259,7 @@ impl<'a> Quotas<'a> {
                     );
                 }
             }
+            _ if self.window.is_some() => {}
             quota => check_lending(allotment.lending, quota, &field(LENDING), findings),
         }
         allotment
@@ -275,8 +288,10 @@ impl<'a> Quotas<'a> {
                 if list == LENDING {
                     share.lending = limit;
                     let allotment = share.allotment(Bound::Unbounded);
-                    check_lending(allotment.lending, allotment.nominal, &field, findings);
-                } else if share.quota == GpuQuota::Exactly(0) && limit > Some(0) {
+                    if self.window.is_none() {
+                        check_lending(allotment.lending, allotment.nominal, &field, findings);
+                    }
+                } else if share.quota == GpuQuota::Exactly(0) && limit > Some(0) && self.window.is_none() {
                     findings.invalid(
                         &field,
                         "has no effect, since a quota of 0 forbids borrowing; leave the quota out to only borrow",
@@ -291,7 +306,7 @@ impl<'a> Quotas<'a> {
 
     /// Each flavor with the fields of its name and its number. A plain `gpu` is the built-in flavor.
     fn counts(&self, list: &str, written: &Quota, findings: &mut Findings) -> Vec<(String, Field, Field, Option<u64>)> {
-        let (plain, by_flavor) = (self.holder.key(list).key("gpu"), self.holder.key(list).key("flavors"));
+        let (plain, by_flavor) = (self.list(list).key("gpu"), self.list(list).key("flavors"));
         let entries = written.flavors.as_deref().unwrap_or_default();
         if entries.is_empty() {
             return vec![(
@@ -326,6 +341,12 @@ impl<'a> Quotas<'a> {
             )
         };
         named.into_iter().map(count).collect()
+    }
+}
+
+fn refuse_jobs(written: Option<&Quota>, list: &Field, findings: &mut Findings) {
+    if written.is_some_and(|list| list.jobs.is_some()) {
+        findings.invalid(&list.key("jobs"), "cannot be shared between queues; set it in a ClusterQueue's quota");
     }
 }
 

@@ -124,8 +124,6 @@ fn hint(schema: &Value, unknown: &str) -> String {
     let siblings = schema["properties"].entries().map(|(name, _)| name);
     if is_quota && unknown.contains('/') {
         "write gpu, which counts the resource that gpuResource names".to_owned()
-    } else if is_quota && unknown == "jobs" {
-        "Kueue ignores a resource called jobs, so it would limit nothing; use pods, which for one-pod Jobs caps the Jobs".to_owned()
     } else if let Some(name) = text::nearest(unknown, siblings) {
         format!("did you mean {name}?")
     } else if let Some(home) = home_of(unknown, &crd::schema()["properties"]["spec"], "spec") {

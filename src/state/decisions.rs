@@ -27,6 +27,9 @@ pub struct Decisions {
     pub successors: BTreeSet<String>,
     /// For each integration that was turned off, as [`Draining::cutoff`].
     pub draining_integrations: BTreeMap<Integration, i64>,
+    /// For each queue with a `runTime`, the Unix second from which it has had that one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub run_time_since: BTreeMap<String, i64>,
     /// The uninstall has passed the point from which Kueue is not brought back.
     pub is_uninstalling: bool,
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::cohorts::{self, CohortUse};
+use super::limits::{self, HeldFlavor};
 use super::list::{self, WorkRow};
 use super::overview::{self, QueueUse};
 use super::viewer::Viewer;
-use crate::base::{Quantity, text};
+use crate::base::{Quantity, calendar, text};
 use crate::explain::Access;
 use crate::kueue::live::Live;
 use crate::kueue::queue::{FairSharing, Victims};
@@ -28,6 +29,9 @@ pub struct Detail {
     /// Itself and all that is in it.
     pub cohorts: Vec<CohortUse>,
     pub queues: Vec<QueueUse>,
+    /// Among theirs.
+    pub held_flavors: Vec<HeldFlavor>,
+    pub time_zone: String,
     pub work: Vec<WorkRow>,
     pub missing: Option<String>,
 }
@@ -96,7 +100,13 @@ impl Detail {
             borrowing_limit: quota.borrowing,
             lending_limit: quota.lending,
         });
+        let facts = viewer.scene.queues.facts;
+        let accounts = || queues.iter().filter_map(|name| tree.queue(name)).flat_map(|id| tree.quotas(id));
+        let mut held_flavors = limits::held_flavors(facts);
+        held_flavors.retain(|flavor| accounts().any(|(account, _)| *account.flavor == *flavor.name));
         Self {
+            held_flavors,
+            time_zone: calendar::zone_name(&facts.zone()).to_owned(),
             kind,
             name: tree.name(id).to_owned(),
             parent: tree.cohort(id).map(|parent| tree.name(parent).to_owned()),

@@ -125,7 +125,7 @@ impl Draft {
 
 fn priority(facts: &Facts, work: &Submission) -> Option<i64> {
     let mut pod_classes = facts.pod_priority_classes.iter();
-    match (&work.priority_class, &work.pod_priority_class) {
+    match (&work.priority_class, work.pod_priority_classes.first()) {
         (Some(class), _) => facts.priority_classes().find_map(|(name, value)| (name == class).then_some(value)),
         (None, Some(class)) => pod_classes.find(|own| *own.name == **class).map(|class| class.value),
         (None, None) => pod_classes.find(|own| own.is_default).map(|class| class.value),

@@ -94,7 +94,7 @@ impl WorkRow {
 }
 
 /// A ServiceAccount goes by its own name.
-fn short_user(user: &str) -> &str {
+pub fn short_user(user: &str) -> &str {
     user.strip_prefix("system:serviceaccount:").and_then(|path| path.rsplit(':').next()).unwrap_or(user)
 }
 

@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::cohorts::{self, CohortUse};
+use super::limits::{self, HeldFlavor, LimitUse};
 use super::nodes::{self, HeldOutside, Unavailable};
 use super::tally::Tally;
 use super::usage::ResourceUse;
 use super::viewer::Viewer;
 use crate::api::status::Phase;
-use crate::base::Quantity;
+use crate::base::{Quantity, calendar};
 use crate::explain::{self, Access};
 use crate::kueue::live::{Activity, Detail, Live};
 use crate::kueue::submission::WorkName;
@@ -29,6 +30,8 @@ pub struct Overview {
     pub cluster_queues: Option<Vec<QueueUse>>,
     pub cohorts: Vec<CohortUse>,
     pub priority_classes: Vec<PriorityClass>,
+    pub held_flavors: Vec<HeldFlavor>,
+    pub time_zone: String,
     pub outside: Option<Vec<HeldOutside>>,
     pub unavailable: Option<Vec<Unavailable>>,
     pub stuck: Vec<WorkName>,
@@ -57,6 +60,8 @@ pub struct QueueUse {
     /// Why its quota is not known.
     pub problem: Option<String>,
     pub resources: Vec<ResourceUse>,
+    /// Of a ClusterQueue that has any.
+    pub limits: Option<LimitUse>,
     #[serde(flatten)]
     pub tally: Tally,
 }
@@ -88,6 +93,8 @@ impl Overview {
             cluster_queues,
             cohorts: if sees_quota { cohorts::of(scene) } else { Vec::new() },
             priority_classes,
+            held_flavors: limits::held_flavors(scene.queues.facts),
+            time_zone: calendar::zone_name(&scene.queues.facts.zone()).to_owned(),
             outside: nodes::held_outside(viewer).filter(|_| sees_quota && !scene.queues.lacks_kueue()),
             unavailable: nodes::unavailable(viewer),
             stuck: stuck.map(|(work, _)| work.subject().into()).collect(),
@@ -152,7 +159,9 @@ impl QueueUse {
         work: Option<&Vec<&Workload>>,
         viewer: Viewer<'_>,
     ) -> Self {
+        let work = work.map_or(&[][..], Vec::as_slice);
         Self {
+            limits: live.limits().and_then(|_| LimitUse::of(viewer, &live.key.name, work)),
             kind: live.key.kind,
             name: live.key.path(),
             cohort,
@@ -169,7 +178,7 @@ impl QueueUse {
                 None
             },
             resources: ResourceUse::sorted(resources),
-            tally: Tally::of(work.map_or(&[], Vec::as_slice), viewer.now),
+            tally: Tally::of(work, viewer.now),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -24,6 +25,7 @@ pub struct PlanReport<'a> {
     pub objects: &'a [Arc<Manifest>],
     pub kueue_configuration: Value,
     pub changes: Vec<Change>,
+    pub next_quota_change: Option<Timestamp>,
 }
 
 impl<'a> PlanReport<'a> {
@@ -39,6 +41,7 @@ impl<'a> PlanReport<'a> {
             objects: plan.map_or(&[], |plan| &plan.desired.queues),
             kueue_configuration: setup.map_or_else(|| json!({}), |setup| setup.configuration.keys(setup.version)),
             changes: plan.map(|plan| changes::of(plan, facts)).unwrap_or_default(),
+            next_quota_change: plan.and_then(|plan| plan.desired.next_quota_change),
         }
     }
 }

@@ -96,7 +96,7 @@ impl Question {
     /// The error says what to ask instead.
     pub fn answer(&self, from: Standpoint<'_>) -> Result<Report, String> {
         let (facts, namespace) = (self.with_own_objects(from.facts), self.namespace.as_str());
-        let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces));
+        let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces, self.now));
         let reader = Reader { queues: &scene.queues, namespace: (!from.sees_all_names).then_some(namespace) };
         let viewer = Viewer { scene, reader, missing: from.missing, now: self.now };
         Ok(match &self.topic {

@@ -173,17 +173,48 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
-                                memory:
-                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
-                                  nullable: true
-                                  x-kubernetes-preserve-unknown-fields: true
-                                pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                memory:
+                                  description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                pods:
+                                  description: A whole number of pods at once. Unset means no limit.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            budget:
+                              description: How many GPU-hours it may use in a day, a week or a month.
+                              nullable: true
+                              properties:
+                                gpuHours:
+                                  description: The GPU-hours that the queue may reserve in each period, such as 500 or 0.5.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                per:
+                                  description: Day, Week (from Monday) or Month (the default), in timeZone.
+                                  nullable: true
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: "InvalidSpec: must be one of Day, Week, Month"
+                                    rule: self in ["Day","Week","Month"]
+                                whenSpent:
+                                  description: Hold (the default) makes further GPU work wait for the next period. Warn only says so.
+                                  nullable: true
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: "InvalidSpec: must be one of Hold, Warn"
+                                    rule: self in ["Hold","Warn"]
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             closed:
@@ -255,12 +286,19 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                                 memory:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  description: A whole number of pods at once. Unset means no limit.
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
@@ -312,6 +350,26 @@ spec:
                                   type: object
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                            perUser:
+                              description: Caps for each submitter. Further work waits, and holds no quota.
+                              nullable: true
+                              properties:
+                                gpu:
+                                  description: The most GPUs that one submitter's work may hold or stand in line for.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: The most workloads that one submitter may have running or in line.
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             preemption:
                               description: LowerPriority (the default) evicts lower-priority work of this queue to make room. Never waits. LowerOrNewerEqualPriority also evicts newer work of the same priority.
                               nullable: true
@@ -319,6 +377,14 @@ spec:
                               x-kubernetes-validations:
                               - message: "InvalidSpec: must be one of LowerPriority, Never, LowerOrNewerEqualPriority"
                                 rule: self in ["LowerPriority","Never","LowerOrNewerEqualPriority"]
+                            priorityClasses:
+                              description: The only priority classes that its work may name, its pods' own included. Unset means any.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 64
+                              nullable: true
+                              type: array
                             queueing:
                               description: BestEffortFIFO (the default) lets work that fits pass work that does not. StrictFIFO keeps the order.
                               nullable: true
@@ -370,12 +436,19 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                                 memory:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  description: A whole number of pods at once. Unset means no limit.
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
@@ -390,10 +463,134 @@ spec:
                               x-kubernetes-validations:
                               - message: "InvalidSpec: must be one of Never, LowerPriority, Any"
                                 rule: self in ["Never","LowerPriority","Any"]
+                            runTime:
+                              description: How long its work may run. Models and other long-running kinds are exempt, as is work that runs already.
+                              nullable: true
+                              properties:
+                                default:
+                                  description: "For work that states none in the label kueue.x-k8s.io/max-exec-time-seconds, such as 8h. Default: max."
+                                  maxLength: 32
+                                  nullable: true
+                                  type: string
+                                max:
+                                  description: Work that asks for more is denied. From 10s, with the units s, m, h and d.
+                                  maxLength: 32
+                                  nullable: true
+                                  type: string
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             weight:
                               description: With fairSharing, its share of the cohort's idle quota against the others' weights. Default 1.
                               nullable: true
                               x-kubernetes-preserve-unknown-fields: true
+                            windows:
+                              description: Other quotas for certain times. The first that matches wins.
+                              items:
+                                properties:
+                                  days:
+                                    description: "In place of from and until: the days on which it starts each week. Unset means every day."
+                                    items:
+                                      enum:
+                                      - Mon
+                                      - Tue
+                                      - Wed
+                                      - Thu
+                                      - Fri
+                                      - Sat
+                                      - Sun
+                                      type: string
+                                    maxItems: 7
+                                    nullable: true
+                                    type: array
+                                  end:
+                                    description: When it ends. One that is no later than start is on the next day. Default 00:00.
+                                    maxLength: 32
+                                    nullable: true
+                                    type: string
+                                  from:
+                                    description: When it starts, such as 2027-03-01T09:00:00Z. Without an offset it is in timeZone. Unset means at once.
+                                    maxLength: 64
+                                    nullable: true
+                                    type: string
+                                  quota:
+                                    description: The keys of the queue's quota that are others meanwhile. Flavors are matched by name.
+                                    nullable: true
+                                    properties:
+                                      cpu:
+                                        description: A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
+                                        nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      flavors:
+                                        description: "In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference."
+                                        items:
+                                          properties:
+                                            gpu:
+                                              description: A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
+                                              maximum: 1000000000.0
+                                              minimum: 0.0
+                                              nullable: true
+                                              pattern: ^[0-9]*$
+                                              x-kubernetes-int-or-string: true
+                                            name:
+                                              description: The name of an entry of flavors.
+                                              maxLength: 253
+                                              nullable: true
+                                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                                              type: string
+                                            resources:
+                                              description: "In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning: 0 may borrow, and work that asks for any other resource never starts."
+                                              nullable: true
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                          required:
+                                          - name
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        maxItems: 256
+                                        nullable: true
+                                        type: array
+                                      gpu:
+                                        description: A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the only queue, and only borrowed ones for one of several.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      jobs:
+                                        description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                      memory:
+                                        description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
+                                        nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      pods:
+                                        description: A whole number of pods at once. Unset means no limit.
+                                        maximum: 1000000000.0
+                                        minimum: 0.0
+                                        nullable: true
+                                        pattern: ^[0-9]*$
+                                        x-kubernetes-int-or-string: true
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  start:
+                                    description: The time of day at which it starts, as HH:MM in timeZone. Default 00:00.
+                                    maxLength: 32
+                                    nullable: true
+                                    type: string
+                                  until:
+                                    description: When it ends. Unset means never.
+                                    maxLength: 64
+                                    nullable: true
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              maxItems: 16
+                              nullable: true
+                              type: array
                           required:
                           - name
                           type: object
@@ -459,12 +656,19 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                                 memory:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  description: A whole number of pods at once. Unset means no limit.
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
@@ -527,12 +731,19 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                                 memory:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  description: A whole number of pods at once. Unset means no limit.
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
@@ -596,12 +807,19 @@ spec:
                                   nullable: true
                                   pattern: ^[0-9]*$
                                   x-kubernetes-int-or-string: true
+                                jobs:
+                                  description: "Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit."
+                                  maximum: 1000000000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  pattern: ^[0-9]*$
+                                  x-kubernetes-int-or-string: true
                                 memory:
                                   description: A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 pods:
-                                  description: A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+                                  description: A whole number of pods at once. Unset means no limit.
                                   maximum: 1000000000.0
                                   minimum: 0.0
                                   nullable: true
@@ -647,6 +865,15 @@ spec:
                               nullable: true
                               pattern: ^[0-9]*$
                               x-kubernetes-int-or-string: true
+                            hold:
+                              description: A reason, such as "driver upgrade until Friday". Nothing new is admitted to the flavor, and nothing is evicted.
+                              maxLength: 256
+                              nullable: true
+                              type: string
+                            hourlyPrice:
+                              description: "The price of one of them for an hour. Default: gpuHourlyPrice."
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
                             kueueSpec:
                               description: Further keys of the ResourceFlavor's spec, such as nodeTaints. A key that this entry sets too is refused.
                               nullable: true
@@ -759,6 +986,10 @@ spec:
                         nullable: true
                         pattern: ^[0-9]*$
                         x-kubernetes-int-or-string: true
+                      gpuHourlyPrice:
+                        description: The price of one GPU-hour in any flavor that states none, for the cost in wq usage.
+                        nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
                       gpuResource:
                         description: The resource that "gpu" counts. Default nvidia.com/gpu, or the cluster's one other known accelerator if it has no NVIDIA GPU.
                         maxLength: 317
@@ -975,6 +1206,11 @@ spec:
                             type: boolean
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      timeZone:
+                        description: An IANA name such as Europe/Berlin, for days, months and windows. Default UTC.
+                        maxLength: 64
+                        nullable: true
+                        type: string
                       topologies:
                         description: Named layouts of nodes, which a flavor picks with topologyName.
                         items:
@@ -1198,6 +1434,11 @@ spec:
                 type: string
               message:
                 description: The phase, explained in a sentence.
+                type: string
+              nextQuotaChange:
+                description: When a window next changes a queue's quota.
+                format: date-time
+                nullable: true
                 type: string
               observedGeneration:
                 description: The generation that this status describes; -1 until the operator has seen the add-on.

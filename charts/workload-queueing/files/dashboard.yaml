@@ -90,10 +90,29 @@ panels:
       - refId: B
         expr: max by (severity, reason) (wq_findings)
         legendFormat: "{{severity}}: {{reason}}"
+  - title: GPU-hours in the time shown
+    type: bargauge
+    datasource: *prometheus
+    gridPos: {x: 0, "y": 20, w: 12, h: 8}
+    options: {orientation: horizontal}
+    targets:
+      - refId: A
+        expr: sum by (cluster_queue, flavor) (increase(wq_gpu_seconds_total{cluster_queue=~"$queue"}[$__range])) / 3600
+        legendFormat: "{{cluster_queue}} {{flavor}}"
+        instant: true
+  - title: Share of each budget that is used
+    type: timeseries
+    datasource: *prometheus
+    gridPos: {x: 12, "y": 20, w: 12, h: 8}
+    fieldConfig: {defaults: {unit: percentunit, min: 0}}
+    targets:
+      - refId: A
+        expr: max by (cluster_queue) (wq_budget_used_gpu_seconds{cluster_queue=~"$queue"}) / max by (cluster_queue) (wq_budget_gpu_seconds)
+        legendFormat: "{{cluster_queue}}"
   - title: Reconcile time, p95
     type: timeseries
     datasource: *prometheus
-    gridPos: {x: 0, "y": 20, w: 12, h: 6}
+    gridPos: {x: 0, "y": 28, w: 12, h: 6}
     fieldConfig: {defaults: {unit: s}}
     targets:
       - refId: A
@@ -102,7 +121,7 @@ panels:
   - title: Reconcile errors
     type: timeseries
     datasource: *prometheus
-    gridPos: {x: 12, "y": 20, w: 12, h: 6}
+    gridPos: {x: 12, "y": 28, w: 12, h: 6}
     targets:
       - refId: A
         expr: sum by (kind) (increase(wq_reconcile_errors_total[30m]))

@@ -37,6 +37,17 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $value }} pieces of work are stuck with {{ $labels.reason }}. wq status lists them."
+      - alert: WorkloadQueueingBudgetIsLow
+        expr: max by (cluster_queue) (wq_budget_used_gpu_seconds) / max by (cluster_queue) (wq_budget_gpu_seconds) >= 0.8
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.cluster_queue }} has used {{ $value | humanizePercentage }} of its GPU budget. wq status says when that starts anew."
+      - alert: WorkloadQueueingRecordIsBehind
+        expr: max(wq_record_lag_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Runs are not being recorded, so wq usage lacks them. The operator's log has the cause.
       - alert: WorkloadQueueingQueueIsStarved
         expr: |-
           sum by (cluster_queue) (kueue_pending_workloads{replica_role!="follower"}) > 0

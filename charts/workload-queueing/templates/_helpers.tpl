@@ -74,6 +74,17 @@ oldObject == null ? {{ $new }} || request.kind.kind == "CronJob" || object{{ $st
 object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }} && !{{ replace "object" "oldObject" $new }}
 {{- end }}
 
+{{/* CEL: whether this update changes something that a queue's limits look at. */}}
+{{- define "wq.touchesLimits" -}}
+{{- $pods := `.?spec.?template.?spec.?priorityClassName.orValue("")` -}}
+oldObject != null && object.metadata.?labels[?"kueue.x-k8s.io/queue-name"].hasValue() && (
+{{- range list "queue-name" "priority-class" "max-exec-time-seconds" }}
+{{- $label := printf `.metadata.?labels[?"kueue.x-k8s.io/%s"].orValue("")` . }}
+object{{ $label }} != oldObject{{ $label }} ||
+{{- end }}
+object{{ $pods }} != oldObject{{ $pods }})
+{{- end }}
+
 {{/* The kinds that are queued, or that make what is. */}}
 {{- define "wq.workRules" -}}
 - apiGroups: [""]
@@ -115,6 +126,7 @@ object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }
   resourceNames:
     - cluster-autoscaler-status
     - workload-queueing-installation
+    - workload-queueing-record
     - workload-queueing-state
     {{- if eq .Values.kueue.mode "existing" }}
     - {{ .Values.kueue.configMap | quote }}

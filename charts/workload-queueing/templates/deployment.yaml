@@ -42,6 +42,7 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --health-port={{ $healthPort }}
             - --webhook-port={{ $webhookPort }}
+            - --history-size={{ .Values.historySizeMiB | default 16 | int }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
             {{- if and .Values.addon.create (not .Values.addon.spec) }}

@@ -24,7 +24,7 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues, cohorts, localqueues, resourceflavors, topologies, workloadpriorityclasses]
     verbs: [create, patch, delete]
-  # For holds.
+  # For holds and limits.
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [patch]
@@ -54,7 +54,11 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [workload-queueing-installation, workload-queueing-state]
-    verbs: [create, patch, delete]
+    verbs: [patch]
+  # The record of runs has a ConfigMap for each day, so their names cannot be listed here.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [workload-queueing-webhook]

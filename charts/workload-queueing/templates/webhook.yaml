@@ -55,8 +55,8 @@ webhooks:
   {{- range $name, $not := dict "submitter" "!" "controller" "" }}
   {{- include "wq.webhook" (list $ $name 2) | nindent 2 }}
     matchConditions:
-      - name: may-need-its-stamp-set
-        expression: {{ include "wq.needsStamp" $ | trim | replace "\n" " " | quote }}
+      - name: may-need-its-stamp-or-its-limits
+        expression: {{ printf "(%s) || %s" (include "wq.needsStamp" $ | trim) (include "wq.touchesLimits" $) | replace "\n" " " | quote }}
       - name: may-create-it-anywhere
         expression: '{{ $not }}{{ include "wq.isController" $ }}'
       - name: queued-namespace
@@ -66,9 +66,12 @@ webhooks:
   {{- end }}
   # Whatever gets past it is deactivated once the operator is back.
   {{- include "wq.webhook" (list . "gate" 2) | nindent 2 }}
+    matchConditions:
+      - name: new-to-its-queue
+        expression: oldObject == null || object.spec.?queueName != oldObject.spec.?queueName
     rules:
       - apiGroups: [kueue.x-k8s.io]
         apiVersions: [v1beta2]
         resources: [workloads]
-        operations: [CREATE]
+        operations: [CREATE, UPDATE]
         scope: Namespaced

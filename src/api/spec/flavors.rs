@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::marks::Marks;
-use super::scalars::{Count, Mapping, Name, NameOrEmpty};
+use super::scalars::{Count, Mapping, Name, NameOrEmpty, Scalar};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,11 @@ pub struct Flavor {
     pub topology_name: Option<NameOrEmpty>,
     /// How many of them the cluster can provision, where its objects do not show it.
     pub gpu_capacity: Option<Count>,
+    /// The price of one of them for an hour. Default: gpuHourlyPrice.
+    pub hourly_price: Option<Scalar>,
+    /// A reason, such as "driver upgrade until Friday". Nothing new is admitted to the flavor, and nothing is evicted.
+    #[schemars(length(max = 256))]
+    pub hold: Option<String>,
     /// Further keys of the ResourceFlavor's spec, such as nodeTaints. A key that this entry sets too is refused.
     pub kueue_spec: Option<Mapping>,
     #[serde(flatten)]

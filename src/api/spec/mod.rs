@@ -3,6 +3,7 @@
 //! These types only give the shape. `settings` turns them into values that cannot be wrong.
 
 mod flavors;
+mod limits;
 mod marks;
 mod queues;
 mod scalars;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 pub use flavors::{Flavor, TaintEffect, Toleration, TolerationOperator, Topology};
+pub use limits::{Budget, Day, Period, RunTime, WhenSpent, Window};
 pub use marks::Marks;
 pub use queues::{
     ClusterQueue, Cohort, FlavorQuota, LocalQueue, Preemption, Queueing, Quota, Reclaim, Selector, SelectorOperator,
@@ -162,6 +164,11 @@ pub struct WorkloadQueueing {
     pub priority_classes: Option<Vec<PriorityClass>>,
     /// Split a cohort's idle quota between its busy queues by their weights.
     pub fair_sharing: Option<FairSharing>,
+    /// An IANA name such as Europe/Berlin, for days, months and windows. Default UTC.
+    #[schemars(length(max = 64))]
+    pub time_zone: Option<String>,
+    /// The price of one GPU-hour in any flavor that states none, for the cost in wq usage.
+    pub gpu_hourly_price: Option<Scalar>,
     /// Further keys of Kueue's Configuration. Keys that other fields set are refused. If Kueue does
     /// not start with them, the old pods keep serving and the status says why.
     pub kueue_configuration: Option<Mapping>,

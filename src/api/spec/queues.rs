@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::limits::{Budget, PerUser, RunTime, Window};
 use super::marks::Marks;
 use super::scalars::{Count, Mapping, Name, NameOrEmpty, NamespaceName, Scalar};
 
@@ -69,6 +70,18 @@ pub struct ClusterQueue {
     pub namespace_selector: Option<Selector>,
     /// True lets no namespace use the queue, so that it only lends.
     pub closed: Option<bool>,
+    /// How long its work may run. Models and other long-running kinds are exempt, as is work that runs already.
+    pub run_time: Option<RunTime>,
+    /// How many GPU-hours it may use in a day, a week or a month.
+    pub budget: Option<Budget>,
+    /// Other quotas for certain times. The first that matches wins.
+    #[schemars(length(max = 16))]
+    pub windows: Option<Vec<Window>>,
+    /// Caps for each submitter. Further work waits, and holds no quota.
+    pub per_user: Option<PerUser>,
+    /// The only priority classes that its work may name, its pods' own included. Unset means any.
+    #[schemars(length(max = 64), inner(length(max = 253)))]
+    pub priority_classes: Option<Vec<String>>,
     /// Further keys of the ClusterQueue's spec, such as flavorFungibility. A key that this entry sets too is refused.
     pub kueue_spec: Option<Mapping>,
     #[serde(flatten)]
@@ -112,8 +125,10 @@ pub struct Quota {
     /// In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference.
     #[schemars(length(max = 256))]
     pub flavors: Option<Vec<FlavorQuota>>,
-    /// A whole number of pods at once, which for one-pod Jobs caps the Jobs. Unset means no limit.
+    /// A whole number of pods at once. Unset means no limit.
     pub pods: Option<Count>,
+    /// Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit.
+    pub jobs: Option<Count>,
 }
 
 #[skip_serializing_none]

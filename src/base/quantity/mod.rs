@@ -110,6 +110,12 @@ impl Quantity {
         }
     }
 
+    /// For sums that need not be exact.
+    #[expect(clippy::cast_precision_loss, reason = "sixteen digits are enough for those")]
+    pub fn as_f64(self) -> f64 {
+        self.nanos as f64 / 1e9
+    }
+
     pub fn nanos(self) -> u128 {
         self.nanos
     }

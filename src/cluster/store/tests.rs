@@ -44,7 +44,12 @@ impl Watched {
     }
 
     fn transitions(&mut self) -> Vec<String> {
-        std::iter::from_fn(|| self.1.try_recv().ok()).map(|transition| transition.change.to_string()).collect()
+        let word = |transition| match transition {
+            Transition::Takes { holding, .. } => Some(format!("takes, known: {}", holding.origin.is_some())),
+            Transition::GivesBack { outcome, .. } => Some(format!("{outcome:?}")),
+            Transition::Watching { .. } => None,
+        };
+        std::iter::from_fn(|| self.1.try_recv().ok()).filter_map(word).collect()
     }
 }
 
@@ -135,11 +140,14 @@ fn each_move_of_a_workload_is_a_transition_even_one_that_only_a_relist_shows() {
     let running = admitted(waiting.clone(), "a");
     for (version, work) in (1..).zip([&waiting, &waiting, &running, &waiting, &running]) {
         store.apply(&work[1], version);
+        if version == 4 {
+            store.apply(&work[0], version);
+        }
     }
-    assert_eq!(store.transitions(), ["queued", "admitted by a", "evicted", "queued", "admitted by a"]);
+    assert_eq!(store.transitions(), ["takes, known: false", "Evicted", "takes, known: true"]);
     store.relist("Workload", &[&running[1]]);
     store.relist("Workload", &[]);
-    assert_eq!(store.transitions(), ["deleted"]);
+    assert_eq!(store.transitions(), ["Unknown"]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
+use super::limits;
 use super::reader::Reader;
 use super::turn::{charged_as, in_flavor, need};
 use crate::base::text::{self, name};
 use crate::capacity::accelerator;
 use crate::explain::why::{Asker, Mismatch, Obstacle, Stop};
 use crate::facts::Facts;
-use crate::kueue::QUEUE_LABEL;
 use crate::kueue::claims::Fault;
 use crate::kueue::eviction::Deactivation;
+use crate::kueue::{QUEUE_LABEL, TIME_LIMIT_LABEL};
 use crate::object::Key;
 use crate::quota::Tree;
 
@@ -19,9 +20,9 @@ pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
             name(work.name),
             name(work.namespace)
         ),
-        Obstacle::Released => {
-            "Its hold is lifted, and the operator puts it back in line as soon as it runs.".to_owned()
-        }
+        Obstacle::Barred { queue, bar } => limits::barred(queue, bar, reader),
+        Obstacle::AtGate(gate) => limits::at_gate(*gate),
+        Obstacle::FlavorsHeld(flavors) => limits::flavors_held(flavors, facts),
         Obstacle::AdmissionGated(by) => format!(
             "Its annotation kueue.x-k8s.io/admission-gated-by keeps it out of the line for {by}. It is queued once that annotation is removed."
         ),
@@ -84,7 +85,7 @@ fn deactivated(workload: &str, cause: &Deactivation) -> String {
     match cause {
         Deactivation::TimedOut { limit_seconds } => format!(
             "It has run past its time limit{}, and was stopped for good. \
-             Submit it again with more in the label kueue.x-k8s.io/max-exec-time-seconds.",
+             Submit it again with more in the label {TIME_LIMIT_LABEL}, as far as its queue allows.",
             limit_seconds.map(|limit| format!(" of {}", text::seconds(limit))).unwrap_or_default()
         ),
         Deactivation::ByHand => format!("Someone has deactivated it. {again}"),

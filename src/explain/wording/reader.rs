@@ -1,6 +1,6 @@
 //! Who a message is for. Every name of other work passes through here.
 
-use crate::base::{Quantity, text};
+use crate::base::{Quantity, calendar, text};
 use crate::explain::queues::Queues;
 use crate::kueue::submission::{Subject, WorkName};
 
@@ -14,6 +14,11 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     pub fn sees(self, namespace: &str) -> bool {
         self.namespace.is_none_or(|own| own == namespace)
+    }
+
+    /// In the add-on's time zone.
+    pub(super) fn time(self, second: i64) -> String {
+        calendar::show(second, &self.queues.facts.zone())
     }
 
     pub(super) fn name(self, work: Subject<'_>) -> String {

@@ -1,5 +1,7 @@
 //! The part of the status that is no phase and no condition.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
 use crate::api::status::{QueueCounts, Status};
 use crate::base::Bound;
 use crate::facts::Facts;
@@ -30,6 +32,7 @@ pub fn of(decision: &Decision, facts: &Facts) -> Status {
         changes: changes.iter().take(LONGEST_LIST).map(ToString::to_string).collect(),
         capacity: Some(capacity),
         gpu_quota: decision.in_force().map(|plan| plan.desired.gpu_quota),
+        next_quota_change: decision.in_force().and_then(|plan| plan.desired.next_quota_change).map(Time),
         kueue_version: facts.manager().and_then(|(_, manager)| manager.version).map(String::from),
         queues: decision.in_force().map(|plan| count_queues(plan, facts)),
         ..Status::default()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kube::Client;
 
 use super::health::Health;
-use super::leader::Tenure;
+use super::leader::{RecordedUntil, Tenure};
 use super::metrics::Metrics;
 use super::writer::Writer;
 use crate::cluster::Store;
@@ -22,6 +22,8 @@ pub struct Config {
     pub health_address: SocketAddr,
     pub webhook_address: Option<SocketAddr>,
     pub is_webhook_strict: bool,
+    /// What the record's single runs may take.
+    pub history_bytes: usize,
     pub creates_addon: bool,
     /// The Helm release that may adopt the add-on that the operator creates.
     pub helm_release: Option<String>,
@@ -32,6 +34,7 @@ pub struct Context {
     pub client: Client,
     pub store: Arc<Store>,
     pub tenure: Tenure,
+    pub recorded_until: RecordedUntil,
     pub health: Health,
     pub metrics: Metrics,
 }

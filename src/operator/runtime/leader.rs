@@ -4,13 +4,15 @@
 //! judged by how long the Lease has stood unchanged on this copy's clock, so clocks need not agree.
 
 use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::{ObjectMeta, PostParams};
-use kube::{Api, Client};
+use kube::{Api, Client, ResourceExt};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tracing::{info, warn};
@@ -18,6 +20,7 @@ use tracing::{info, warn};
 use crate::api;
 use crate::base::text;
 use crate::cluster::{CallError, call};
+use crate::usage::stored::RECORDED_UNTIL;
 
 const LEASE_SECONDS: u8 = 15;
 /// The leader stops this long after its last renewal, well before anyone else may start.
@@ -28,6 +31,22 @@ const RETRY: Duration = Duration::from_secs(2);
 pub struct Election {
     leases: Api<Lease>,
     identity: String,
+    recorded_until: RecordedUntil,
+}
+
+/// The Unix second until which the record of runs is whole. It is handed on in the lease, so that the next
+/// leader knows where its gap starts, and nothing else need be written while no run starts or ends.
+#[derive(Clone, Default)]
+pub struct RecordedUntil(Arc<AtomicI64>);
+
+impl RecordedUntil {
+    pub fn get(&self) -> i64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn raise_to(&self, second: i64) {
+        self.0.fetch_max(second, Ordering::Relaxed);
+    }
 }
 
 /// Until when this copy may write.
@@ -47,8 +66,8 @@ impl Tenure {
 }
 
 impl Election {
-    pub fn new(client: &Client, namespace: &str, identity: &str) -> Self {
-        Self { leases: Api::namespaced(client.clone(), namespace), identity: identity.to_owned() }
+    pub fn new(client: &Client, namespace: &str, identity: &str, recorded_until: RecordedUntil) -> Self {
+        Self { leases: Api::namespaced(client.clone(), namespace), identity: identity.to_owned(), recorded_until }
     }
 
     pub async fn run(self, tenure: Tenure) -> Infallible {
@@ -127,7 +146,10 @@ impl Election {
             ..LeaseSpec::default()
         });
         let params = PostParams::default();
-        if let Some(lease) = found {
+        if let Some(mut lease) = found {
+            let handed_on = lease.annotations().get(RECORDED_UNTIL).and_then(|second| second.parse().ok());
+            self.recorded_until.raise_to(handed_on.unwrap_or_default());
+            lease.annotations_mut().insert(RECORDED_UNTIL.to_owned(), self.recorded_until.get().to_string());
             call("write the lease", self.leases.replace(api::NAME, &params, &Lease { spec, ..lease })).await?;
         } else {
             let metadata = ObjectMeta { name: Some(api::NAME.to_owned()), ..ObjectMeta::default() };

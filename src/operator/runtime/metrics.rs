@@ -1,17 +1,20 @@
-//! The Prometheus metrics. Every label takes its values from an enum, so the series are bounded.
+//! The Prometheus metrics. Every label takes its values from an enum or from the admin's queues and flavors, so the series are bounded.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use prometheus::core::Collector;
-use prometheus::{Gauge, GaugeVec, Histogram, HistogramOpts, IntCounterVec, Opts, Registry, TextEncoder};
+use prometheus::{CounterVec, Gauge, GaugeVec, Histogram, HistogramOpts, IntCounterVec, Opts, Registry, TextEncoder};
 
 use crate::api::status::{KUEUE_AVAILABLE, Phase, Status};
-use crate::base::Bound;
+use crate::base::{Bound, calendar};
 use crate::cluster::CallError;
 use crate::explain::Cause;
+use crate::limits::budget::Spending;
 use crate::settings::Findings;
 
+const NO_LABELS: &[&str] = &[];
 const ERROR_KINDS: [&str; 3] = ["conflict", "terminal", "transient"];
 
 pub struct Metrics {
@@ -27,6 +30,11 @@ pub struct Metrics {
     quota: GaugeVec,
     kueue_available: GaugeVec,
     stuck: GaugeVec,
+    gpu_seconds: CounterVec,
+    budget: GaugeVec,
+    budget_used: GaugeVec,
+    budgeted: Mutex<Vec<String>>,
+    unrecorded: GaugeVec,
 }
 
 impl Metrics {
@@ -46,6 +54,7 @@ impl Metrics {
             add(&registry, Histogram::with_opts(HistogramOpts::new(name, help).buckets(buckets.into())))
         };
         let errors = Opts::new("wq_reconcile_errors_total", "Requests that ended a pass.");
+        let gpu_seconds = Opts::new("wq_gpu_seconds_total", "The GPU time that work has reserved.");
         let metrics = Self {
             leader: add(&registry, Gauge::new("wq_leader", "1 on the copy that holds the lease."))?,
             reconcile_seconds: seconds("wq_reconcile_duration_seconds", "How long a pass over the add-on takes.")?,
@@ -65,6 +74,11 @@ impl Metrics {
                 "Work that cannot start until someone changes something.",
                 &["reason"],
             )?,
+            gpu_seconds: add(&registry, CounterVec::new(gpu_seconds, &["cluster_queue", "flavor"]))?,
+            budget: gauges("wq_budget_gpu_seconds", "A queue's budget for one period.", &["cluster_queue"])?,
+            budget_used: gauges("wq_budget_used_gpu_seconds", "What it has used of that.", &["cluster_queue"])?,
+            unrecorded: gauges("wq_record_lag_seconds", "How far the record of runs is behind.", &[])?,
+            budgeted: Mutex::default(),
             registry,
         };
         for kind in ERROR_KINDS {
@@ -111,7 +125,6 @@ impl Metrics {
 
     /// `findings` are all of them, where the status lists only the first.
     pub fn set_addon(&self, status: &Status, findings: Option<&Findings>) {
-        const NO_LABELS: &[&str] = &[];
         let number =
             |bound: Bound| bound.finite().and_then(|count| u32::try_from(count).ok()).map_or(f64::INFINITY, f64::from);
         self.forget_addon();
@@ -136,6 +149,35 @@ impl Metrics {
         if let Some(available) = status.condition(KUEUE_AVAILABLE) {
             self.kueue_available.with_label_values(NO_LABELS).set((available.status == "True").into());
         }
+    }
+
+    pub fn raise_gpu_seconds(&self, queue: &str, flavor: &str, total: f64) {
+        let counter = self.gpu_seconds.with_label_values(&[queue, flavor]);
+        counter.inc_by((total - counter.get()).max(0.0));
+    }
+
+    pub fn set_budgets(&self, spendings: &[(&str, Spending)]) {
+        // A reset shows to a scrape that comes just then, so it is only for a budget that has gone.
+        let mut known = self.budgeted.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.iter().eq(spendings.iter().map(|(queue, _)| queue)) {
+            self.budget.reset();
+            self.budget_used.reset();
+            *known = spendings.iter().map(|(queue, _)| (*queue).to_owned()).collect();
+        }
+        for (queue, spending) in spendings {
+            self.budget.with_label_values(&[queue]).set(spending.budget.gpu_hours * 3600.0);
+            self.budget_used.with_label_values(&[queue]).set(spending.used_gpu_hours * 3600.0);
+        }
+    }
+
+    pub fn set_unrecorded(&self, since: i64, now: i64) {
+        self.unrecorded.with_label_values(NO_LABELS).set(calendar::length(&(since..now)));
+    }
+
+    pub fn forget_record(&self) {
+        self.gpu_seconds.reset();
+        self.unrecorded.reset();
+        self.set_budgets(&[]);
     }
 
     pub fn set_stuck(&self, counts: &BTreeMap<Cause, u32>) {

@@ -9,7 +9,7 @@ mod writer;
 
 pub use context::{Config, Context};
 pub use health::Health;
-pub use leader::{Election, Tenure};
+pub use leader::{Election, RecordedUntil, Tenure};
 pub use metrics::Metrics;
 pub use pace::{Pace, compute};
 pub use writer::{Writer, addon_resource, each, ignore_missing};

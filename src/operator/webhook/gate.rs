@@ -1,23 +1,67 @@
-//! Closes the gate on a new Workload of held work. Left to the watch, that would race with its admission.
+//! Closes the gate on a Workload that is new, or new to its queue. Left to the watch, that would race with its admission.
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
+use tokio::sync::Mutex;
 
 use super::mutation::allow_with;
 use crate::cluster::Received;
-use crate::kueue::workload::Workload;
-use crate::limits::gate;
-use crate::operator::gate::standing;
-use crate::operator::runtime::Context;
+use crate::facts::Lineage;
+use crate::kueue::workload::{Gate, Workload};
+use crate::limits::bars;
+use crate::limits::budget::Spending;
+use crate::limits::door::{Arrival, Door};
+use crate::limits::gate::{Move, Standing};
+use crate::operator::gate::makers;
+use crate::operator::runtime::{Context, compute};
 
-pub async fn close_if_held(context: &Context, request: &AdmissionRequest<Received>) -> AdmissionResponse {
+pub async fn judge(
+    context: &Arc<Context>,
+    door: &Arc<Mutex<Door>>,
+    request: &AdmissionRequest<Received>,
+) -> AdmissionResponse {
     if let Some((Received(object), namespace)) = request.object.as_ref().zip(request.namespace.clone()) {
         // The pods of a large group would take too long. A hold on another of them is left to the watch.
         let workload = Workload { namespace, other_pods: Box::default(), ..Workload::read(object) };
-        if let Some(patch) =
-            standing(context, &workload).await.ok().and_then(|standing| gate::patch(&workload, standing))
-        {
-            return allow_with(request, patch);
+        let makers = makers(context, &workload).await.unwrap_or_default();
+        let lineage = Lineage::among(makers.iter());
+        let bar = bar(context, door, &lineage, &workload).await;
+        if let Some(step @ Move::Close(_)) = Move::of(&workload, Standing::of(&lineage, &workload), bar) {
+            return allow_with(request, step.patch());
         }
     }
     AdmissionResponse::from(request)
+}
+
+/// It errs on the side of closing. The leader opens what may pass after all.
+async fn bar<'a>(
+    context: &Arc<Context>,
+    door: &Arc<Mutex<Door>>,
+    lineage: &Lineage<'a>,
+    workload: &'a Workload,
+) -> Option<Gate> {
+    let (snapshot, queue) = context.store.around_queue(&workload.namespace, &workload.local_queue)?;
+    let (facts, name) = (&snapshot.facts, &queue.key.name);
+    if snapshot.is_paused() || !facts.has_limits || !bars::is_subject(workload) {
+        return None;
+    }
+    let spending = Spending::of(facts, name, Timestamp::now().as_second());
+    if let Some(bar) = bars::of_itself(facts, queue.as_cluster_queue()?, spending, workload) {
+        return Some(bar.gate());
+    }
+    let limits = facts.limits(name).filter(|limits| limits.has_caps())?;
+    let mut door = door.clone().lock_owned().await;
+    let (now, shared) = (Timestamp::now().as_millisecond(), context.clone());
+    if door.is_stale(name, now) {
+        (door, _) = compute(move || {
+            if let Ok(snapshot) = shared.store.snapshot() {
+                door.count(&snapshot.facts, now);
+            }
+            door
+        })
+        .await;
+    }
+    door.admit(limits, Arrival::of(facts, lineage, workload, name, now))
 }

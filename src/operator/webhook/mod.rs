@@ -8,6 +8,7 @@ mod mutation;
 mod registration;
 mod report;
 mod submitter;
+mod work;
 
 use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
@@ -26,7 +27,7 @@ use k8s_openapi::ByteString;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard, OwnedMutexGuard};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
@@ -36,6 +37,7 @@ pub use certificate::{is_ready, keep as keep_certificate};
 
 use super::runtime::{Context, compute};
 use crate::cluster::Received;
+use crate::limits::door::Door;
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
 /// A review holds the old and the new object, each up to the API server's own limit of 3 MiB.
@@ -49,6 +51,8 @@ struct Turns {
     addons: Turn,
     models: Turn,
     reports: Turn,
+    past_reports: Turn,
+    door: Arc<Mutex<Door>>,
 }
 
 /// Namespaces are spread over the lanes, and only the head of each waits for the thread. So they take turns.
@@ -80,15 +84,23 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
     let mut response = match hook.as_str() {
         "addon" => turns.addons.take(context, request, addon::judge).await,
         "deployment" => turns.models.take(context, request, model::judge).await,
+        "report" | "whole-report" if let Some(question) = report::past_question(&request) => {
+            let (_head, thread) = turns.past_reports.enter(&request).await;
+            let sees_all_names = hook == "whole-report";
+            compute(move || (report::answer_about_past(&context, &request, &question, sees_all_names), thread))
+                .await
+                .0
+                .0
+        }
         "report" => {
             turns.reports.take(context, request, |context, request| report::answer(context, &request, false)).await
         }
         "whole-report" => {
             turns.reports.take(context, request, |context, request| report::answer(context, &request, true)).await
         }
-        "submitter" => submitter::stamp(&context, &request, false).await,
-        "controller" => submitter::stamp(&context, &request, true).await,
-        "gate" => gate::close_if_held(&context, &request).await,
+        "submitter" => work::admit(&context, &request, false).await,
+        "controller" => work::admit(&context, &request, true).await,
+        "gate" => gate::judge(&context, &turns.door, &request).await,
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     // kube would write each byte as a number, and a report may have millions.
@@ -99,15 +111,19 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
 }
 
 impl Turn {
+    async fn enter(&self, request: &Request) -> (MutexGuard<'_, ()>, OwnedMutexGuard<()>) {
+        let [lane, ..] = self.spread.hash_one(&request.namespace).to_le_bytes();
+        let head = self.lanes[usize::from(lane) % self.lanes.len()].lock().await;
+        (head, self.thread.clone().lock_owned().await)
+    }
+
     async fn take(
         &self,
         context: Arc<Context>,
         request: Request,
         judge: fn(&Context, Request) -> AdmissionResponse,
     ) -> AdmissionResponse {
-        let [lane, ..] = self.spread.hash_one(&request.namespace).to_le_bytes();
-        let _head = self.lanes[usize::from(lane) % self.lanes.len()].lock().await;
-        let (thread, shared) = (self.thread.clone().lock_owned().await, context.clone());
+        let ((_head, thread), shared) = (self.enter(&request).await, context.clone());
         let (response, took) = compute(move || {
             let _thread = thread;
             judge(&shared, request)

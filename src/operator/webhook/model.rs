@@ -1,5 +1,6 @@
 //! Judges one write to a Deployment that names a queue, or used to.
 
+use jiff::Timestamp;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 
 use crate::api::Integration;
@@ -43,7 +44,12 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
         .ok()
         .zip(new.queue.as_ref())
         .is_some_and(|(state, queue)| plan::makes_local_queue(&state.decisions, installation, queue));
-    let queues = explain::Queues::new(&snapshot.facts, Access::Cluster, installation.unqueued_namespaces());
+    let queues = explain::Queues::new(
+        &snapshot.facts,
+        Access::Cluster,
+        installation.unqueued_namespaces(),
+        Timestamp::now().as_second(),
+    );
     let reader = Reader { queues: &queues, namespace: Some(&new.namespace) };
     let describe = |why: Why<'_>| format!("{}: {}", why.reason(), why.message(reader));
     // One commit may add a queue and a model together, and the queue may be on its way. But a model

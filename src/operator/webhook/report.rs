@@ -1,15 +1,39 @@
 //! Answers a [QueueReport](crate::cluster::report).
 
+use jiff::Timestamp;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 use serde_json::json;
+use tokio::runtime::Handle;
 
 use super::mutation::allow_with;
 use crate::base::json::ValueExt;
-use crate::cluster::Received;
+use crate::base::text;
 use crate::cluster::report::{ANSWER, QUESTION};
+use crate::cluster::{Received, record};
 use crate::explain::Access;
 use crate::operator::runtime::Context;
-use crate::view::{Question, Standpoint};
+use crate::view::{PastQuestion, Question, Standpoint};
+
+/// An answer passes through the API server, and all of it is in the operator's memory.
+const MOST_RUNS: usize = 10_000;
+
+pub fn past_question(request: &AdmissionRequest<Received>) -> Option<PastQuestion> {
+    serde_json::from_str(request.object.as_ref()?.0.data[QUESTION].text()).ok()
+}
+
+/// It blocks, since reading a year of runs takes seconds of thought between its requests.
+pub fn answer_about_past(
+    context: &Context,
+    request: &AdmissionRequest<Received>,
+    question: &PastQuestion,
+    sees_all_names: bool,
+) -> AdmissionResponse {
+    let only_namespace = (!sees_all_names).then(|| request.namespace.as_deref().unwrap_or_default());
+    let (home, now) = (&context.config.namespace, Timestamp::now().as_second());
+    let answer =
+        Handle::current().block_on(record::answer(&context.client, home, question, only_namespace, MOST_RUNS, now));
+    allow_with(request, json!({ANSWER: serde_json::to_string(&answer.map_err(|error| text::causes(&error))).ok()}))
+}
 
 /// The API server has checked that the caller may ask in the request's namespace, and whether they may list everyone's Workloads.
 pub fn answer(context: &Context, request: &AdmissionRequest<Received>, sees_all_names: bool) -> AdmissionResponse {

@@ -2,18 +2,17 @@
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use kube::core::admission::{AdmissionRequest, AdmissionResponse};
-use serde_json::json;
+use kube::core::admission::AdmissionRequest;
+use serde_json::{Value, json};
 
-use super::mutation::allow_with;
 use crate::api::SUBMITTED_BY;
 use crate::cluster::{Received, lookup};
 use crate::kueue::{QUEUE_LABEL, submission};
 use crate::operator::runtime::Context;
 
-/// `is_trusted` says that the caller may create this kind in every namespace, as controllers may and tenants may not.
-pub async fn stamp(context: &Context, request: &AdmissionRequest<Received>, is_trusted: bool) -> AdmissionResponse {
-    let Some(Received(new)) = &request.object else { return AdmissionResponse::from(request) };
+/// A merge patch of its annotations, unless they are right as they are.
+pub async fn stamp(context: &Context, request: &AdmissionRequest<Received>, is_trusted: bool) -> Option<Value> {
+    let Received(new) = request.object.as_ref()?;
     let owner = submission::controller(&new.metadata).filter(|_| is_trusted);
     let user = match (&request.old_object, owner) {
         (Some(Received(old)), _) if stamp_of(old).is_some() || names_queue(old) => stamp_of(old),
@@ -25,10 +24,7 @@ pub async fn stamp(context: &Context, request: &AdmissionRequest<Received>, is_t
         }
         _ => request.user_info.username.clone(),
     };
-    if user == stamp_of(new) {
-        return AdmissionResponse::from(request);
-    }
-    allow_with(request, json!({"metadata": {"annotations": {SUBMITTED_BY: user}}}))
+    (user != stamp_of(new)).then(|| json!({SUBMITTED_BY: user}))
 }
 
 fn stamp_of(object: &DynamicObject) -> Option<String> {

@@ -9,6 +9,7 @@ mod fleet;
 mod history;
 mod properties;
 mod rendering;
+mod windows;
 mod workers;
 
 use std::sync::Arc;

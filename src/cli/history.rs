@@ -1,0 +1,55 @@
+//! `wq history`: the single runs.
+
+use super::connection::Connection;
+use super::error::Error;
+use super::output;
+use super::past::{self, Format, PeriodArgs};
+use crate::base::{calendar, text};
+use crate::usage::history_file;
+use crate::view::{HistoryReport, PastQuestion, PastReport, short_user};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    period: PeriodArgs,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+}
+
+pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
+    let question = PastQuestion { period: args.period.into(), usage_by: None };
+    let PastReport::History(report) = past::ask(connection, &question).await? else { return Err(Error::WrongAnswer) };
+    match args.output {
+        Format::Text => past::print_text(lines(&report), &report.span, report.missing.as_deref()),
+        Format::Json => Ok(output::print(&output::json(&report))?),
+        Format::Csv => {
+            let csv =
+                history_file::write(&history_file::COLUMNS, report.runs.iter().map(|run| history_file::cells(&run.0)));
+            past::print_csv(&csv, &report.span, report.missing.as_deref())
+        }
+    }
+}
+
+fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
+    let (mut lines, zone) = (vec![past::heading(span), String::new()], calendar::zone(&span.time_zone));
+    if runs.is_empty() {
+        lines.push("No work has held quota in that time.".to_owned());
+        return lines;
+    }
+    let rows = runs.iter().map(|row| {
+        let run = &row.0;
+        vec![
+            zone.to_datetime(calendar::timestamp(run.started)).to_string(),
+            run.namespace.clone(),
+            format!("{}/{}", run.kind.to_lowercase(), run.name),
+            run.queue.clone(),
+            short_user(&run.user).to_owned(),
+            format!("{:?}", run.outcome),
+            run.gpu.to_string(),
+            text::seconds((run.ended.unwrap_or(span.until.as_second() - 1) - run.started).max(0)),
+        ]
+    });
+    lines.extend(past::table(&["started", "namespace", "name", "queue", "user", "outcome", "gpu", "time"], rows, 6));
+    lines
+}

@@ -1,0 +1,94 @@
+//! `wq usage`: who has used how much.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::connection::Connection;
+use super::error::Error;
+use super::past::{self, Format, PeriodArgs};
+use super::{input, output};
+use crate::base::text;
+use crate::usage::Grouping;
+use crate::usage::history_file::{self, Cell};
+use crate::view::{AskedPeriod, PastQuestion, PastReport, Sums, UsageReport};
+
+const MOST_MEBIBYTES: u64 = 2048;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    period: PeriodArgs,
+    /// What to sum by, such as queue,user
+    #[arg(long, value_name = "KEYS", value_enum, value_delimiter = ',', ignore_case = true, default_value = "queue")]
+    by: Vec<Grouping>,
+    /// Read the runs from this CSV, as wq history writes it, and make no connection. The period is then the whole file, in UTC
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+}
+
+pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
+    let (period, mut by) = (AskedPeriod::from(args.period), Vec::new());
+    for key in args.by {
+        by.extend((!by.contains(&key)).then_some(key));
+    }
+    let report = match &args.history {
+        Some(path) => {
+            let edges = period.edges(&TimeZone::UTC, Timestamp::now().as_second()).map_err(Error::Cluster)?;
+            UsageReport::of_file(&input::read_text(path, MOST_MEBIBYTES)?, edges, &by)
+                .map_err(|problem| input::fault(path, problem))?
+        }
+        None => match past::ask(connection, &PastQuestion { period, usage_by: Some(by) }).await? {
+            PastReport::Usage(report) => report,
+            PastReport::History(_) => return Err(Error::WrongAnswer),
+        },
+    };
+    match args.output {
+        Format::Text => past::print_text(lines(&report), &report.span, report.missing.as_deref()),
+        Format::Json => Ok(output::print(&output::json(&report))?),
+        Format::Csv => past::print_csv(&csv(&report), &report.span, report.missing.as_deref()),
+    }
+}
+
+fn header(report: &UsageReport, sums: [&'static str; 4]) -> Vec<&'static str> {
+    report.by.iter().map(|key| key.name()).chain(sums).collect()
+}
+
+fn lines(report: &UsageReport) -> Vec<String> {
+    let mut lines = vec![past::heading(&report.span), String::new()];
+    if report.rows.is_empty() {
+        lines.push("No work has held quota in that time.".to_owned());
+        return lines;
+    }
+    let row = |keys: Vec<String>, sums: &Sums| {
+        let cost = sums.cost.map(|cost| format!("{cost:.2}")).unwrap_or_default();
+        [keys, vec![text::decimal(sums.gpu_hours), text::decimal(sums.cpu_hours), sums.runs.to_string(), cost]].concat()
+    };
+    let rows = report.rows.iter().map(|own| row(own.values(&report.by).map(str::to_owned).collect(), &own.sums));
+    let labels = std::iter::once("(total)").chain(std::iter::repeat(" ")).take(report.by.len());
+    let total = (report.rows.len() > 1).then(|| row(labels.map(str::to_owned).collect(), &report.total));
+    lines.extend(past::table(
+        &header(report, ["gpu-hours", "cpu-hours", "runs", "cost"]),
+        rows.chain(total),
+        report.by.len(),
+    ));
+    lines
+}
+
+fn csv(report: &UsageReport) -> String {
+    let rows = report.rows.iter().map(|row| {
+        let Sums { gpu_hours, cpu_hours, runs, cost } = row.sums;
+        let sums = [
+            gpu_hours.to_string(),
+            cpu_hours.to_string(),
+            runs.to_string(),
+            cost.map(|own| own.to_string()).unwrap_or_default(),
+        ];
+        row.values(&report.by).map(Cell::Text).chain(sums.map(Cell::Value))
+    });
+    history_file::write(&header(report, ["gpuHours", "cpuHours", "runs", "cost"]), rows)
+}

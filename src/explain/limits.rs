@@ -1,0 +1,48 @@
+//! Work that a limit or a held flavor keeps waiting. The operator's gate goes by the same decision.
+
+use super::line;
+use super::queues::{Queue, Queues};
+use super::scene::Scene;
+use super::why::{Asker, Obstacle};
+use crate::base::Quantity;
+use crate::kueue::workload::Workload;
+use crate::limits::bars::{self, Bar, Line, Prospect};
+use crate::quota::Usage;
+
+impl Line for Queues<'_> {
+    fn rank(&self, workload: &Workload) -> impl Ord {
+        let (priority, since, _) = line::rank_in(self, workload);
+        (priority, since)
+    }
+
+    fn prospect(&self, workload: &Workload) -> Prospect {
+        let (namespace, name) = (&workload.namespace, &workload.local_queue);
+        match self.route(namespace, name) {
+            Ok(queue) if self.turns_down(queue, workload, Asker::Work).is_some() => Prospect::Never,
+            Ok(queue) if workload.gated_by.is_none() && self.stop(namespace, name).is_none() => queue
+                .and_then(|queue| held_flavors(self, queue, workload))
+                .map_or(Prospect::MayStart, |_| Prospect::Stopped),
+            _ => Prospect::Stopped,
+        }
+    }
+}
+
+pub(super) fn bar<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {
+    let queues = &scene.queues;
+    let all = scene.memo.bars.get_or_init(|| bars::all(queues.facts, &scene.lineage, queues, queues.now));
+    let bar = all.get(&workload.uid).filter(|bar| **bar != Bar::CannotStart)?;
+    Some(Obstacle::Barred { queue: queues.facts.queue_of(workload)?, bar })
+}
+
+/// If it fits no flavor but those that are held.
+pub(super) fn held_flavors<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+    let mut flavors: Vec<_> =
+        queue.live.spec.flavors().map(|own| own.name.as_str()).filter(|name| queues.is_held(name)).collect();
+    let demand = queues.charge_of(workload).filter(|_| !flavors.is_empty())?;
+    let is_drawn_on = |name: &str| {
+        queues.tree.quotas(queue.id).any(|(own, _)| *own.flavor == *name && demand.of(&own.resource) > Quantity::ZERO)
+    };
+    flavors.retain(|name| queues.allows(queue, &demand, name) && is_drawn_on(name));
+    let needs_one = !flavors.is_empty() && queues.fit_now(&Usage::IDLE, queue, &demand).is_err();
+    needs_one.then_some(Obstacle::FlavorsHeld(flavors))
+}

@@ -1,0 +1,173 @@
+//! Keeps the [record of runs](crate::usage). Every copy observes, and the leader writes.
+//!
+//! It is a task of its own, so a record that cannot be written holds up no repair.
+
+mod alarms;
+mod files;
+mod odometer;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::{Instant, sleep};
+use tracing::{debug, warn};
+
+use self::files::{Files, Head, WriteError};
+use self::odometer::Odometer;
+use super::gate;
+use super::runtime::Context;
+use crate::api::status::KUEUE_AVAILABLE;
+use crate::base::retry::{self, Delays};
+use crate::base::{calendar, text};
+use crate::cluster::Snapshot;
+use crate::facts::Lineage;
+use crate::object::{Key, Kind};
+use crate::usage::transition::Transition;
+use crate::usage::{Holding, Ledger, Observer, Origin, Run};
+
+const TICK: Duration = Duration::from_secs(1);
+const SHORTEST_REST: Duration = Duration::from_secs(2);
+/// The ledger is written whole, so a long one is written less often.
+const BYTES_PER_SECOND: usize = 20_000;
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const CONCURRENCY: usize = 8;
+
+pub async fn run(context: Arc<Context>, mut transitions: UnboundedReceiver<Transition>) -> Infallible {
+    let (mut observer, mut keeper) = (Observer::default(), None);
+    loop {
+        sleep(TICK).await;
+        // What has happened up to now has been seen once the channel is empty.
+        let now = Timestamp::now().as_second();
+        while let Ok(transition) = transitions.try_recv() {
+            observer.see(transition);
+        }
+        let own = context.store.partial_snapshot();
+        if context.tenure.is_held() {
+            keeper.get_or_insert_with(|| Keeper::new(&context, now)).tick(&mut observer, &own, now).await;
+        } else {
+            if keeper.take().is_some() {
+                context.store.set_meters(None);
+                context.metrics.forget_record();
+            }
+            observer.forget_until(own.record.as_ref().map_or(i64::MIN, |head| head.settled));
+        }
+    }
+}
+
+struct Keeper<'a> {
+    context: &'a Context,
+    files: Files<'a>,
+    /// As it is stored. It is read again after any failure, since a write may have got through unanswered.
+    head: Option<Head>,
+    is_stale: bool,
+    /// With all that has been seen, if that is more.
+    unsaved: Option<Ledger>,
+    next_attempt: Instant,
+    delays: Delays,
+    odometer: Odometer,
+}
+
+impl<'a> Keeper<'a> {
+    fn new(context: &'a Context, now: i64) -> Self {
+        Self {
+            context,
+            files: Files::new(context),
+            head: None,
+            is_stale: true,
+            unsaved: None,
+            next_attempt: Instant::now(),
+            delays: retry::delays(LONGEST_RETRY),
+            odometer: Odometer::new(now),
+        }
+    }
+
+    async fn tick(&mut self, observer: &mut Observer, own: &Snapshot, now: i64) {
+        // Installing Kueue breaks the watch more than once, and a new record should not start with gaps.
+        let available = own.addon.as_ref().and_then(|addon| addon.status.condition(KUEUE_AVAILABLE));
+        let is_wanted = own.record.is_some()
+            || self.head.is_some()
+            || observer.has_runs()
+            || available.is_some_and(|own| own.status == "True");
+        // Until the store is ready, neither the settings nor the owners are known.
+        if !observer.is_watching() || !is_wanted || !self.context.store.has_been_ready() {
+            return;
+        }
+        if let Err(error) = self.keep(observer, own, now).await {
+            if !error.is_conflict() {
+                warn!(error = text::causes(&error), "the record of runs is not written");
+            }
+            (self.is_stale, self.next_attempt) = (true, Instant::now() + self.delays.next().unwrap_or(LONGEST_RETRY));
+        }
+        self.context.metrics.set_unrecorded(self.context.recorded_until.get().max(self.odometer.since), now);
+    }
+
+    async fn keep(&mut self, observer: &mut Observer, own: &Snapshot, now: i64) -> Result<(), WriteError> {
+        let is_due = self.next_attempt <= Instant::now();
+        self.is_stale |= self.head.as_mut().is_some_and(|head| head.is_behind(own));
+        if self.is_stale && is_due {
+            let mut head = self.files.load(now).await?;
+            head.ledger.until = head.ledger.until.max(self.context.recorded_until.get());
+            (self.head, self.is_stale, observer.has_news) = (Some(head), false, true);
+        }
+        let Some(head) = &mut self.head else { return Ok(()) };
+        let zone = own.settings().map_or(&*head.ledger.meters.time_zone, |own| calendar::zone_name(&own.time_zone));
+        let current = self.unsaved.as_ref().unwrap_or(&head.ledger);
+        let has_alarm_news = alarms::are_outdated(self.context, own, current, now);
+        if observer.has_news || has_alarm_news || current.meters.time_zone != zone {
+            describe(self.context, own, &head.ledger, observer).await;
+            let mut next = head.ledger.clone();
+            zone.clone_into(&mut next.meters.time_zone);
+            next.absorb(observer, now);
+            alarms::update(self.context, own, &mut next, current).await;
+            self.context.store.set_meters(Some(next.read_meters()));
+            self.unsaved = (!head.is_stored() || next.says_more_than(&head.ledger)).then_some(next);
+            observer.has_news = false;
+            if self.unsaved.is_none() {
+                observer.forget_ended();
+            }
+        }
+        if let Some(next) = self.unsaved.as_ref().filter(|_| is_due && !self.is_stale) {
+            let (number, bytes) = (head.ledger.next_number(), self.files.save(head, next.clone()).await?);
+            self.unsaved = None;
+            observer.forget_ended();
+            self.odometer.add_ended(head.ledger.unfiled().filter(|(own, _)| *own >= number).map(|(_, run)| run));
+            self.context.recorded_until.raise_to(head.ledger.until);
+            self.next_attempt =
+                Instant::now() + SHORTEST_REST.max(Duration::from_secs((bytes / BYTES_PER_SECOND) as u64));
+            debug!(bytes, "recorded");
+        }
+        if self.unsaved.is_none() {
+            self.context.recorded_until.raise_to(now - Observer::LAG);
+            head.ledger.until = head.ledger.until.max(now - Observer::LAG);
+            self.odometer.publish(&self.context.metrics, &head.ledger);
+            if is_due && !self.is_stale && head.ledger.is_due_for_filing() {
+                self.files.file(head).await?;
+            }
+            self.delays = retry::delays(LONGEST_RETRY);
+        }
+        Ok(())
+    }
+}
+
+async fn describe(context: &Context, own: &Snapshot, ledger: &Ledger, observer: &mut Observer) {
+    let each = stream::iter(ledger.sift(observer)).for_each_concurrent(CONCURRENCY, |stretch| async move {
+        let Some(Holding { workload, origin }) = stretch.undescribed() else { return };
+        let Some(held) = &workload.reservation else { return };
+        // The watches do not keep work that has ended.
+        let origin = match origin.clone().or_else(|| context.store.origin(workload)) {
+            None => {
+                Origin::of(&Lineage::among(gate::makers(context, workload).await.unwrap_or_default().iter()), workload)
+            }
+            known => known,
+        };
+        let queue = context.store.live(&Key::cluster(Kind::ClusterQueue, &held.cluster_queue));
+        let cohort = queue.as_ref().and_then(|live| live.as_cluster_queue()?.spec.cohort_name.as_deref());
+        let run = Run::of(workload, held, origin.as_ref(), &own.facts, own.settings());
+        stretch.describe(Run { cohort: cohort.unwrap_or_default().to_owned(), ..run }.into());
+    });
+    each.await;
+}

@@ -1,0 +1,247 @@
+//! Runs as CSV: written for spreadsheets, and read as spreadsheets and people save them.
+
+use std::borrow::Cow;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+use jiff::tz::TimeZone;
+
+use super::run::Run;
+use crate::base::{Quantity, calendar, text};
+
+pub const COLUMNS: [&str; 15] = [
+    "submitted",
+    "started",
+    "ended",
+    "queue",
+    "gpu",
+    "namespace",
+    "kind",
+    "name",
+    "user",
+    "priority",
+    "flavor",
+    "cpu",
+    "memory",
+    "pods",
+    "outcome",
+];
+/// The first so many.
+const REQUIRED: usize = 5;
+const MOST_RUNS: usize = 5_000_000;
+const DELIMITERS: [u8; 3] = *b",;\t";
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// In the order of [`COLUMNS`], with text not yet made safe.
+pub fn cells(run: &Run) -> [Cell<'_>; COLUMNS.len()] {
+    let time =
+        |second: Option<i64>| Cell::Value(second.map(|own| calendar::timestamp(own).to_string()).unwrap_or_default());
+    let value = |value: &dyn std::fmt::Display| Cell::Value(value.to_string());
+    [
+        time(Some(run.submitted)),
+        time(Some(run.started)),
+        time(run.ended),
+        Cell::Text(&run.queue),
+        value(&run.gpu),
+        Cell::Text(&run.namespace),
+        Cell::Text(&run.kind),
+        Cell::Text(&run.name),
+        Cell::Text(&run.user),
+        value(&run.priority),
+        Cell::Text(&run.flavor),
+        value(&run.cpu),
+        value(&run.memory),
+        value(&run.pods),
+        Cell::Value(format!("{:?}", run.outcome)),
+    ]
+}
+
+pub enum Cell<'a> {
+    /// Someone's own words, which must never be taken for a formula.
+    Text(&'a str),
+    Value(String),
+}
+
+pub fn write<'a, R: IntoIterator<Item = Cell<'a>>>(header: &[&str], rows: impl Iterator<Item = R>) -> String {
+    let safe = |cell: Cell<'_>| match cell {
+        Cell::Text(words) if is_formula(words) => format!("'{}", text::name(words)),
+        Cell::Text(words) => text::name(words),
+        Cell::Value(value) => value,
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    // Writing to memory cannot fail.
+    let _ = writer.write_record(header);
+    rows.for_each(|row| drop(writer.write_record(row.into_iter().map(safe))));
+    writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
+}
+
+/// Also behind apostrophes, so that taking one off when reading gives back what was written.
+fn is_formula(words: &str) -> bool {
+    words.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS)
+}
+
+/// Hands over each run. The error names the row and the cause.
+pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
+    let (delimiter, header_line, places) = header(file)?;
+    let (mut reader, mut record, mut count) = (reader(file, delimiter), StringRecord::new(), 0);
+    let (mut row, mut counted) = (1, 0);
+    while reader.read_record(&mut record).map_err(|error| text::causes(&error))? {
+        // The reader's own count of lines is off after an empty row, and with Windows line ends.
+        let before = record.position().and_then(|at| usize::try_from(at.byte()).ok()).unwrap_or(counted);
+        let start = file.len() - file.get(before..).unwrap_or_default().trim_start_matches(['\r', '\n']).len();
+        row += line_ends(file.get(counted..start).unwrap_or_default());
+        counted = start;
+        if start <= header_line || record.iter().all(str::is_empty) {
+            continue;
+        }
+        // The reader takes the rest of the file into such a cell, and says nothing.
+        let is_last = usize::try_from(reader.position().byte()).is_ok_and(|end| end >= file.len());
+        let has_line_end = record.iter().next_back().is_some_and(|cell| cell.contains(['\r', '\n']));
+        if is_last && has_line_end && !file.trim_end().ends_with('"') {
+            return Err(format!("row {row}: a quote is not closed; close it, or remove it"));
+        }
+        count += 1;
+        if count > MOST_RUNS {
+            return Err(format!("row {row}: it has more than the limit of {MOST_RUNS} runs; split it"));
+        }
+        let cells = Row { record: &record, places: &places, has_decimal_comma: delimiter != b',' };
+        take(cells.run().map_err(|problem| format!("row {row}: {problem}"))?);
+    }
+    Ok(())
+}
+
+fn line_ends(text: &str) -> usize {
+    text.matches(['\r', '\n']).count() - text.matches("\r\n").count()
+}
+
+fn reader(file: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::All)
+        .from_reader(file.as_bytes())
+}
+
+/// Where each of [`COLUMNS`] is, and how many the file has.
+struct Places {
+    columns: [Option<usize>; COLUMNS.len()],
+    width: usize,
+}
+
+/// The delimiter, the byte at which the header starts, and what it says.
+fn header(file: &str) -> Result<(u8, usize, Places), String> {
+    // Excel may say what the delimiter is on a line of its own.
+    let is_filler = |line: &&str| {
+        line.trim_matches([' ', ',', ';', '\t', '"', '\r', '\n']).is_empty()
+            || line.trim_start_matches('"').starts_with("sep=")
+    };
+    let start: usize = file.split_inclusive(['\r', '\n']).take_while(is_filler).map(str::len).sum();
+    let names = |delimiter: u8| -> Vec<String> {
+        let first = reader(&file[start..], delimiter).into_records().next().and_then(Result::ok).unwrap_or_default();
+        first.iter().map(|name| name.trim_matches('"').to_lowercase()).collect()
+    };
+    let known = |names: &[String]| names.iter().filter(|name| COLUMNS.contains(&name.as_str())).count();
+    let candidates = DELIMITERS.into_iter().rev().map(|delimiter| (delimiter, names(delimiter)));
+    let (delimiter, names) = candidates.max_by_key(|(_, names)| known(names)).unwrap_or_default();
+    let (row, needed) = (1 + line_ends(&file[..start]), text::list(&COLUMNS[..REQUIRED]));
+    let columns = COLUMNS.map(|column| names.iter().position(|name| name == column));
+    if known(&names) == 0 {
+        return Err(format!("row {row}: it does not name the columns; start the file with a row that has {needed}"));
+    }
+    for (index, column) in COLUMNS.into_iter().enumerate() {
+        if names.iter().filter(|name| *name == column).count() > 1 {
+            return Err(format!("row {row}: there are two columns named {column}; remove one"));
+        }
+        if index < REQUIRED && columns[index].is_none() {
+            let unknown = names.iter().map(String::as_str).filter(|name| !COLUMNS.contains(name));
+            let fix = match text::nearest(column, unknown) {
+                Some(near) => format!("if {} is meant, rename it", text::quoted(near)),
+                None => format!("a file needs {needed}"),
+            };
+            return Err(format!("row {row}: there is no column {column}; {fix}"));
+        }
+    }
+    Ok((delimiter, start, Places { columns, width: names.len() }))
+}
+
+struct Row<'a> {
+    record: &'a StringRecord,
+    places: &'a Places,
+    has_decimal_comma: bool,
+}
+
+impl Row<'_> {
+    fn run(&self) -> Result<Run, String> {
+        let (cells, width) = (self.record.len(), self.places.width);
+        let lacks_required = self.places.columns[..REQUIRED].iter().any(|place| *place >= Some(cells));
+        if lacks_required || self.record.iter().skip(width).any(|cell| !cell.is_empty()) {
+            return Err(format!(
+                "it has {}, and the header has {width}; check its delimiters and quotes",
+                text::count(cells, "cell")
+            ));
+        }
+        let required = |column: &str| format!("{column} is empty; fill it in, or remove the row");
+        let whole = |text: &str| text.parse().ok();
+        let run = Run {
+            submitted: self.time("submitted")?.ok_or_else(|| required("submitted"))?,
+            started: self.time("started")?.ok_or_else(|| required("started"))?,
+            ended: self.time("ended")?,
+            queue: Some(self.text("queue")).filter(|name| !name.is_empty()).ok_or_else(|| required("queue"))?,
+            gpu: self.amount("gpu")?.ok_or("gpu is empty; write 0 for none")?.as_f64(),
+            namespace: self.text("namespace"),
+            kind: self.text("kind"),
+            name: self.text("name"),
+            user: self.text("user"),
+            priority: self.parsed("priority", whole, "a whole number")?.unwrap_or_default(),
+            flavor: self.text("flavor"),
+            cpu: self.amount("cpu")?.unwrap_or_default().as_f64(),
+            memory: self.amount("memory")?.unwrap_or_default().floor(),
+            pods: self.amount("pods")?.map_or(1, Quantity::floor),
+            outcome: serde_json::from_value(self.cell("outcome").into()).unwrap_or_default(),
+            ..Run::default()
+        };
+        if run.ended.is_some_and(|ended| ended < run.started) {
+            let [ended, started] = ["ended", "started"].map(|column| text::quoted(self.cell(column)));
+            return Err(format!("ended is {ended}, before started, which is {started}; correct one of the two"));
+        }
+        Ok(run)
+    }
+
+    fn cell(&self, column: &str) -> &str {
+        let place = COLUMNS.iter().position(|own| *own == column).and_then(|index| self.places.columns[index]);
+        let cell = place.and_then(|place| self.record.get(place)).unwrap_or_default();
+        // The reader takes quotes off only if no space stands before them.
+        cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(cell)
+    }
+
+    fn text(&self, column: &str) -> String {
+        let cell = self.cell(column);
+        cell.strip_prefix('\'').filter(|words| is_formula(words)).unwrap_or(cell).to_owned()
+    }
+
+    fn parsed<T>(&self, column: &str, parse: impl Fn(&str) -> Option<T>, form: &str) -> Result<Option<T>, String> {
+        match self.cell(column) {
+            "" => Ok(None),
+            cell => parse(cell).map(Some).ok_or_else(|| format!("{column} is {}; write {form}", text::quoted(cell))),
+        }
+    }
+
+    fn time(&self, column: &str) -> Result<Option<i64>, String> {
+        let parse = |cell: &str| calendar::parse_moment(cell.trim_end_matches(" UTC"), &TimeZone::UTC);
+        let is_year_last = self.cell(column).find(['/', '.', '-']).is_some_and(|place| (1..=2).contains(&place));
+        let form = if is_year_last {
+            "the year first, as in 2027-03-01 09:00:00, since the order of its day and month is ambiguous"
+        } else {
+            "a time such as 2027-03-01T09:00:00Z"
+        };
+        self.parsed(column, parse, form)
+    }
+
+    fn amount(&self, column: &str) -> Result<Option<Quantity>, String> {
+        let parse = |cell: &str| {
+            let cell = if self.has_decimal_comma { cell.replacen(',', ".", 1).into() } else { Cow::from(cell) };
+            cell.parse().ok()
+        };
+        self.parsed(column, parse, "a number that is not negative, such as 2, 0.5 or 16Gi")
+    }
+}
