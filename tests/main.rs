@@ -3,6 +3,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
 
 mod access;
+mod accounting;
 mod admission;
 mod adoption;
 mod agreement;
@@ -26,12 +27,14 @@ mod files;
 mod fit;
 mod flavors;
 mod gitops;
+mod history_files;
 mod holds;
 mod import;
 mod install;
 mod interface;
 mod kinds;
 mod leadership;
+mod limits;
 mod list;
 mod models;
 mod monitoring;
@@ -40,6 +43,7 @@ mod outage;
 mod preview;
 mod pull_requests;
 mod recipes;
+mod record;
 mod refusals;
 mod releases;
 mod removal;

@@ -1,11 +1,6 @@
 //! What release 0.1.0 stored, as `tests/released/stored.json` has it, means the same to this one.
 
 use std::collections::BTreeSet;
-use std::io::Write;
-
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
-use k8s_openapi::ByteString;
 
 use crate::support::*;
 
@@ -26,16 +21,9 @@ fn add_model(cluster: &Cluster) {
     eventually("the model has its queue", || cluster.has(LOCAL_QUEUE, "default/research"));
 }
 
-fn gzipped(state: &Value) -> ByteString {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(state.to_string().as_bytes()).unwrap();
-    ByteString(encoder.finish().unwrap())
-}
-
 fn state(cluster: &Cluster) -> Value {
     let file = cluster.get(CONFIG_MAP, STATE)["binaryData"][STATE_FILE].take();
-    let ByteString(bytes) = serde_json::from_value(file).unwrap();
-    serde_json::from_reader(GzDecoder::new(bytes.as_slice())).unwrap()
+    gunzipped(&file)
 }
 
 fn installation(cluster: &Cluster) -> Value {
@@ -118,4 +106,33 @@ fn an_upgrade_takes_up_what_the_release_stored_and_rewrites_nothing() {
         let is_declared = |scrape: &String| scrape.contains(&format!("# TYPE {name} "));
         eventually(&format!("a scrape has {name}"), || cluster.scrapes().iter().any(is_declared));
     }
+}
+
+#[test]
+fn the_record_of_format_1_is_reported_with_no_operator() {
+    let (cluster, pinned) =
+        (Cluster::start(), serde_json::from_str::<Value>(&read("tests/released/record.json")).unwrap());
+    cluster.create(&object(NAMESPACE, NAME, &json!({})));
+    for (name, stored) in pinned.as_object().unwrap() {
+        let files: Value =
+            stored["binaryData"].as_object().unwrap().iter().map(|(key, file)| (key, gzipped(file))).collect();
+        let metadata =
+            json!({"labels": {"platform.astropulse.io/record": "true"}, "annotations": stored["annotations"]});
+        cluster.create(&object(
+            CONFIG_MAP,
+            &format!("{NAME}/{name}"),
+            &json!({"metadata": metadata, "binaryData": files}),
+        ));
+    }
+    let usage = cluster.report("usage --since 2026-12-01 --until 2026-12-03 --by day,user");
+    let row = |day: &str, hours: f64, runs: u32| json!({"day": day, "user": "ada", "gpuHours": hours, "cpuHours": hours * 4.0, "runs": runs, "cost": hours * 1.5});
+    assert_eq!(usage["rows"], json!([row("2026-12-01", 2.0, 1), row("2026-12-02", 6.0, 2)]));
+    assert_eq!(usage["gaps"].each("since"), ["2026-12-01T00:10:00Z", "2026-12-02T04:00:00Z"]);
+    assert_eq!(
+        cluster.run("wq", "history --month 2026-12 -o csv", "").ok().lines().take(2).collect::<Vec<_>>(),
+        [
+            "submitted,started,ended,queue,gpu,namespace,kind,name,user,priority,flavor,cpu,memory,pods,outcome",
+            "2026-12-01T00:59:00Z,2026-12-01T01:00:00Z,2026-12-01T02:00:00Z,a,2,ml,Job,train,ada,5,h100,8,1073741824,2,Succeeded"
+        ]
+    );
 }

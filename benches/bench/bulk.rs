@@ -100,7 +100,7 @@ fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure) {
         measure(&format!("One {name} deleted, until it is back"), &|_| {
             let (old, start) = (cluster.get(kind, path)["metadata"].clone(), Instant::now());
             cluster.delete(kind, path);
-            seen(watch, Value::is_null);
+            seen(watch, |change| change["deleted"].is_string());
             (
                 start,
                 seen(watch, |queue| queue["metadata"]["name"] == old["name"] && queue["metadata"]["uid"] != old["uid"]),

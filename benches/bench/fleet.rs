@@ -34,7 +34,7 @@ pub fn deployed() -> Cluster {
     cluster
 }
 
-/// When the next change that passes the test was seen. A deleted object is null.
+/// When the next change that passes the test was seen.
 pub fn seen(watch: &Watch, mut passes: impl FnMut(&Value) -> bool) -> Instant {
     let mut changes = std::iter::repeat_with(|| watch.recv_timeout(Duration::from_mins(5)).unwrap());
     changes.find(|(_, object)| passes(object)).unwrap().0

@@ -2,6 +2,7 @@
 
 mod cases;
 mod entry;
+pub mod limits;
 mod obstacle;
 mod start;
 mod turn;

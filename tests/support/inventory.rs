@@ -16,6 +16,10 @@ pub fn describe(object: &Value) -> String {
     )
 }
 
+fn is_of_record(entry: &Value) -> bool {
+    entry["objectRef"]["name"].text().starts_with("workload-queueing-record")
+}
+
 impl Cluster {
     fn everything(&self, flags: &str) -> Vec<Value> {
         let kinds = self.kubectl("api-resources --verbs=list -o name").ok();
@@ -29,8 +33,16 @@ impl Cluster {
         self.everything("").iter().map(describe).filter(|object| !object.starts_with("Lease kube-system/")).collect()
     }
 
-    /// The audit log's entries for the operator's write requests, but for those to its lease.
+    /// The audit log's entries for the operator's write requests, but for those to its lease and its record of runs.
     pub fn operator_audit(&self) -> Vec<Value> {
+        self.audit_with_record().into_iter().filter(|entry| !is_of_record(entry)).collect()
+    }
+
+    pub fn record_writes(&self) -> usize {
+        self.audit_with_record().iter().filter(|entry| is_of_record(entry)).count()
+    }
+
+    fn audit_with_record(&self) -> Vec<Value> {
         let user = format!("system:serviceaccount:{}:{NAME}", self.namespace);
         let log = self.audit_log().unwrap();
         let entries =

@@ -10,6 +10,7 @@ mod inventory;
 mod kinds;
 mod objects;
 mod output;
+mod record;
 mod rights;
 mod work;
 
@@ -26,6 +27,7 @@ pub use output::*;
 pub use proptest::prelude::{Strategy, prop, prop_oneof};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+pub use record::*;
 pub use rights::*;
 pub use sandbox::{Neighbour, Program, Signal, Tools, node};
 pub use serde_json::{Value, json};

@@ -34,6 +34,8 @@ pub const STATE: &str = "workload-queueing/workload-queueing-state";
 pub const GPU: &str = "nvidia.com/gpu";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 pub const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
+pub const TIME_LIMIT: &str = "kueue.x-k8s.io/max-exec-time-seconds";
+pub const RECORD: &str = "workload-queueing/workload-queueing-record";
 pub const HOLD: &str = "platform.astropulse.io/hold";
 
 pub fn merged(mut value: Value, patch: &Value) -> Value {
@@ -79,6 +81,12 @@ pub fn queues(cluster_queues: &Value) -> Value {
 /// The spec with one queue, `a`, of this many GPUs, and these further settings.
 pub fn one_queue(gpus: u32, settings: &Value) -> Value {
     merged(queues(&json!([{"name": "a", "quota": {"gpu": gpus}}])), &queueing(settings))
+}
+
+/// The spec with one queue, `a`, of 8 GPUs and with these further fields, and the priority classes `low` and `high`.
+pub fn limited(fields: &Value) -> Value {
+    let classes = json!({"priorityClasses": [{"name": "low", "value": 1}, {"name": "high", "value": 100}]});
+    merged(queues(&json!([merged(json!({"name": "a", "quota": {"gpu": 8}}), fields)])), &queueing(&classes))
 }
 
 /// A CRD that stores whatever it is given, in the place of another project's.

@@ -45,6 +45,14 @@ pub fn with_annotation(work: Value, key: &str, value: &str) -> Value {
     merged(work, &json!({"metadata": {"annotations": {key: value}}}))
 }
 
+/// A Job whose pods succeed after so many seconds.
+pub fn lasting(job: Value, seconds: u32) -> Value {
+    merged(
+        job,
+        &json!({"spec": {"template": {"metadata": {"annotations": {sandbox::RUN_SECONDS: seconds.to_string()}}}}}),
+    )
+}
+
 pub fn parallel(job: Value, pods: u32) -> Value {
     merged(job, &json!({"spec": {"parallelism": pods, "completions": pods}}))
 }

@@ -1,5 +1,6 @@
 //! The older releases that the image carries.
 
+use crate::causes::limits::every_limit_holds_work_and_lets_it_go;
 use crate::claims::{claiming, publish_devices, template};
 use crate::releases::rest_a_stateful_set_and_uninstall;
 use crate::support::*;
@@ -9,6 +10,16 @@ fn each_admits_work_and_is_uninstalled() {
     for version in ["v0.17.0", "v0.17.8"] {
         rest_a_stateful_set_and_uninstall(version);
     }
+}
+
+#[test]
+fn every_limit_works_on_the_oldest() {
+    every_limit_holds_work_and_lets_it_go(&Cluster::installed(""), &json!({"version": "v0.17.0"}));
+}
+
+#[test]
+fn every_limit_works_on_the_other() {
+    every_limit_holds_work_and_lets_it_go(&Cluster::installed(""), &json!({"version": "v0.17.8"}));
 }
 
 #[test]

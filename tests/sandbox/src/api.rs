@@ -109,7 +109,7 @@ impl Sandbox {
         )
     }
 
-    /// Returns once what exists has been listed, and then yields each change.
+    /// Returns once what exists has been listed, and then yields each change. A deletion is `{"deleted": uid}`.
     pub fn watch(&self, kind: &str) -> Watch {
         let (sender, changes) = std::sync::mpsc::channel();
         let mut events =
@@ -120,7 +120,7 @@ impl Sandbox {
             while let Some(event) = events.next().await {
                 let object = match event {
                     Ok(Event::Apply(object) | Event::InitApply(object)) => json!(object),
-                    Ok(Event::Delete(_)) => Value::Null,
+                    Ok(Event::Delete(object)) => json!({"deleted": object.metadata.uid}),
                     _ => continue,
                 };
                 if sender.send((Instant::now(), object)).is_err() {

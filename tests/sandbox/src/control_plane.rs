@@ -20,7 +20,7 @@ pub const EGRESS_SOCKET: &str = "egress.sock";
 pub const AUDIT_LOG: &str = "audit.log";
 const START_DEADLINE: Duration = Duration::from_mins(3);
 /// Node lifecycle and endpoints are left out: nodes never fail here, and endpoints refuse loopback.
-const CONTROLLERS: &str = "clusterrole-aggregation,cronjob,deployment,disruption,garbagecollector,job,namespace,podgc,replicaset,resource-claim-controller,serviceaccount,statefulset";
+const CONTROLLERS: &str = "clusterrole-aggregation,cronjob,deployment,disruption,garbagecollector,job,namespace,podgc,replicaset,resource-claim-controller,serviceaccount,statefulset,ttl-after-finished";
 
 /// How to reach the API server.
 #[derive(Clone)]

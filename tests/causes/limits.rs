@@ -1,0 +1,123 @@
+//! Each limit: its effect, its cause in `wq why` and `wq status`, and that turning it on stops nothing.
+
+use crate::support::*;
+
+impl Cluster {
+    /// For a Job that waits at the gate, as the admin and the tenant are told.
+    #[track_caller]
+    pub fn await_kept_out(&self, name: &str, outlook: &str, reason: &str) -> String {
+        let message = self.await_told(&format!("job/{name}"), outlook, reason);
+        eventually("it is out of the line", || self.workload(name)["spec"]["active"] == false);
+        assert!(self.workload(name)["status"]["admission"].is_null());
+        assert_eq!(self.job(name)["metadata"]["generation"], 1, "it was never started");
+        for user in [String::new(), self.tenant()] {
+            assert_has(
+                &self.run("wq", &format!("status -n ml {user}"), "").ok().replace('\n', " "),
+                &format!("as {reason}"),
+            );
+        }
+        message
+    }
+
+    fn clear(&self) {
+        self.kubectl("delete jobs --all -n ml --cascade=foreground --timeout=2m").ok();
+        eventually("no work is left", || self.list(WORKLOAD).is_empty());
+    }
+}
+
+/// `base` has what the cluster's Kueue needs, such as its version.
+pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
+    let deploy = |fields: Value| drop(cluster.deploy(&merged(limited(&fields), base)));
+    let (tenant, other) = (cluster.tenant(), cluster.member("other", "edit", "ml"));
+    deploy(json!({}));
+    cluster.create_as(&tenant, &gpu_job("first", "a", 2));
+    cluster.await_running("first");
+
+    deploy(json!({"quota": {"jobs": 1}}));
+    cluster.create_as(&tenant, &gpu_job("capped", "a", 1));
+    assert_has(&cluster.await_kept_out("capped", "Waiting", "JobCapReached"), "at most 1 workload at once");
+
+    deploy(json!({"perUser": {"gpu": 2}}));
+    assert_has(
+        &cluster.await_kept_out("capped", "Waiting", "UserCapReached"),
+        "Its submitter has 2 running or in line",
+    );
+    cluster.create_as(&other, &gpu_job("huge", "a", 3));
+    cluster.create_as(&other, &gpu_job("others", "a", 1));
+    cluster.await_running("others");
+    assert_has(&cluster.await_kept_out("huge", "Stuck", "UserCapReached"), "gives one user at most 2");
+    cluster.delete(JOB, "ml/huge");
+    deploy(json!({"perUser": {"jobs": 1}}));
+    eventually("the other cap holds it", || {
+        cluster.await_kept_out("capped", "Waiting", "UserCapReached").contains("perUser.jobs")
+    });
+
+    deploy(json!({"budget": {"gpuHours": 0.001, "per": "Month"}}));
+    assert_has(&cluster.await_kept_out("capped", "Waiting", "BudgetSpent"), "of its 0.001 GPU-hours for this month");
+    cluster.submit_running("no-gpu", "a", &json!({"cpu": 1}));
+    deploy(json!({"budget": {"gpuHours": 0.001, "whenSpent": "Warn"}}));
+    cluster.await_started("job/capped");
+
+    deploy(json!({"quota": {"jobs": 0}}));
+    cluster.create_as(&tenant, &with_label(gpu_job("urgent", "a", 1), PRIORITY_LABEL, "high"));
+    deploy(json!({"priorityClasses": ["low"]}));
+    assert_has(&cluster.await_kept_out("urgent", "Stuck", "PriorityClassNotAllowed"), "allows only low");
+    cluster.resubmit(&with_label(gpu_job("urgent", "a", 1), PRIORITY_LABEL, "low"));
+    cluster.await_started("job/urgent");
+
+    deploy(json!({"runTime": {"max": "10s"}}));
+    cluster.create_as(&tenant, &gpu_job("runaway", "a", 1));
+    assert_has(&cluster.await_told("job/runaway", "NotWaiting", "TimedOut"), "time limit of 10s");
+    assert!(["first", "others", "no-gpu", "capped", "urgent"].iter().all(|name| cluster.has_run_undisturbed(name)));
+    cluster.clear();
+    a_held_flavor_admits_nothing_until_it_is_lifted(cluster, base);
+}
+
+fn a_held_flavor_admits_nothing_until_it_is_lifted(cluster: &Cluster, base: &Value) {
+    let spec = |hold: Option<&str>| {
+        let quota = json!({"flavors": [{"name": "big", "gpu": 6}, {"name": "small", "gpu": 1}]});
+        let flavors = queueing(&json!({"flavors": [{"name": "big", "hold": hold}, {"name": "small"}]}));
+        merged(merged(queues(&json!([{"name": "a", "quota": quota}])), &flavors), base)
+    };
+    cluster.deploy(&spec(None));
+    cluster.submit_running("before", "a", &json!({GPU: 1}));
+    let held = spec(Some("driver upgrade until Friday"));
+    assert_has(&cluster.plan(&held)["changes"].to_string(), "driver upgrade");
+    cluster.deploy(&held);
+    cluster.submit_running("elsewhere", "a", &json!({GPU: 1}));
+    cluster.submit("either", "a", &json!({GPU: 1}));
+    cluster.submit("needs-it", "a", &json!({GPU: 2}));
+    cluster.create(&with_pods(gpu_job("tolerant", "a", 1), &json!({"tolerations": [{"operator": "Exists"}]})));
+    assert_has(&cluster.await_told("job/either", "Waiting", "QuotaInUse"), "in flavor small");
+    assert_has(
+        &cluster.await_told("job/needs-it", "Waiting", "FlavorHeld"),
+        "Flavor big is on hold: driver upgrade until Friday.",
+    );
+    assert_has(&cluster.await_told("job/tolerant", "Waiting", "FlavorHeld"), "tolerate every taint");
+    assert_has(
+        &cluster.run("wq", &format!("status -n ml {}", cluster.tenant()), "").ok(),
+        "FlavorHeld: big admits nothing",
+    );
+    cluster.await_waiting("needs-it");
+    let waiting = ["either", "needs-it", "tolerant"];
+    assert!(waiting.iter().all(|name| cluster.workload(name)["status"]["admission"].is_null()));
+
+    // Its admission would have Kueue look at the others again.
+    cluster.delete(JOB, "ml/tolerant");
+    cluster.deploy(&spec(None));
+    cluster.await_started("job/needs-it");
+    cluster.await_started("job/either");
+    assert!(cluster.has_run_undisturbed("before"));
+}
+
+#[test]
+fn every_limit_works_on_the_operators_own_kueue() {
+    every_limit_holds_work_and_lets_it_go(&Cluster::installed(""), &json!({}));
+}
+
+#[test]
+fn every_limit_works_on_someone_elses_kueue() {
+    let cluster = Cluster::installed("--set kueue.mode=existing");
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    every_limit_holds_work_and_lets_it_go(&cluster, &json!({}));
+}

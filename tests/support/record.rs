@@ -1,0 +1,62 @@
+//! The record of runs: as `wq` reports it, and as it is stored.
+
+use std::io::{Read, Write};
+
+use k8s_openapi::ByteString;
+
+use super::*;
+
+/// Early enough for any test, even across a month's end.
+pub const LATELY: &str = "--since 3d";
+
+pub fn second(time: &Value) -> i64 {
+    time.text().parse::<jiff::Timestamp>().unwrap().as_second()
+}
+
+/// As a ConfigMap's `binaryData` takes it.
+pub fn gzipped(value: &Value) -> Value {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(value.to_string().as_bytes()).unwrap();
+    json!(ByteString(encoder.finish().unwrap()))
+}
+
+pub fn gunzipped(data: &Value) -> Value {
+    let (ByteString(bytes), mut text) = (serde_json::from_value(data.clone()).unwrap(), String::new());
+    flate2::read::GzDecoder::new(&bytes[..]).read_to_string(&mut text).unwrap();
+    serde_json::from_str(&text).unwrap()
+}
+
+impl Cluster {
+    /// Null while there is no report to give.
+    pub fn report(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.run("wq", &format!("{arguments} -o json"), "").stdout).unwrap_or_default()
+    }
+
+    /// The first recorded run of this work that has this outcome.
+    #[track_caller]
+    pub fn await_run(&self, name: &str, outcome: &str) -> Value {
+        let mut found = None;
+        eventually(&format!("{name} is recorded as {outcome}"), || {
+            let history = self.report(&format!("history {LATELY}"));
+            found =
+                history["runs"].items().iter().find(|run| run["name"] == name && run["outcome"] == outcome).cloned();
+            found.is_some()
+        });
+        found.unwrap()
+    }
+
+    /// With its format and its `state`.
+    pub fn ledger(&self) -> Value {
+        eventually("there is a record", || self.has(CONFIG_MAP, RECORD));
+        gunzipped(&self.get(CONFIG_MAP, RECORD)["binaryData"]["record.json.gz"])
+    }
+
+    /// Puts runs that have ended into the ledger, as a restored backup would, and waits until they are filed.
+    pub fn backfill(&self, runs: &[Value]) {
+        let mut ledger = self.ledger();
+        let first = ledger["state"]["first"].clone();
+        ledger["state"]["journal"].as_array_mut().unwrap().extend_from_slice(runs);
+        self.patch(CONFIG_MAP, RECORD, &json!({"binaryData": {"record.json.gz": gzipped(&ledger)}}));
+        eventually("they are filed", || self.ledger()["state"]["first"] != first);
+    }
+}
