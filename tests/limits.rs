@@ -75,15 +75,23 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     assert_has(&cluster.await_told("job/plain", "NotWaiting", "Admitted"), "at its time limit of 1h0m");
     assert_has(&cluster.run("wq", "status clusterqueue/a", "").ok(), "1h0m unless stated, at most 1d0h");
 
+    let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "none", "uid": "0", "controller": true});
+    let posing = merged(
+        with_label(gpu_job("posing", "a", 1), TIME_LIMIT, "86401"),
+        &json!({"metadata": {"ownerReferences": [owner]}}),
+    );
+    assert_has(&denial(&cluster, "create", &posing), "RunTimeAboveMax");
     let greedy = with_label(gpu_job("greedy", "a", 1), TIME_LIMIT, "86401");
     assert_has(&denial(&cluster, "create", &greedy), "Set it to 86400 or less");
     let nightly = json!({"spec": {"schedule": "0 0 * * *", "jobTemplate": {"metadata": {"labels": greedy["metadata"]["labels"]}, "spec": greedy["spec"]}}});
     assert_has(&denial(&cluster, "create", &object("batch/v1/CronJob", "ml/nightly", &nightly)), "RunTimeAboveMax");
     cluster.create(&object("scheduling.k8s.io/v1/PriorityClass", "vip", &json!({"value": 1000})));
+    let on_pods = json!({"spec": {"template": {"metadata": {"labels": {PRIORITY_LABEL: "high"}}}}});
     let as_vip = |work| with_pods(work, &json!({"priorityClassName": "vip"}));
     for (command, work) in [
         ("create", with_label(gpu_job("pushy", "a", 1), PRIORITY_LABEL, "high")),
         ("create", as_vip(gpu_job("pushy", "a", 1))),
+        ("apply", merged(replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 1})), &on_pods)),
         ("apply", as_vip(replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 1})))),
     ] {
         assert_has(&denial(&cluster, command, &work), "PriorityClassNotAllowed");
@@ -251,4 +259,81 @@ fn what_starts_while_the_operator_is_down_runs_on_and_what_waits_comes_under_the
     cluster.follow("docs/uninstall.md", "Held work");
     cluster.await_running("budget-waits");
     assert!(["unlimited", "greedy", "labelled"].iter().all(|name| cluster.workload(name)["spec"]["active"] == false));
+}
+
+#[test]
+fn work_gets_past_no_limit_by_changing_its_size() {
+    let cluster = Cluster::deployed(&limited(&json!({"perUser": {"gpu": 4}, "runTime": {"max": "40s"}})));
+    let tenant = cluster.tenant();
+    let resize = |name: &str, pods: u32| {
+        cluster.kubectl(&format!(r#"patch job {name} -n ml {tenant} -p {{"spec":{{"parallelism":{pods}}}}}"#))
+    };
+    let elastic = parse_yaml(&read("examples/workloads/elastic-job.yaml")).remove(0);
+    cluster.create_as(&tenant, &with_label(elastic, QUEUE_LABEL, "a"));
+    cluster.await_running("elastic");
+    assert_has(&resize("elastic", 5).stderr, "UserCapReached: At that size it needs 5 GPUs");
+    let started = second(&cluster.job("elastic")["status"]["startTime"]);
+
+    cluster.create_as(&cluster.member("other", "edit", "ml"), &gpu_job("blocker", "a", 4));
+    cluster.create_as(&cluster.member("third", "edit", "ml"), &gpu_job("filler", "a", 3));
+    cluster.await_running("filler");
+    cluster.create_as(&tenant, &merged(gpu_job("waits", "a", 1), &json!({"spec": {"completions": 9}})));
+    cluster.await_why("job/waits", "Waiting", "QuotaInUse");
+    resize("waits", 4).ok();
+    cluster.await_told("job/waits", "Waiting", "UserCapReached");
+    cluster.kubectl("delete job waits blocker filler -n ml").ok();
+
+    eventually("it has run for a while", || Timestamp::now().as_second() > started + 15);
+    resize("elastic", 2).ok();
+    cluster.await_why("job/elastic", "NotWaiting", "TimedOut");
+    let ended = second(&cluster.await_run("elastic", "TimedOut")["ended"]);
+    assert!(ended < started + 15 + 40, "growing has restarted its clock");
+}
+
+#[test]
+fn a_pod_that_joins_its_group_after_a_time_limit_is_set_stops_none_of_the_others() {
+    let spec = |fields: Value| merged(limited(&fields), &queueing(&json!({"integrations": ["batch/job", "pod"]})));
+    let member = |name: &str| {
+        let plain =
+            with_label(pod(&format!("ml/{name}"), "a", &json!({GPU: 1})), "kueue.x-k8s.io/pod-group-name", "group");
+        with_annotation(plain, "kueue.x-k8s.io/pod-group-total-count", "2")
+    };
+    let cluster = Cluster::deployed(&spec(json!({})));
+    for name in ["m", "n"] {
+        cluster.create_as(&cluster.tenant(), &member(name));
+    }
+    cluster.await_started("pod/m");
+    cluster.deploy(&spec(json!({"runTime": {"max": "1h"}})));
+    cluster.as_tenant("delete pod n --wait=false");
+    cluster.create_as(&cluster.tenant(), &member("a"));
+    assert!(cluster.get(POD, "ml/a")["metadata"]["labels"][TIME_LIMIT].is_null());
+    throughout(4, "the other runs on", || cluster.get(POD, "ml/m")["status"]["phase"] == "Running");
+}
+
+#[test]
+fn the_page_on_gpu_time_can_be_followed_and_a_flavor_with_a_topology_can_be_held() {
+    let cluster = Cluster::installed("");
+    let shown = cluster.follow("docs/gpu-time.md", "Trying it").stdout;
+    assert_has(&shown, "of its 2000 GPU-hours for this month");
+    cluster.create_as(&cluster.tenant(), &lasting(gpu_job("train", "training", 2), 2));
+    cluster.await_run("train", "Succeeded");
+    assert_has(&cluster.follow("docs/gpu-time.md", "Who has used how much").stdout, "system:serviceaccount:ml:tenant");
+    cluster.follow("docs/record.md", "The record of runs");
+
+    cluster.kubectl("label node gpu-1 --overwrite pool=h100 kubernetes.io/hostname=gpu-1").ok();
+    let spec = |hold: Option<&str>| {
+        let flavor = json!({"name": "h100", "nodeLabels": {"pool": "h100"}, "topology": ["kubernetes.io/hostname"], "hold": hold});
+        merged(
+            queues(&json!([{"name": "a", "quota": {"flavors": [{"name": "h100", "gpu": 8}]}}])),
+            &queueing(&json!({"flavors": [flavor]})),
+        )
+    };
+    cluster.deploy(&spec(None));
+    cluster.submit_running("before", "a", &json!({GPU: 1}));
+    assert_eq!(cluster.deploy(&spec(Some("repairs")))["warnings"], Value::Null);
+    cluster.submit_waiting("after", "a", &json!({GPU: 1}));
+    cluster.await_told("job/after", "Waiting", "FlavorHeld");
+    cluster.deploy(&spec(None));
+    cluster.await_started("job/after");
+    assert!(cluster.has_run_undisturbed("before"));
 }

@@ -11,7 +11,9 @@ fn promtool(arguments: &[&str], input: &str) -> Output {
 #[test]
 fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
     let cluster = Cluster::installed("--set replicas=2");
-    cluster.deploy(&queues(&json!([{"name": "a", "quota": {"gpu": 6}}, {"name": "b", "quota": {"gpu": 6}}])));
+    cluster.deploy(&queues(
+        &json!([{"name": "a", "quota": {"gpu": 6}, "budget": {"gpuHours": 0.001}}, {"name": "b", "quota": {"gpu": 6}}]),
+    ));
     cluster.submit_running("running", "a", &json!({GPU: 1}));
     cluster.submit("stuck", "nowhere", &json!({GPU: 1}));
     let rendered = parse_yaml(&cluster.helm(&format!("template {CHART} --kube-version=1.30.0 --set monitoring.rules=true,monitoring.dashboard=true,monitoring.serviceMonitor=true")).ok());
@@ -60,7 +62,8 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
     let query = |expression: &str| promtool(&["query", "instant", &format!("http://{server}"), expression], "");
 
     let panels = dashboard["panels"].items().iter().flat_map(|panel| panel["targets"].each("expr"));
-    let panels: Vec<_> = panels.map(|expression| expression.replace("$queue", ".*")).collect();
+    let panels: Vec<_> =
+        panels.map(|expression| expression.replace("$queue", ".*").replace("$__range", "1h")).collect();
     let alerts = rules["groups"][0]["rules"].each("expr");
     let words = panels
         .iter()
@@ -68,10 +71,12 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
         .chain(alerts.clone())
         .flat_map(|expression| expression.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let series: BTreeSet<_> = words.filter(|word| word.starts_with("wq_") || word.starts_with("kueue_")).collect();
-    assert!(series.len() >= 13, "{series:?}");
+    assert!(series.len() >= 17, "{series:?}");
     for expression in series.into_iter().chain(panels.iter().map(String::as_str)) {
         eventually(&format!("{expression} has data"), || query(expression).stdout.contains("=>"));
     }
+    let low = rules["groups"][0]["rules"].items().iter().find(|rule| rule["alert"] == "WorkloadQueueingBudgetIsLow");
+    eventually("the budget's alert fires", || query(low.unwrap()["expr"].text()).ok().contains("=>"));
     let firing: Vec<_> = rules["groups"][0]["rules"]
         .items()
         .iter()
@@ -83,9 +88,9 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
         "{firing:?}"
     );
     assert!(
-        !firing
+        !firing.iter().any(|alert| ["Leader", "Unavailable", "Stalled", "Starved", "Behind"]
             .iter()
-            .any(|alert| ["Leader", "Unavailable", "Stalled", "Starved"].iter().any(|end| alert.ends_with(end))),
+            .any(|end| alert.ends_with(end))),
         "{firing:?}"
     );
 

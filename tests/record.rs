@@ -35,7 +35,7 @@ fn a_job_of_two_seconds_is_counted_and_the_record_outlives_the_addon_and_the_ope
     let brief = merged(lasting(gpu_job("brief", "a", 3), 2), &json!({"spec": {"ttlSecondsAfterFinished": 0}}));
     cluster.create_as(&cluster.tenant(), &brief);
     cluster.await_gone(JOB, "ml/brief");
-    let run = cluster.await_run("brief", "Succeeded");
+    let run = cluster.await_run("brief", "Succeeded or Deleted");
     let expected = json!({"queue": "a", "cohort": "c", "gpu": 3.0, "kind": "Job", "user": "system:serviceaccount:ml:tenant", "flavor": "wq-gpu", "pods": 1});
     assert_eq!(merged(run.clone(), &expected), run);
     let seconds = second(&run["ended"]) - second(&run["started"]);
@@ -143,10 +143,18 @@ fn a_damaged_day_is_reported_and_hides_no_other_and_old_runs_make_way() {
     let rounded = cluster.report(&format!("usage --since {}T10:30:00Z", days_ago(3)));
     assert_eq!((&rounded["total"]["runs"], &rounded["rounded"]), (&json!(24_002), &json!(true)));
 
+    let history = || cluster.report(&format!("history --since {0}T10:00:00Z --until {0}T10:00:01Z", days_ago(2)));
+    assert_eq!(history()["gaps"], json!([]));
+    cluster.delete(CONFIG_MAP, &format!("{RECORD}-runs-000010"));
+    assert_eq!(history()["gaps"].each("reason"), ["Damaged"]);
+
+    cluster.backfill(&vec![past_run(days_ago(0), "today"); 200]);
     cluster.patch(CONFIG_MAP, RECORD, &json!({"binaryData": {"record.json.gz": ""}}));
     cluster.submit_running("after", "a", &json!({GPU: 1}));
     cluster.await_run("after", "Running");
     assert_eq!(by_day()["rows"].items().len(), 4, "a damaged ledger hides no day");
+    cluster.deploy(&limited(&json!({"budget": {"gpuHours": 400, "per": "Day"}})));
+    eventually("nor does it refund a budget", || cluster.events(NAME).contains(&"BudgetSpent".to_owned()));
 }
 
 #[test]
@@ -189,4 +197,18 @@ fn a_copy_that_takes_over_leaves_no_gap() {
     cluster.await_run("across", "Succeeded");
     let history = cluster.report(&format!("history {LATELY}"));
     assert_eq!((history["runs"].each("name"), &history["gaps"]), (vec!["across", "between"], &json!([])));
+}
+
+#[test]
+fn a_period_from_before_a_change_of_zone_is_rounded_to_days() {
+    let cluster = start("");
+    cluster.backfill(&[3, 2].map(|days| past_run(days_ago(days), "past")));
+    cluster.deploy(&merged(priced(1.0), &queueing(&json!({"timeZone": "Asia/Tokyo"}))));
+    let report = || cluster.report(&format!("usage --since {}T10:30:00Z --by day,day", days_ago(3)));
+    eventually("the record has the zone", || report()["timeZone"] == "Asia/Tokyo");
+    let report = report();
+    assert_eq!(
+        (&report["rounded"], &report["total"]["gpuHours"], &report["by"]),
+        (&json!(true), &json!(4.0), &json!(["day"]))
+    );
 }

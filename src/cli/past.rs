@@ -97,7 +97,10 @@ fn caveats(span: &Span, missing: Option<&str>) -> Vec<String> {
         caveats.push(format!("The record is whole from {}.", show(span, span.whole_since)));
     }
     if span.rounded {
-        caveats.push("The period is widened to whole days, since its single runs are no longer kept.".to_owned());
+        caveats.push(
+            "The period is widened to whole days, since its single runs are no longer kept, or timeZone has changed."
+                .to_owned(),
+        );
     }
     for (reason, words) in
         [(GapReason::Damaged, "The record is damaged"), (GapReason::NotWatched, "No operator was watching")]

@@ -32,10 +32,7 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    let (period, mut by) = (AskedPeriod::from(args.period), Vec::new());
-    for key in args.by {
-        by.extend((!by.contains(&key)).then_some(key));
-    }
+    let (period, by) = (AskedPeriod::from(args.period), args.by);
     let report = match &args.history {
         Some(path) => {
             let edges = period.edges(&TimeZone::UTC, Timestamp::now().as_second()).map_err(Error::Cluster)?;

@@ -53,4 +53,9 @@ impl RunTime {
     pub fn granted(self, stated: Option<i64>) -> i64 {
         stated.unwrap_or(self.default_seconds).min(self.max_seconds.unwrap_or(i64::MAX))
     }
+
+    /// For any work.
+    pub fn is_below(self, other: Self) -> bool {
+        [None, Some(i64::MAX)].into_iter().any(|stated| self.granted(stated) < other.granted(stated))
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use kube::api::{DynamicObject, ObjectMeta};
@@ -30,6 +31,8 @@ pub struct Submission {
     pub priority_class: Option<String>,
     /// Those of its pod templates.
     pub pod_priority_classes: Box<[String]>,
+    /// The classes in those templates' labels, which Kueue goes by where it queues pod by pod.
+    pub pod_priority_labels: Box<[String]>,
     /// In seconds, from its label.
     pub time_limit: Option<i64>,
     /// The Workload that it says was made for it beforehand.
@@ -47,6 +50,8 @@ pub struct Submission {
     pub makes_gated_pods: bool,
     /// It asks to change its size while it runs.
     pub is_elastic: bool,
+    /// When such work last started. Its Workloads do not say, since it gets a new one each time that it grows.
+    pub elastic_since: Option<i64>,
     pub is_over: bool,
     pub has_failed: bool,
     /// Of a Job, a Deployment or a set.
@@ -145,6 +150,9 @@ impl Submission {
         let is_gated = label(POD_GROUP).is_none() && pods::gates(spec).any(|gate| gate == ADMISSION_GATE);
         let pod_classes =
             templates.iter().filter_map(|pod| pod["spec"]["priorityClassName"].as_str()).filter(|own| !own.is_empty());
+        let pod_labels = templates.iter().filter_map(|pod| pod["metadata"]["labels"][PRIORITY_LABEL].as_str());
+        let is_elastic = annotation(ELASTIC) == Some("true");
+        let started = data["status"]["startTime"].text().parse().ok().filter(|_| is_elastic);
         Self {
             integration,
             namespace: object.namespace().unwrap_or_default(),
@@ -155,6 +163,7 @@ impl Submission {
             misspelt_label: label(QUEUE_LABEL).is_none().then(|| misspelt_label(object)).flatten(),
             priority_class: label(PRIORITY_LABEL),
             pod_priority_classes: pod_classes.map(text::name).collect(),
+            pod_priority_labels: pod_labels.filter(|_| integration.queues_pods()).map(text::name).collect(),
             time_limit: label(TIME_LIMIT_LABEL).and_then(|seconds| seconds.parse().ok()),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
             user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),
@@ -165,7 +174,8 @@ impl Submission {
                 || [spec, &spec["runPolicy"], &spec["rayClusterConfig"]].iter().any(|part| part["suspend"] == true),
             is_held: is_held(&object.metadata),
             makes_gated_pods: has_gated_template(spec),
-            is_elastic: annotation(ELASTIC) == Some("true"),
+            is_elastic,
+            elastic_since: started.map(Timestamp::as_second),
             is_over: object.metadata.deletion_timestamp.is_some() || ENDS.into_iter().any(|end| has_ended(data, end)),
             has_failed: has_ended(data, "Failed"),
             has_ready_pod: count("ready") > 0 || count("readyReplicas") > 0,
@@ -203,14 +213,19 @@ impl Submission {
         Subject { kind: self.integration.kind(), namespace: &self.namespace, name: &self.name }
     }
 
-    /// Its label's, and its pods' own.
+    /// All that it names, in any way.
     pub fn priority_classes(&self) -> impl Iterator<Item = &str> {
-        self.priority_class.iter().chain(&self.pod_priority_classes).map(String::as_str)
+        self.priority_class
+            .iter()
+            .chain(&self.pod_priority_labels)
+            .chain(&self.pod_priority_classes)
+            .map(String::as_str)
     }
 
-    /// Whether it, or what has made it, runs until it is deleted.
+    /// Whether it runs until it is deleted, or is a pod of something that does.
     pub fn is_long_running(&self) -> bool {
-        self.integration.is_long_running() || self.parent.as_ref().is_some_and(|(parent, _)| parent.is_long_running())
+        let is_replica = self.parent.as_ref().is_some_and(|(parent, _)| parent.is_long_running());
+        self.integration.is_long_running() || self.integration == Integration::Pod && is_replica
     }
 
     pub fn is_scaled_to_zero(&self) -> bool {

@@ -208,7 +208,7 @@ impl<'a, 'l> Queue<'a, 'l> {
         }
         self.jobs += 1;
         self.users.entry(user_of(self.lineage, workload)).or_default().add(Load::of(self.facts, workload));
-        if let Some(model) = root.filter(|work| work.integration.is_long_running()) {
+        if let Some(model) = root.filter(|work| work.is_long_running()) {
             *self.replicas.entry(model.subject()).or_default() += 1;
         }
     }
@@ -216,7 +216,7 @@ impl<'a, 'l> Queue<'a, 'l> {
     fn let_in(&mut self, workload: &'a Workload, line: &impl Line) -> Result<(), Bar> {
         let root = self.lineage.root(workload);
         // A model is judged when it is written. Barring its replicas would end it one by one.
-        if let Some((limits, work)) = self.limits.zip(root).filter(|(_, work)| !work.integration.is_long_running())
+        if let Some((limits, work)) = self.limits.zip(root).filter(|(_, work)| !work.is_long_running())
             && let Some(class) = entry::forbidden_class(self.facts, limits, work.priority_classes())
         {
             return Err(Bar::PriorityClass(class.to_owned()));
@@ -246,7 +246,8 @@ impl<'a, 'l> Queue<'a, 'l> {
         let (work, kept) = root.and_then(|work| Some((work, kept(work)?))).ok_or(None)?;
         let surge = work.model().filter(|model| model.has_old_pods).map_or(0, |model| model.max_surge);
         let has = self.replicas.get(&work.subject()).copied().unwrap_or_default();
-        if has < kept.saturating_add(surge) { Ok(()) } else { Err(Some(kept)) }
+        // The model's owner sets the surge, and may keep a rollout going for ever.
+        if has < kept.saturating_add(surge.min(kept)) { Ok(()) } else { Err(Some(kept)) }
     }
 
     fn pass_caps(&mut self, limits: &QueueLimits, workload: &'a Workload) -> Result<(), Bar> {

@@ -4,12 +4,11 @@ use crate::base::text;
 use crate::facts::Facts;
 use crate::kueue::TIME_LIMIT_LABEL;
 use crate::kueue::queue_limits::QueueLimits;
-use crate::kueue::submission::Submission;
+use crate::kueue::submission::{Form, Submission};
 
 /// The time limit to give it, in seconds, or why it is denied. What `old` had already is not held against it.
 pub fn review(facts: &Facts, queue: &str, work: &Submission, old: Option<&Submission>) -> Result<Option<i64>, String> {
-    // Its Workload exists, and was let in by the cluster that sent it.
-    let Some(limits) = facts.limits(queue).filter(|_| work.prebuilt_workload.is_none()) else { return Ok(None) };
+    let Some(limits) = facts.limits(queue) else { return Ok(None) };
     let (name, as_before) = (text::name(queue), old.filter(|old| old.queue == work.queue));
     let is_new = |class: &&str| as_before.is_none_or(|old| old.priority_classes().all(|own| own != *class));
     if let Some(class) = forbidden_class(facts, limits, work.priority_classes().filter(is_new)) {
@@ -29,6 +28,10 @@ pub fn review(facts: &Facts, queue: &str, work: &Submission, old: Option<&Submis
             ))
         }
         (Some(_), _) => Ok(None),
+        // Its Workload may exist already, and Kueue stops work whose label differs from that. The operator keeps its limit.
+        (None, _) if work.prebuilt_workload.is_some() || matches!(work.form, Form::Pod { group: Some(_), .. }) => {
+            Ok(None)
+        }
         // Kueue lets the label change only while the work is suspended.
         (None, Some(old)) if !(old.is_suspended && work.is_suspended) => Ok(old.time_limit),
         (None, _) => Ok(Some(run_time.granted(None))),

@@ -8,6 +8,7 @@ pub mod budget;
 pub mod door;
 pub mod entry;
 pub mod gate;
+pub mod growth;
 pub mod run_time;
 #[cfg(test)]
 mod tests;

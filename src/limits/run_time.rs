@@ -18,17 +18,18 @@ pub fn deadline<'a>(facts: &Facts, lineage: &Lineage<'a>, workload: &'a Workload
     let (admitted, stated) = (workload.admitted_at?, workload.limit_seconds.map(i64::from));
     let queue = &workload.reservation.as_ref()?.cluster_queue;
     let imposed = || {
-        let since = *facts.run_time_since.get(queue)?;
-        let has_run_before = admitted <= since || workload.past_seconds > 0 && workload.created <= since;
-        let is_exempt = has_run_before || workload.is_remote || lineage.root(workload)?.is_long_running();
-        // Growing admits it anew.
-        let is_old_elastic = workload.grows_from.is_some() && lineage.root(workload)?.created <= since;
-        Some(facts.limits(queue)?.run_time.filter(|_| !is_exempt && !is_old_elastic)?.granted(stated))
+        let (since, work) = (*facts.run_time_since.get(queue)?, lineage.root(workload)?);
+        // Kueue's own clock starts anew each time that a job grows.
+        let start = work.elastic_since.filter(|_| workload.grows_from.is_some()).unwrap_or(admitted).min(admitted);
+        let has_run_before = start <= since || workload.past_seconds > 0 && workload.created <= since;
+        let is_exempt = has_run_before || workload.is_remote || work.is_long_running();
+        Some((start, facts.limits(queue)?.run_time.filter(|_| !is_exempt)?.granted(stated)))
     };
-    let limit_seconds = imposed().or(stated)?;
+    let kueues = stated.map(|limit| (admitted, limit));
+    let (start, limit_seconds) = imposed().or(kueues)?;
     Some(Deadline {
-        at: admitted + limit_seconds - i64::from(workload.past_seconds),
+        at: start + limit_seconds - i64::from(workload.past_seconds),
         limit_seconds,
-        is_kept_by_kueue: stated == Some(limit_seconds),
+        is_kept_by_kueue: kueues == Some((start, limit_seconds)),
     })
 }

@@ -60,6 +60,7 @@ pub use verdict::{Desired, Plan, Review, Unchecked, Verdict};
 use self::ceiling::Ceilings;
 use self::planner::{Planner, Specs};
 use crate::facts::Facts;
+use crate::kueue::queue_limits::RunTime;
 use crate::object::Manifest;
 use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
 use crate::state::{Decisions, Histories, State};
@@ -184,22 +185,18 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     }
 }
 
-/// A limit that changes counts as new, so that a lower one stops nothing that runs.
+/// A limit that is lowered counts as new, so that it stops nothing that runs.
 fn run_time_since(planner: &Planner<'_>) -> BTreeMap<String, i64> {
-    let limits = |settings: &'_ Settings| -> BTreeMap<String, _> {
-        settings
-            .cluster_queues
-            .iter()
-            .filter_map(|own| Some((own.limits.run_time?, own)))
-            .map(|(limit, own)| (own.name.clone(), limit))
-            .collect()
+    fn limits(settings: &Settings) -> impl Iterator<Item = (&String, RunTime)> {
+        settings.cluster_queues.iter().filter_map(|own| Some((&own.name, own.limits.run_time?)))
+    }
+    let before: BTreeMap<_, _> = planner.accepted.into_iter().flat_map(limits).collect();
+    let since = |(name, limit): (&String, RunTime)| {
+        let stands = before.get(name).is_some_and(|before| !limit.is_below(*before));
+        let earlier = planner.decisions.run_time_since.get(name).filter(|_| stands);
+        (name.clone(), earlier.copied().unwrap_or(planner.now.as_second()))
     };
-    let before = planner.accepted.map(limits).unwrap_or_default();
-    let since = |(name, limit): (String, _)| {
-        let earlier = planner.decisions.run_time_since.get(&name).filter(|_| before.get(&name) == Some(&limit));
-        (name, earlier.copied().unwrap_or(planner.now.as_second()))
-    };
-    limits(planner.settings).into_iter().map(since).collect()
+    limits(planner.settings).map(since).collect()
 }
 
 fn check_size(planner: &Planner<'_>, next: &Decisions, findings: &mut Findings) {

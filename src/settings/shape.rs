@@ -141,5 +141,5 @@ fn home_of(name: &str, schema: &Value, path: &str) -> Option<String> {
     }
     let homes =
         schema["properties"].entries().filter_map(|(child, schema)| home_of(name, schema, &format!("{path}.{child}")));
-    homes.min_by_key(|home| (home.matches('.').count(), home.ends_with("Limit")))
+    homes.min_by_key(|home| (home.matches('.').count(), !home.ends_with("quota")))
 }

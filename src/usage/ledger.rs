@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::gap;
 use super::observer::{Observer, Stretch};
 use super::run::{Outcome, Run};
-use super::totals::DAYS_KEPT;
+use super::totals::{DAYS_KEPT, Totals};
 use crate::api::Integration;
 use crate::base::calendar;
 use crate::facts::meter::{Meters, PERIODS, period_at};
@@ -44,6 +44,10 @@ pub struct Ledger {
     pub days: BTreeSet<Date>,
     /// Single runs that ended before this may be gone.
     pub runs_since: i64,
+    /// The oldest part of those that is kept.
+    pub first_part: u64,
+    /// Totals from before this may be cut at the midnights of another zone.
+    pub zone_since: i64,
     /// Of the runs that have ended.
     pub meters: Meters,
 }
@@ -54,29 +58,10 @@ struct Open {
     run: Arc<Run>,
 }
 
-/// A time for which a report may lack something.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Gap {
-    pub since: Timestamp,
-    pub until: Timestamp,
-    pub reason: GapReason,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum GapReason {
-    NotWatched,
-    Damaged,
-}
-
 impl Ledger {
     /// With no earlier one nothing can count twice, so what Kueue still shows of the past is taken too.
     pub fn begin(now: i64) -> Self {
         Self { since: now, until: now, settled: now - DAYS_KEPT * 86_400, ..Self::default() }
-    }
-
-    /// In place of one that is damaged or gone. `filed` is the number after the last run in its files, and that run's end.
-    pub fn after_loss((first, last_end): (u64, i64), now: i64) -> Self {
-        Self { settled: now, first, lost_since: Some(last_end.min(now)), ..Self::begin(now) }
     }
 
     pub fn open_runs(&self) -> impl Iterator<Item = &Arc<Run>> {
@@ -102,8 +87,8 @@ impl Ledger {
                 .filter_map(|(queue, meter)| Some((queue.clone(), meter.alarm.clone()?)))
                 .collect()
         };
-        (self.next_number(), &self.open, &self.gaps, &self.meters.time_zone)
-            != (earlier.next_number(), &earlier.open, &earlier.gaps, &earlier.meters.time_zone)
+        (self.since, self.next_number(), &self.open, &self.gaps, &self.meters.time_zone)
+            != (earlier.since, earlier.next_number(), &earlier.open, &earlier.gaps, &earlier.meters.time_zone)
             || alarms(self) != alarms(earlier)
     }
 
@@ -142,7 +127,8 @@ impl Ledger {
         for stretch in observer.ended.iter().chain(observer.open.values()) {
             seen.entry(stretch.id).or_default().push(stretch);
         }
-        let before = self.journal.len();
+        let (before, is_blank) =
+            (self.journal.len(), self.next_number() == 0 && seen.values().all(Vec::is_empty) && self.open.is_empty());
         for (id, stretches) in seen {
             for stretch in self.continue_open(id, &stretches) {
                 if let Some(run) = stretch.run().filter(|_| !self.has_counted(stretch)) {
@@ -156,7 +142,11 @@ impl Ledger {
 
         self.gaps.extend(observer.gaps.iter().map(|gap| gap.start.max(self.until)..gap.end));
         self.gaps.retain(|gap| gap.end > now - DAYS_KEPT * 86_400);
-        merge_gaps(&mut self.gaps, MOST_GAPS);
+        gap::merge(&mut self.gaps, MOST_GAPS);
+        // Installing Kueue breaks the watch more than once. A record with nothing in it just begins after that.
+        if is_blank && self.lost_since.is_none() {
+            self.since = self.gaps.drain(..).map(|gap| gap.end).fold(self.since, i64::max);
+        }
         self.until = self.until.max(now - Observer::LAG);
         self.settled = self.settled.max(self.until - MEMORY);
         self.last_ends.retain(|_, ended| *ended > self.settled);
@@ -182,6 +172,26 @@ impl Ledger {
             self.journal.push(Run { ended: Some(ended), outcome, ..Arc::unwrap_or_clone(open.run) }.into());
         } else {
             self.open.insert(id, open);
+        }
+    }
+
+    pub fn set_zone(&mut self, name: &str, now: i64) {
+        // The day that is under way in the old zone may end a day after that in the new one has begun.
+        if self.meters.time_zone != name && !self.days.is_empty() {
+            self.zone_since = now + 86_400;
+        }
+        name.clone_into(&mut self.meters.time_zone);
+    }
+
+    /// For one that takes the place of a lost one, so that no budget starts anew.
+    pub fn recall(&mut self, date: Date, totals: &Totals) {
+        let zone = self.meters.zone();
+        let periods = PERIODS.map(|per| period_at(per, self.meters.at, &zone));
+        for (keys, amounts) in &totals.0 {
+            let meter = self.meters.queues.entry(keys.queue.clone()).or_default();
+            for (used, period) in meter.gpu_seconds.iter_mut().zip(&periods) {
+                *used += if period.contains(&calendar::start_of(date, &zone)) { amounts.gpu_seconds } else { 0.0 };
+            }
         }
     }
 
@@ -224,18 +234,4 @@ fn meter<'r>(meters: &mut Meters, runs: impl IntoIterator<Item = &'r Arc<Run>>) 
             meter.gpus += run.gpu;
         }
     }
-}
-
-/// Puts them in order, and joins those that touch and, of too many, the oldest.
-pub(super) fn merge_gaps(gaps: &mut Vec<Range<i64>>, most: usize) {
-    gaps.retain(|gap| !gap.is_empty());
-    gaps.sort_by_key(|gap| gap.start);
-    let mut excess = gaps.len().saturating_sub(most);
-    gaps.dedup_by(|later, earlier| {
-        let joins = excess > 0 || later.start <= earlier.end;
-        if joins {
-            (earlier.end, excess) = (earlier.end.max(later.end), excess.saturating_sub(1));
-        }
-        joins
-    });
 }

@@ -8,6 +8,7 @@
 //! write. Only the [`Ledger`] decides what counts, and it is written in one piece. The other files are filled from
 //! it by the number of each run, so filing twice does no harm. `docs/record.md` has the format.
 
+mod gap;
 pub mod history_file;
 mod ledger;
 mod observer;
@@ -19,8 +20,9 @@ mod tests;
 mod totals;
 pub mod transition;
 
-pub use ledger::{Gap, GapReason, Ledger};
-pub use observer::{Holding, Observer};
+pub use gap::{Gap, GapReason};
+pub use ledger::Ledger;
+pub use observer::Observer;
 pub use run::{Origin, Outcome, Run};
 pub use tally::{Grouping, Tally};
 pub use totals::{Amounts, DAYS_KEPT, Totals};

@@ -4,27 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::run::{Origin, Outcome, Run};
-use super::transition::{Moment, Transition};
+use super::gap;
+use super::run::{Outcome, Run};
+use super::transition::{Holding, Moment, Transition};
 use crate::base::json;
-use crate::kueue::workload::Workload;
 
 /// While the record cannot be written. Older ones are then given up, and leave a gap.
 const MOST_ENDED: usize = 10_000;
 const MOST_GAPS: usize = 100;
-
-/// A Workload as it was when a run began.
-#[derive(Clone, Debug)]
-pub struct Holding {
-    pub workload: Workload,
-    pub origin: Option<Origin>,
-}
-
-impl Holding {
-    pub(super) fn of(workload: Workload) -> Self {
-        Self { workload, origin: None }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Stretch {
@@ -116,7 +103,7 @@ impl Observer {
                 let Some(stretch) = self.open.remove(&digest(&uid)) else { return };
                 self.ended.push(Stretch { end: Some((self.when(at).max(stretch.started), outcome)), ..stretch });
                 if self.ended.len() > MOST_ENDED {
-                    self.give_up_oldest();
+                    self.give_up_oldest(MOST_ENDED / 10);
                 }
             }
             Transition::Watching { is_watching, at } => match (self.blind_since, is_watching) {
@@ -136,15 +123,20 @@ impl Observer {
         at.or(self.blind_since).unwrap_or(i64::MIN)
     }
 
-    fn give_up_oldest(&mut self) {
+    /// For when they do not fit the ledger.
+    pub fn give_up_half(&mut self) {
+        self.give_up_oldest(self.ended.len() / 2);
+    }
+
+    fn give_up_oldest(&mut self, count: usize) {
         self.ended.sort_by_key(Stretch::ended);
-        let last = self.ended.drain(..MOST_ENDED / 10).filter_map(|stretch| stretch.ended()).max();
+        let last = self.ended.drain(..count).filter_map(|stretch| stretch.ended()).max();
         self.add_gap(i64::MIN..last.unwrap_or(i64::MIN));
     }
 
     fn add_gap(&mut self, gap: Range<i64>) {
         self.gaps.push(gap);
-        super::ledger::merge_gaps(&mut self.gaps, MOST_GAPS);
+        gap::merge(&mut self.gaps, MOST_GAPS);
     }
 
     /// Once the ledger has taken it all.

@@ -154,10 +154,40 @@ pub fn expired(index: &BTreeMap<File, Contents>, most_bytes: usize, now: i64) ->
     index.iter().rev().filter(is_expired).map(|(file, _)| *file).collect()
 }
 
-/// The number after the last run that is filed, and when that ended.
-pub fn last_filed(index: &BTreeMap<File, Contents>) -> (u64, i64) {
-    let ends = index.iter().filter(|(file, _)| matches!(file, File::Part(_))).map(|(_, own)| own.covers.end);
-    (index.values().map(|own| own.through).max().unwrap_or_default(), ends.max().unwrap_or_default())
+fn parts(index: &BTreeMap<File, Contents>) -> impl DoubleEndedIterator<Item = (u64, &Range<i64>)> {
+    index.iter().filter_map(|(file, own)| if let File::Part(part) = file { Some((*part, &own.covers)) } else { None })
+}
+
+pub fn days(index: &BTreeMap<File, Contents>) -> impl Iterator<Item = Date> {
+    index.keys().filter_map(|file| if let File::Day(date) = file { Some(*date) } else { None })
+}
+
+/// In place of one that is damaged or gone, with what its files tell of it.
+pub fn ledger_after_loss(index: &BTreeMap<File, Contents>, now: i64) -> Ledger {
+    let mut ledger = Ledger::begin(now);
+    (ledger.settled, ledger.meters.at, ledger.days) = (now, now, days(index).collect());
+    ledger.first = index.values().map(|own| own.through).max().unwrap_or_default();
+    ledger.lost_since = Some(parts(index).map(|(_, covers)| covers.end).max().unwrap_or_default().min(now));
+    if let Some((oldest @ 1.., covers)) = parts(index).next() {
+        (ledger.first_part, ledger.runs_since) = (oldest, covers.end.min(now));
+    }
+    ledger
+}
+
+/// The times of the parts that should be there and are not, as far as their neighbours tell.
+pub fn missing_parts(ledger: &Ledger, index: &BTreeMap<File, Contents>) -> Vec<Range<i64>> {
+    let (mut expected, mut since, mut missing) = (ledger.first_part, ledger.runs_since, Vec::new());
+    let end = (ledger.first.div_ceil(RUNS_IN_PART), &(ledger.until..ledger.until));
+    for (part, covers) in parts(index).filter(|(part, _)| (ledger.first_part..end.0).contains(part)).chain([end]) {
+        missing.extend((part > expected).then_some(since..covers.end));
+        (expected, since) = (part + 1, covers.start);
+    }
+    missing
+}
+
+/// Whether earlier runs belong in the part that these are for.
+pub fn continues_part(additions: &[Numbered<'_>]) -> bool {
+    additions.first().is_some_and(|(number, _)| number % RUNS_IN_PART > 0)
 }
 
 pub fn contents(annotations: &BTreeMap<String, String>) -> Option<Contents> {
@@ -170,7 +200,10 @@ pub fn note_filed(ledger: &mut Ledger, expired: &[File], index: &BTreeMap<File, 
     for (file, contents) in index.iter().filter(|(file, _)| expired.contains(file)) {
         match file {
             File::Day(date) => drop(ledger.days.remove(date)),
-            File::Part(_) => ledger.runs_since = ledger.runs_since.max(contents.covers.end.min(ledger.until) + 1),
+            File::Part(part) => {
+                ledger.runs_since = ledger.runs_since.max(contents.covers.end.min(ledger.until) + 1);
+                ledger.first_part = ledger.first_part.max(part + 1);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Sums over a period, from totals and from single runs alike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use jiff::civil::Date;
@@ -40,7 +40,9 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(period: Range<i64>, zone: TimeZone, by: &[Grouping], only_namespace: Option<&str>) -> Self {
-        Self { period, zone, by: by.to_vec(), only_namespace: only_namespace.map(str::to_owned), rows: BTreeMap::new() }
+        let mut seen = BTreeSet::new();
+        let by = by.iter().copied().filter(|key| seen.insert(*key)).collect();
+        Self { period, zone, by, only_namespace: only_namespace.map(str::to_owned), rows: BTreeMap::new() }
     }
 
     /// `stretch` is a part of the period. A run that is open counts until `now`.

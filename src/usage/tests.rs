@@ -30,6 +30,12 @@ fn started(listed: &[Option<Workload>], now: i64) -> Observer {
     observer
 }
 
+fn watch(observer: &mut Observer, old: Option<&Workload>, new: Option<&Workload>, now: i64) {
+    for step in transition::between(old, new, Some(now)) {
+        observer.see(step);
+    }
+}
+
 fn absorbed(ledger: &Ledger, observer: &mut Observer, now: i64) -> Ledger {
     for stretch in ledger.sift(observer) {
         let workload = &stretch.undescribed().unwrap().workload;
@@ -71,7 +77,7 @@ proptest! {
                 _ => old.clone(),
             };
             for observer in copies.iter_mut().flatten().filter(|_| old != new) {
-                transition::between(old.as_ref(), new.as_ref(), Some(now)).into_iter().for_each(|step| observer.see(step));
+                watch(observer, old.as_ref(), new.as_ref(), now);
             }
             work[name] = new;
             let gpus = |own: &Option<Workload>| {
@@ -151,7 +157,7 @@ fn a_budget_is_charged_only_with_the_part_of_a_run_that_lies_in_its_period() {
     let (running, mut ledger) = (holding(0, midnight - 3600, 2), Ledger::begin(midnight - 3600));
     let mut observer = started(&[Some(running.clone())], midnight - 3600);
     ledger = absorbed(&ledger, &mut observer, midnight - 1800);
-    transition::between(Some(&running), None, Some(midnight + 7200)).into_iter().for_each(|step| observer.see(step));
+    watch(&mut observer, Some(&running), None, midnight + 7200);
     for ledger in [ledger.clone(), absorbed(&ledger, &mut observer, midnight + 7200)] {
         let used =
             [Period::Week, Period::Month].map(|per| ledger.read_meters().used("a", per, midnight + 7200).0.to_string());

@@ -1,7 +1,6 @@
 //! The moments at which a Workload takes or gives back quota.
 
-use super::observer::Holding;
-use super::run::Outcome;
+use super::run::{Origin, Outcome};
 use crate::kueue::eviction::Eviction;
 use crate::kueue::workload::{Finish, Workload};
 
@@ -24,6 +23,13 @@ pub enum Transition {
     },
 }
 
+/// A Workload as it was when a run began.
+#[derive(Clone, Debug)]
+pub struct Holding {
+    pub workload: Workload,
+    pub origin: Option<Origin>,
+}
+
 /// By the API server's clock where the Workload says when, and otherwise when it was seen. `None` if only a list shows it.
 pub type Moment = Option<i64>;
 
@@ -31,7 +37,10 @@ pub type Moment = Option<i64>;
 pub fn between(old: Option<&Workload>, new: Option<&Workload>, seen: Moment) -> Vec<Transition> {
     let gives_back =
         |workload: &Workload, outcome, at| Transition::GivesBack { uid: workload.uid.clone(), outcome, at };
-    let takes = |workload: &Workload, at| Transition::Takes { holding: Holding::of(workload.clone()).into(), at };
+    let takes = |workload: &Workload, at| Transition::Takes {
+        holding: Holding { workload: workload.clone(), origin: None }.into(),
+        at,
+    };
     let same = old.filter(|old| new.is_some_and(|new| new.uid == old.uid));
     let mut transitions = Vec::new();
     if let Some(old) = old.filter(|old| same.is_none() && old.reservation.is_some()) {

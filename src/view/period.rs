@@ -74,7 +74,7 @@ pub struct Span {
     pub time_zone: String,
     /// Anything earlier may lack runs.
     pub whole_since: Timestamp,
-    /// The period was widened to whole days, since its single runs are no longer kept.
+    /// The period was widened to whole days, since its single runs are no longer kept or its days were those of another zone.
     pub rounded: bool,
     pub gaps: Vec<Gap>,
 }

@@ -32,14 +32,17 @@ impl Cluster {
         serde_json::from_str(&self.run("wq", &format!("{arguments} -o json"), "").stdout).unwrap_or_default()
     }
 
-    /// The first recorded run of this work that has this outcome.
+    /// The first recorded run of this work that has one of these outcomes.
     #[track_caller]
-    pub fn await_run(&self, name: &str, outcome: &str) -> Value {
+    pub fn await_run(&self, name: &str, outcomes: &str) -> Value {
         let mut found = None;
-        eventually(&format!("{name} is recorded as {outcome}"), || {
+        eventually(&format!("{name} is recorded as {outcomes}"), || {
             let history = self.report(&format!("history {LATELY}"));
-            found =
-                history["runs"].items().iter().find(|run| run["name"] == name && run["outcome"] == outcome).cloned();
+            found = history["runs"]
+                .items()
+                .iter()
+                .find(|run| run["name"] == name && outcomes.contains(run["outcome"].text()))
+                .cloned();
             found.is_some()
         });
         found.unwrap()

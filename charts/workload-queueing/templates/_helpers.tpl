@@ -76,13 +76,15 @@ object{{ $stamp }}.orValue("") != oldObject{{ $stamp }}.orValue("") || {{ $new }
 
 {{/* CEL: whether this update changes something that a queue's limits look at. */}}
 {{- define "wq.touchesLimits" -}}
-{{- $pods := `.?spec.?template.?spec.?priorityClassName.orValue("")` -}}
-oldObject != null && object.metadata.?labels[?"kueue.x-k8s.io/queue-name"].hasValue() && (
+{{- $paths := list `.?spec.?template.?spec.?priorityClassName` `.?spec.?template.?metadata.?labels[?"kueue.x-k8s.io/priority-class"]` }}
 {{- range list "queue-name" "priority-class" "max-exec-time-seconds" }}
-{{- $label := printf `.metadata.?labels[?"kueue.x-k8s.io/%s"].orValue("")` . }}
-object{{ $label }} != oldObject{{ $label }} ||
+{{- $paths = append $paths (printf `.metadata.?labels[?"kueue.x-k8s.io/%s"]` .) }}
+{{- end -}}
+oldObject != null && object.metadata.?labels[?"kueue.x-k8s.io/queue-name"].hasValue() && (
+{{- range $paths }}
+object{{ . }}.orValue("") != oldObject{{ . }}.orValue("") ||
 {{- end }}
-object{{ $pods }} != oldObject{{ $pods }})
+false)
 {{- end }}
 
 {{/* The kinds that are queued, or that make what is. */}}

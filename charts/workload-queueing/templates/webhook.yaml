@@ -34,6 +34,21 @@ webhooks:
         resources: [deployments]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+  # Whatever gets past it runs on, and counts against the limits from then.
+  {{- include "wq.webhook" (list . "growth" 5) | nindent 2 }}
+    objectSelector:
+      matchExpressions: [{key: kueue.x-k8s.io/queue-name, operator: Exists}]
+    matchConditions:
+      - name: elastic-and-growing
+        expression: >-
+          object.metadata.?annotations[?"kueue.x-k8s.io/elastic-job"].orValue("") == "true" &&
+          object.spec.?parallelism.orValue(1) > oldObject.spec.?parallelism.orValue(1)
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        operations: [UPDATE]
+        scope: Namespaced
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -67,8 +82,9 @@ webhooks:
   # Whatever gets past it is deactivated once the operator is back.
   {{- include "wq.webhook" (list . "gate" 2) | nindent 2 }}
     matchConditions:
-      - name: new-to-its-queue
-        expression: oldObject == null || object.spec.?queueName != oldObject.spec.?queueName
+      - name: new-to-its-queue-or-of-another-shape
+        expression: >-
+          oldObject == null || object.spec.?queueName != oldObject.spec.?queueName || object.spec.podSets != oldObject.spec.podSets
     rules:
       - apiGroups: [kueue.x-k8s.io]
         apiVersions: [v1beta2]

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::queues::Quota;
 use super::scalars::{Count, Scalar};
 
 #[skip_serializing_none]
@@ -52,37 +51,4 @@ pub struct PerUser {
     pub gpu: Option<Count>,
     /// The most workloads that one submitter may have running or in line.
     pub jobs: Option<Count>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Window {
-    /// The keys of the queue's quota that are others meanwhile. Flavors are matched by name.
-    pub quota: Option<Quota>,
-    /// When it starts, such as 2027-03-01T09:00:00Z. Without an offset it is in timeZone. Unset means at once.
-    #[schemars(length(max = 64))]
-    pub from: Option<String>,
-    /// When it ends. Unset means never.
-    #[schemars(length(max = 64))]
-    pub until: Option<String>,
-    /// In place of from and until: the days on which it starts each week. Unset means every day.
-    #[schemars(length(max = 7))]
-    pub days: Option<Vec<Day>>,
-    /// The time of day at which it starts, as HH:MM in timeZone. Default 00:00.
-    #[schemars(length(max = 32))]
-    pub start: Option<String>,
-    /// When it ends. One that is no later than start is on the next day. Default 00:00.
-    #[schemars(length(max = 32))]
-    pub end: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Day {
-    Mon,
-    Tue,
-    Wed,
-    Thu,
-    Fri,
-    Sat,
-    Sun,
 }

@@ -6,6 +6,7 @@ mod flavors;
 mod limits;
 mod marks;
 mod queues;
+mod quota;
 mod scalars;
 
 use kube::CustomResource;
@@ -14,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 pub use flavors::{Flavor, TaintEffect, Toleration, TolerationOperator, Topology};
-pub use limits::{Budget, Day, Period, RunTime, WhenSpent, Window};
+pub use limits::{Budget, Period, RunTime, WhenSpent};
 pub use marks::Marks;
 pub use queues::{
-    ClusterQueue, Cohort, FlavorQuota, LocalQueue, Preemption, Queueing, Quota, Reclaim, Selector, SelectorOperator,
-    SelectorTerm,
+    ClusterQueue, Cohort, LocalQueue, Preemption, Queueing, Reclaim, Selector, SelectorOperator, SelectorTerm,
 };
+pub use quota::{Day, FlavorQuota, Quota, Window};
 pub use scalars::{Count, MAX_COUNT, Mapping, Name, NameOrEmpty, NamespaceName, Scalar, Timeout};
 
 use super::integration::Integration;

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::limits::{Budget, PerUser, RunTime, Window};
+use super::limits::{Budget, PerUser, RunTime};
 use super::marks::Marks;
-use super::scalars::{Count, Mapping, Name, NameOrEmpty, NamespaceName, Scalar};
+use super::quota::{Quota, Window};
+use super::scalars::{Mapping, Name, NameOrEmpty, NamespaceName, Scalar};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -110,38 +111,6 @@ pub enum Preemption {
     LowerPriority,
     Never,
     LowerOrNewerEqualPriority,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Quota {
-    /// A quantity of cores, such as 64 or 0.5. Unset or empty means no limit but the cluster.
-    pub cpu: Option<Scalar>,
-    /// A quantity of bytes, such as 256Gi. Unset or empty means no limit but the cluster.
-    pub memory: Option<Scalar>,
-    /// A whole number of GPUs. 0 means none, not even borrowed. Unset means all of them for the
-    /// only queue, and only borrowed ones for one of several.
-    pub gpu: Option<Count>,
-    /// In place of gpu: a number or resources for each flavor. In a quota, the order is that of preference.
-    #[schemars(length(max = 256))]
-    pub flavors: Option<Vec<FlavorQuota>>,
-    /// A whole number of pods at once. Unset means no limit.
-    pub pods: Option<Count>,
-    /// Only in a ClusterQueue's quota: the most workloads at once, whatever their pods. Unset means no limit.
-    pub jobs: Option<Count>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[schemars(extend("required" = ["name"]))]
-pub struct FlavorQuota {
-    /// The name of an entry of flavors.
-    pub name: Option<Name>,
-    /// A whole number of that flavor's accelerators. 0 and unset mean what they do for gpu.
-    pub gpu: Option<Count>,
-    /// In place of gpu: a quantity for each resource. The quota is then explicit, and has Kueue's meaning:
-    /// 0 may borrow, and work that asks for any other resource never starts.
-    pub resources: Option<Mapping>,
 }
 
 #[skip_serializing_none]

@@ -75,7 +75,7 @@ impl Reading {
             Some(Ok(ledger)) => ledger,
             Some(Err(newer @ DecodeError::Newer { .. })) => return Err(ReadError::Newer(newer)),
             None if index.is_empty() => return Err(ReadError::Missing(text::name(namespace))),
-            _ => Ledger::after_loss(stored::last_filed(&index), now),
+            _ => stored::ledger_after_loss(&index, now),
         };
         let zone = ledger.meters.zone();
         let mut coverage =
@@ -109,7 +109,7 @@ impl Reading {
     }
 
     async fn usage(mut self, mut tally: Tally) -> Result<UsageReport, ReadError> {
-        let (whole_days, edges) = self.coverage.split(self.ledger.runs_since, self.now);
+        let (whole_days, edges) = self.coverage.split(self.ledger.runs_since.max(self.ledger.zone_since), self.now);
         tally.period = self.coverage.period.clone();
         self.add_days(&whole_days, &mut tally).await?;
         let now = self.watched_until;
@@ -126,10 +126,8 @@ impl Reading {
 
     async fn add_days(&mut self, days: &Range<i64>, tally: &mut Tally) -> Result<(), ReadError> {
         let (zone, mut unfiled) = (&tally.zone.clone(), stored::by_day(&self.ledger));
-        let indexed = self.index.keys().filter_map(|file| if let File::Day(date) = file { Some(date) } else { None });
-        let known = indexed.chain(&self.ledger.days).chain(unfiled.keys());
-        let wanted: BTreeSet<_> =
-            known.copied().filter(|date| days.contains(&calendar::start_of(*date, zone))).collect();
+        let known = stored::days(&self.index).chain(self.ledger.days.iter().chain(unfiled.keys()).copied());
+        let wanted: BTreeSet<_> = known.filter(|date| days.contains(&calendar::start_of(*date, zone))).collect();
         let source = &self.shelf;
         let mut reads = stream::iter(wanted)
             .map(|date| async move {
@@ -158,10 +156,13 @@ impl Reading {
         stretches: &[Range<i64>],
         mut take: impl FnMut(Run) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
+        let is_touched =
+            |covers: &Range<i64>| stretches.iter().any(|own| own.start <= covers.end && covers.start < own.end);
+        for covers in stored::missing_parts(&self.ledger, &self.index).iter().filter(|covers| is_touched(covers)) {
+            self.coverage.add_gap(covers, GapReason::Damaged);
+        }
         for (file, Contents { covers, .. }) in &self.index {
-            if matches!(file, File::Part(_))
-                && stretches.iter().any(|own| own.start <= covers.end && covers.start < own.end)
-            {
+            if matches!(file, File::Part(_)) && is_touched(covers) {
                 let found = self.shelf.read::<Filed<Vec<Run>>>(&file.name()).await?.ok_or(ReadError::Moving)?;
                 if found.is_damaged() {
                     self.coverage.add_gap(covers, GapReason::Damaged);

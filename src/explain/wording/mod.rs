@@ -37,7 +37,7 @@ impl Why<'_> {
                 format!("Its old size is admitted, and this is about what it asks for now. {}", then.message(reader))
             }
             Self::LeftBehind { label, then } => format!(
-                "Its label now names queue {}, but Kueue does not move work that has been held or evicted; submit it again for that. {}",
+                "Its label now names queue {}, but Kueue does not move work that has been held, kept out by a limit or evicted; submit it again for that. {}",
                 text::name(label),
                 then.message(reader)
             ),

@@ -32,6 +32,10 @@ pub enum WriteError {
 }
 
 impl WriteError {
+    pub fn is_too_large(&self) -> bool {
+        matches!(self, Self::Call(error) if error.code() == Some(413) || text::causes(error).contains("Too long"))
+    }
+
     pub fn is_conflict(&self) -> bool {
         matches!(self, Self::Call(error) if error.is_conflict())
     }
@@ -71,17 +75,30 @@ impl<'a> Files<'a> {
         Self { context, shelf: Shelf::new(&context.client, &context.config.namespace) }
     }
 
-    pub async fn load(&self, now: i64) -> Result<Head, WriteError> {
+    pub async fn load(&self, zone: &str, now: i64) -> Result<Head, WriteError> {
         let (object, ledger) = self.open::<Ledger>(stored::LEDGER).await?;
         let is_stored = ledger.is_some();
-        let ledger = if let Some(ledger) = ledger {
-            ledger
-        } else {
-            let index = self.shelf.index().await?;
-            let is_first = index.is_empty() && object.resource_version().is_none();
-            if is_first { Ledger::begin(now) } else { Ledger::after_loss(stored::last_filed(&index), now) }
+        let ledger = match ledger {
+            Some(ledger) => ledger,
+            None => self.begin(object.resource_version().is_some(), zone, now).await?,
         };
         Ok(Head { ledger, object, is_stored, was_seen: false })
+    }
+
+    async fn begin(&self, is_damaged: bool, zone: &str, now: i64) -> Result<Ledger, CallError> {
+        const LONGEST_PERIOD: usize = 31;
+        let index = self.shelf.index().await?;
+        let mut ledger =
+            if is_damaged || !index.is_empty() { stored::ledger_after_loss(&index, now) } else { Ledger::begin(now) };
+        zone.clone_into(&mut ledger.meters.time_zone);
+        for date in ledger.days.clone().into_iter().rev().take(LONGEST_PERIOD) {
+            if let Some(Found { contents: Ok(Filed { rows, .. }), .. }) =
+                self.shelf.read(&File::Day(date).name()).await?
+            {
+                ledger.recall(date, &rows);
+            }
+        }
+        Ok(ledger)
     }
 
     /// Returns its size.
@@ -102,16 +119,15 @@ impl<'a> Files<'a> {
         let (mut ledger, zone) = (head.ledger.clone(), head.ledger.meters.zone());
         for (date, additions) in stored::by_day(&head.ledger) {
             let (mut object, totals) = self.open::<Filed<Totals>>(&File::Day(date).name()).await?;
-            if object.resource_version().is_none() && ledger.days.contains(&date) {
-                object.binary_data = Some([(stored::DAMAGED_FILE.to_owned(), ByteString(Vec::new()))].into());
-            }
+            note_loss(&mut object, ledger.days.contains(&date));
             let mut totals = totals.unwrap_or_default();
             totals.add(&additions);
             self.write_filed(object, &totals, calendar::start_of(date, &zone)..calendar::end_of(date, &zone)).await?;
             ledger.days.insert(date);
         }
         for (index, additions) in stored::by_part(&head.ledger) {
-            let (object, part) = self.open::<Filed<Vec<Run>>>(&File::Part(index).name()).await?;
+            let (mut object, part) = self.open::<Filed<Vec<Run>>>(&File::Part(index).name()).await?;
+            note_loss(&mut object, stored::continues_part(&additions));
             let (mut part, earlier) =
                 (part.unwrap_or_default(), stored::contents(object.annotations()).map(|own| own.covers));
             part.add(&additions);
@@ -185,5 +201,12 @@ impl<'a> Files<'a> {
         };
         written.binary_data.iter_mut().for_each(|files| drop(files.remove(stored::FILE)));
         Ok(written)
+    }
+}
+
+/// A file that was deleted must not pass for whole once it is made anew.
+fn note_loss(object: &mut ConfigMap, should_exist: bool) {
+    if should_exist && object.resource_version().is_none() {
+        object.binary_data = Some([(stored::DAMAGED_FILE.to_owned(), ByteString::default())].into());
     }
 }

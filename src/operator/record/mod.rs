@@ -26,8 +26,8 @@ use crate::base::{calendar, text};
 use crate::cluster::Snapshot;
 use crate::facts::Lineage;
 use crate::object::{Key, Kind};
-use crate::usage::transition::Transition;
-use crate::usage::{Holding, Ledger, Observer, Origin, Run};
+use crate::usage::transition::{Holding, Transition};
+use crate::usage::{Ledger, Observer, Origin, Run};
 
 const TICK: Duration = Duration::from_secs(1);
 const SHORTEST_REST: Duration = Duration::from_secs(2);
@@ -86,19 +86,19 @@ impl<'a> Keeper<'a> {
     }
 
     async fn tick(&mut self, observer: &mut Observer, own: &Snapshot, now: i64) {
-        // Installing Kueue breaks the watch more than once, and a new record should not start with gaps.
         let available = own.addon.as_ref().and_then(|addon| addon.status.condition(KUEUE_AVAILABLE));
-        let is_wanted = own.record.is_some()
-            || self.head.is_some()
-            || observer.has_runs()
-            || available.is_some_and(|own| own.status == "True");
-        // Until the store is ready, neither the settings nor the owners are known.
-        if !observer.is_watching() || !is_wanted || !self.context.store.has_been_ready() {
+        let has_kueue = observer.has_runs() || available.is_some_and(|own| own.status == "True");
+        if !has_kueue && own.record.is_none() && self.head.is_none() {
             return;
         }
-        if let Err(error) = self.keep(observer, own, now).await {
+        // Until the store is ready, neither the settings nor the owners are known.
+        let may_keep = observer.is_watching() && self.context.store.has_been_ready();
+        if may_keep && let Err(error) = self.keep(observer, own, now).await {
             if !error.is_conflict() {
                 warn!(error = text::causes(&error), "the record of runs is not written");
+            }
+            if error.is_too_large() {
+                observer.give_up_half();
             }
             (self.is_stale, self.next_attempt) = (true, Instant::now() + self.delays.next().unwrap_or(LONGEST_RETRY));
         }
@@ -106,21 +106,22 @@ impl<'a> Keeper<'a> {
     }
 
     async fn keep(&mut self, observer: &mut Observer, own: &Snapshot, now: i64) -> Result<(), WriteError> {
-        let is_due = self.next_attempt <= Instant::now();
+        let (is_due, zone) =
+            (self.next_attempt <= Instant::now(), own.settings().map(|own| calendar::zone_name(&own.time_zone)));
         self.is_stale |= self.head.as_mut().is_some_and(|head| head.is_behind(own));
         if self.is_stale && is_due {
-            let mut head = self.files.load(now).await?;
+            let mut head = self.files.load(zone.unwrap_or("UTC"), now).await?;
             head.ledger.until = head.ledger.until.max(self.context.recorded_until.get());
             (self.head, self.is_stale, observer.has_news) = (Some(head), false, true);
         }
         let Some(head) = &mut self.head else { return Ok(()) };
-        let zone = own.settings().map_or(&*head.ledger.meters.time_zone, |own| calendar::zone_name(&own.time_zone));
+        let zone = zone.unwrap_or(&head.ledger.meters.time_zone);
         let current = self.unsaved.as_ref().unwrap_or(&head.ledger);
         let has_alarm_news = alarms::are_outdated(self.context, own, current, now);
         if observer.has_news || has_alarm_news || current.meters.time_zone != zone {
             describe(self.context, own, &head.ledger, observer).await;
             let mut next = head.ledger.clone();
-            zone.clone_into(&mut next.meters.time_zone);
+            next.set_zone(zone, now);
             next.absorb(observer, now);
             alarms::update(self.context, own, &mut next, current).await;
             self.context.store.set_meters(Some(next.read_meters()));

@@ -1,4 +1,4 @@
-//! Closes the gate on a Workload that is new, or new to its queue. Left to the watch, that would race with its admission.
+//! Closes the gate on a Workload that is new, or has changed its queue or its pods. Left to the watch, that would race with its admission.
 
 use std::sync::Arc;
 

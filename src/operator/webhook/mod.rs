@@ -3,6 +3,7 @@
 mod addon;
 mod certificate;
 mod gate;
+mod growth;
 mod model;
 mod mutation;
 mod registration;
@@ -84,6 +85,7 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
     let mut response = match hook.as_str() {
         "addon" => turns.addons.take(context, request, addon::judge).await,
         "deployment" => turns.models.take(context, request, model::judge).await,
+        "growth" => turns.models.take(context, request, growth::judge).await,
         "report" | "whole-report" if let Some(question) = report::past_question(&request) => {
             let (_head, thread) = turns.past_reports.enter(&request).await;
             let sees_all_names = hook == "whole-report";

@@ -44,8 +44,9 @@ fn time_limit(
         let job: DynamicObject = serde_json::from_value(object.data["spec"]["jobTemplate"].clone()).ok()?;
         Some(Submission::read(Integration::Job, &job))
     };
-    // What a controller makes of queued work was judged with that, and denying it would break what runs.
-    let Some(work) = read(&request.object).filter(|work| !is_trusted || work.parent.is_none()) else { return Ok(None) };
+    // What a controller makes of queued work, here or in the cluster that sends it, was judged with that.
+    let is_judged = |work: &Submission| is_trusted && (work.parent.is_some() || work.prebuilt_workload.is_some());
+    let Some(work) = read(&request.object).filter(|work| !is_judged(work)) else { return Ok(None) };
     let around = request.namespace.as_ref().zip(work.queue.as_ref());
     let Some((mut snapshot, queue)) = around.and_then(|(namespace, name)| context.store.around_queue(namespace, name))
     else {

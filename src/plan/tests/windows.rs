@@ -3,7 +3,8 @@ use jiff::Timestamp;
 use super::*;
 
 fn with_windows(zone: &str, windows: Value) -> Value {
-    let queue = json!({"name": "a", "quota": {"gpu": 2, "cpu": 8}, "windows": windows});
+    let mut queue = json!({"name": "a", "quota": {"gpu": 2, "cpu": 8}});
+    queue["windows"] = windows;
     document(json!({"timeZone": zone, "clusterQueues": [queue]}))
 }
 
@@ -94,10 +95,10 @@ fn a_window_changes_only_the_flavors_and_resources_that_it_names_and_lends_no_mo
 }
 
 #[test]
-fn a_time_limit_counts_from_when_it_was_set_or_last_changed() {
+fn a_time_limit_counts_from_when_it_was_set_or_last_lowered() {
     let limit = |max: &str, gpu: u64| queues(json!([{"name": "a", "quota": {"gpu": gpu}, "runTime": {"max": max}}]));
     let mut state = state_of(first_plan(&limit("1h", 1), &gpus(8)));
     state.decisions.run_time_since.insert("a".to_owned(), 5);
     let since = |document: Value| plan_after(&state, &document, &gpus(8)).next.run_time_since["a"];
-    assert_eq!([since(limit("1h", 1)), since(limit("60m", 2)), since(limit("30m", 1))], [5, 5, NOW.as_second()]);
+    assert_eq!([since(limit("1h", 1)), since(limit("2h", 2)), since(limit("30m", 1))], [5, 5, NOW.as_second()]);
 }
