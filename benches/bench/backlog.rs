@@ -90,7 +90,7 @@ fn prepare(state: State) -> Cluster {
     cluster
 }
 
-fn submit(cluster: &Cluster, queue: &str, numbers: Range<usize>) {
+pub fn submit(cluster: &Cluster, queue: &str, numbers: Range<usize>) {
     let numbered = |number: &usize| job(&format!("ml/job-{number}"), queue, &json!({GPU: 1}));
     for batch in numbers.collect::<Vec<_>>().chunks(500) {
         // On a starved machine Kueue's webhook may time out, which says nothing of the operator.

@@ -9,8 +9,10 @@ mod backlog;
 mod bulk;
 mod fleet;
 mod import;
+mod limits;
 mod memory;
 mod process;
+mod record;
 mod scale;
 mod soak;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -25,7 +27,7 @@ use table::Table;
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let parts = if asked.is_empty() {
-        ["bulk", "memory", "scale", "import", "backlog", "asking"].map(String::from).to_vec()
+        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record"].map(String::from).to_vec()
     } else {
         asked
     };
@@ -38,8 +40,12 @@ fn main() -> ExitCode {
             "import" => import::run(&mut table),
             "backlog" => backlog::run(&mut table),
             "asking" => asking::run(&mut table),
+            "limits" => limits::run(&mut table),
+            "record" => record::run(&mut table),
             "soak" => soak::run(&mut table),
-            other => panic!("there is no part {other}; use bulk, memory, scale, import, backlog, asking or soak"),
+            other => panic!(
+                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record or soak"
+            ),
         }
     }
     table.print()

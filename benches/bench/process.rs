@@ -11,10 +11,19 @@ pub fn memory_of(process: u32, field: &str) -> f64 {
 
 /// User and system time of all its threads.
 pub fn cpu_seconds_of(process: u32) -> f64 {
+    cpu_seconds(process, 11)
+}
+
+/// Of this process's children that have ended.
+pub fn cpu_seconds_of_children() -> f64 {
+    cpu_seconds(std::process::id(), 13)
+}
+
+fn cpu_seconds(process: u32, first_field: usize) -> f64 {
     const TICKS_A_SECOND: f64 = 100.0;
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     let after_name = stat.rsplit_once(')').unwrap().1.split_whitespace();
-    after_name.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / TICKS_A_SECOND
+    after_name.skip(first_field).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / TICKS_A_SECOND
 }
 
 impl Cluster {
