@@ -8,6 +8,7 @@ pub mod json;
 pub mod labels;
 pub mod names;
 pub mod quantity;
+pub mod recent;
 pub mod retry;
 pub mod taint;
 pub mod text;

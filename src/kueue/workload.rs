@@ -14,11 +14,15 @@ use super::submission::Subject;
 use super::workload_body::Body;
 use crate::api::{self, Integration};
 use crate::base::json::{self, ValueExt};
+use crate::base::recent::Recent;
 use crate::base::{Quantity, text};
 use crate::quota::{Account, Demand};
 
 const REPLACES: &str = "kueue.x-k8s.io/workload-slice-replacement-for";
 const GATED_BY: &str = "kueue.x-k8s.io/admission-gated-by";
+
+static DEMANDS: Recent<Demand> = Recent::new();
+static MESSAGES: Recent<str> = Recent::new();
 
 pub fn resource() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(super::GROUP, "v1beta2", "Workload"))
@@ -67,7 +71,7 @@ pub struct Workload {
     /// The cluster that MultiKueue has sent it to.
     pub worker: Option<Box<str>>,
     /// Why Kueue has turned it down.
-    pub pending_message: Option<Box<str>>,
+    pub pending_message: Option<Arc<str>>,
     pub eviction: Option<Box<Eviction>>,
     /// Each admission check that has not passed, with its message.
     pub pending_checks: Box<[String]>,
@@ -206,7 +210,7 @@ impl Workload {
                 || means("QuotaReserved", Meaning::ScaledToZero)
                     && self.owner.as_ref().is_some_and(|owner| owner.integration == Integration::StatefulSet),
             priority: body.spec.priority,
-            demand: Demand::shared(demand),
+            demand: DEMANDS.share(demand),
             is_charged: body.is_charged(),
             claims: if body.has_claims() {
                 Claims::with(rejection.map(|condition| condition.message))
@@ -214,7 +218,7 @@ impl Workload {
                 Claims::None
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
-            pending_message: refusal.map(|condition| text::plain(condition.message, 500).into()),
+            pending_message: refusal.map(|condition| MESSAGES.share(text::plain(condition.message, 500))),
             eviction: stopped.or_else(|| Eviction::read(body)).map(Box::new),
             pending_checks: checks
                 .map(|check| match check.message {

@@ -1,14 +1,9 @@
 //! What work asks of quota, and of the nodes that its pods go to.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
-
 use k8s_openapi::api::core::v1::Toleration;
 
 use crate::base::Quantity;
 use crate::base::labels::{Labels, Test};
-
-const RECENT_SHAPES: usize = 64;
 
 pub type Amounts = Box<[(Box<str>, Quantity)]>;
 
@@ -42,17 +37,6 @@ pub struct TopologyRequest {
 }
 
 impl Demand {
-    /// A backlog has few shapes, so one that was seen lately is kept only once.
-    pub fn shared(self) -> Arc<Self> {
-        static RECENT: Mutex<VecDeque<Arc<Demand>>> = Mutex::new(VecDeque::new());
-        let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = recent.iter().position(|known| **known == self).and_then(|index| recent.remove(index));
-        let shared = known.unwrap_or_else(|| Arc::new(self));
-        recent.push_front(shared.clone());
-        recent.truncate(RECENT_SHAPES);
-        shared
-    }
-
     /// Whether it has several sets of pods, which may each get another flavor.
     pub fn is_divisible(&self) -> bool {
         self.pod_sets.len() > 1
