@@ -75,7 +75,8 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     assert_has(&cluster.await_told("job/plain", "NotWaiting", "Admitted"), "at its time limit of 1h0m");
     assert_has(&cluster.run("wq", "status clusterqueue/a", "").ok(), "1h0m unless stated, at most 1d0h");
 
-    let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "none", "uid": "0", "controller": true});
+    let model = cluster.get(DEPLOYMENT, "ml/llm")["metadata"]["uid"].take();
+    let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "llm", "uid": model, "controller": true});
     let posing = merged(
         with_label(gpu_job("posing", "a", 1), TIME_LIMIT, "86401"),
         &json!({"metadata": {"ownerReferences": [owner]}}),
@@ -313,10 +314,10 @@ fn a_pod_that_joins_its_group_after_a_time_limit_is_set_stops_none_of_the_others
 #[test]
 fn the_page_on_gpu_time_can_be_followed_and_a_flavor_with_a_topology_can_be_held() {
     let cluster = Cluster::installed("");
-    let shown = cluster.follow("docs/gpu-time.md", "Trying it").stdout;
-    assert_has(&shown, "of its 2000 GPU-hours for this month");
+    assert_has(&cluster.follow("docs/gpu-time.md", "Trying it").stdout, "2000 GPU-hours");
     cluster.create_as(&cluster.tenant(), &lasting(gpu_job("train", "training", 2), 2));
     cluster.await_run("train", "Succeeded");
+    assert_has(&cluster.run("wq", "status", "").ok(), "of its 2000 GPU-hours for this month");
     assert_has(&cluster.follow("docs/gpu-time.md", "Who has used how much").stdout, "system:serviceaccount:ml:tenant");
     cluster.follow("docs/record.md", "The record of runs");
 

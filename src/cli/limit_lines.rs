@@ -19,7 +19,7 @@ pub fn of(limits: &LimitUse, zone: &str) -> Vec<(&'static str, String)> {
             format!("has used {spending}{effect}; it starts anew at {}", time(spending.until))
         }
         BudgetUse::Unknown(budget) => {
-            format!("{} GPU-hours a {:?}, whose use cannot be read", budget.gpu_hours, budget.per)
+            format!("{} GPU-hours a {}; its use is not known at the moment", budget.gpu_hours, budget.per.noun())
         }
     });
     let run_time = limits.run_time.map(|own| match own.max_seconds {

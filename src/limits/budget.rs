@@ -52,6 +52,6 @@ impl Spending {
 impl fmt::Display for Spending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Budget { gpu_hours, per, .. }, used) = (self.budget, text::decimal(self.used_gpu_hours));
-        write!(f, "{used} of its {gpu_hours} GPU-hours for this {}", format!("{per:?}").to_lowercase())
+        write!(f, "{used} of its {gpu_hours} GPU-hours for this {}", per.noun())
     }
 }
