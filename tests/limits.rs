@@ -184,7 +184,7 @@ fn a_loan_ends_by_itself_with_no_write_before_and_also_after_an_outage() {
     let until = in_seconds(25);
     assert_eq!(cluster.deploy(&loan(6, until))["nextQuotaChange"], json!(until));
     cluster.submit_running("large", "a", &json!({GPU: 6}));
-    assert_has(&cluster.run("wq", "status", "").ok(), "the quota changes at");
+    assert_has(&cluster.run("wq", "status", "").ok(), "the quota changes to 2 nvidia.com/gpu at");
     let later = cluster.run("wq", &format!("plan -f - --at {until}"), &addon(&loan(6, until)).to_string()).ok();
     assert_has(&later, "nominalQuota 6 -> 2");
     let writes = cluster.await_rest();

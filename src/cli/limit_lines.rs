@@ -14,7 +14,7 @@ pub fn of(limits: &LimitUse, zone: &str) -> Vec<(&'static str, String)> {
             let effect = match (spending.is_spent(), spending.budget.when_spent) {
                 (false, _) => "",
                 (true, WhenSpent::Hold) => ", so GPU work waits",
-                (true, WhenSpent::Warn) => ", which holds no work",
+                (true, WhenSpent::Warn) => ", and work still starts (whenSpent: Warn)",
             };
             format!("has used {spending}{effect}; it starts anew at {}", time(spending.until))
         }
@@ -34,6 +34,8 @@ pub fn of(limits: &LimitUse, zone: &str) -> Vec<(&'static str, String)> {
             names if names.is_empty() => "no class".to_owned(),
             names => format!("only {names}"),
         });
+    let next_quota = limits.next_quota.as_ref().map(|later| later.words(limits.jobs)).filter(|own| !own.is_empty());
+    let next_quota = next_quota.map(|words| format!(" to {words}")).unwrap_or_default();
     let waiting = text::list(limits.waiting.iter().map(|(cause, count)| format!("{count} as {cause}")));
     let rows = [
         ("Budget", budget),
@@ -41,7 +43,7 @@ pub fn of(limits: &LimitUse, zone: &str) -> Vec<(&'static str, String)> {
         ("Per user", (!per_user.is_empty()).then(|| format!("at most {per_user}"))),
         ("Run time", run_time),
         ("Priority", classes),
-        ("Window", limits.next_quota_change.map(|at| format!("the quota changes at {}", time(at)))),
+        ("Window", limits.next_quota_change.map(|at| format!("the quota changes{next_quota} at {}", time(at)))),
         ("Kept out", (!waiting.is_empty()).then_some(waiting)),
     ];
     rows.into_iter().filter_map(|(label, words)| Some((label, words?))).collect()

@@ -25,6 +25,7 @@ pub enum Cause {
     JobCapReached,
     UserCapReached,
     FlavorHeld,
+    AwaitingWindow,
     PriorityClassNotAllowed,
     AdmissionGated,
     Deactivated,

@@ -5,7 +5,7 @@ use crate::facts::Facts;
 use crate::kueue::live::Detail;
 use crate::kueue::queue::Flavor;
 use crate::object::{Key, Kind};
-use crate::quota::{Group, NodeId, PodSet, Tree, flavor_name};
+use crate::quota::{Demand, Group, NodeId, PodSet, Tree, flavor_name};
 
 /// The flavors of one queue.
 #[derive(Clone, Copy)]
@@ -52,6 +52,19 @@ impl<'a> Flavors<'a> {
                 request.level.clone().filter(|level| !levels.contains(level)).map(Mismatch::LacksLevel)
             }
         }
+    }
+
+    /// Whether any of the demand's pods may have the flavor.
+    pub fn allow(self, demand: &Demand, name: &str) -> bool {
+        demand.pod_sets.is_empty() || demand.pod_sets.iter().any(|pods| self.mismatch(pods, name).is_none())
+    }
+
+    /// The flavors of a group of which some set of pods may have none.
+    pub fn ruled_out(self, demand: &Demand) -> Option<Vec<(&'a str, Mismatch)>> {
+        self.tree.groups_for(self.queue, demand).rev().find_map(|group| {
+            let mut drawing = demand.pod_sets.iter().filter(|pods| !demand.is_divisible() || is_drawn_on(group, pods));
+            drawing.find_map(|pods| names(group).map(|name| Some((name, self.mismatch(pods, name)?))).collect())
+        })
     }
 
     /// For each group that the pods draw on, the flavors that they may have.

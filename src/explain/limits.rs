@@ -20,7 +20,7 @@ impl Line for Queues<'_> {
         match self.route(namespace, name) {
             Ok(queue) if self.turns_down(queue, workload, Asker::Work).is_some() => Prospect::Never,
             Ok(queue) if workload.gated_by.is_none() && self.stop(namespace, name).is_none() => queue
-                .and_then(|queue| held_flavors(self, queue, workload))
+                .and_then(|queue| quota_to_come(self, queue, workload))
                 .map_or(Prospect::MayStart, |_| Prospect::Stopped),
             _ => Prospect::Stopped,
         }
@@ -34,8 +34,17 @@ pub(super) fn bar<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Ob
     Some(Obstacle::Barred { queue: queues.facts.queue_of(workload)?, bar })
 }
 
+/// If it fits only once a window opens or a hold is lifted.
+pub(super) fn quota_to_come<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+    awaited_window(queues, queue, workload).or_else(|| held_flavors(queues, queue, workload))
+}
+
+pub(super) fn awaited_window<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+    queues.awaits_window(queue, &*queues.charge_of(workload)?)
+}
+
 /// If it fits no flavor but those that are held.
-pub(super) fn held_flavors<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+fn held_flavors<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
     let mut flavors: Vec<_> =
         queue.live.spec.flavors().map(|own| own.name.as_str()).filter(|name| queues.is_held(name)).collect();
     let demand = queues.charge_of(workload).filter(|_| !flavors.is_empty())?;

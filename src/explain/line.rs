@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::flavors;
+use super::{flavors, limits};
 use super::queues::{Access, Queue, Queues};
 use super::scene::{InLine, Line, Scene};
 use super::why::{Asker, Place};
@@ -90,7 +90,7 @@ fn is_considered(workload: &Workload) -> bool {
         && workload.eviction.as_deref().and_then(Eviction::retry_at).is_none()
 }
 
-/// A queue that is not strict passes over what can never fit, and work there competes only for the flavors it may have.
+/// A queue that is not strict passes over what does not fit an idle cohort, and work there competes only for the flavors it may have.
 fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
     let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
     let mut waiting: Vec<_> = waiting.iter().map(|index| (*index, &*queues.facts.workloads[*index])).collect();
@@ -106,6 +106,8 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
                 continue;
             }
             line.blocker.get_or_insert(line.entries.len());
+        } else if !is_strict && limits::awaited_window(queues, queue, workload).is_some() {
+            continue;
         }
         let lanes = if is_strict { None } else { lanes(scene, queue, workload) }.unwrap_or(u64::MAX);
         *counts.entry(lanes).or_default() += 1;

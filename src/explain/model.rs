@@ -32,10 +32,11 @@ pub fn review_model<'s>(
     let Some(queue) = queues.open_queue(Some(live), &work.namespace)? else { return Ok(None) };
 
     let charge = queues.configuration.and_then(|configuration| configuration.charge(&model.replica));
-    if let Some(obstacle) = charge.and_then(|charge| queues.never_fits(queue, &charge, Asker::Replica)) {
+    if let Some(obstacle) = charge.as_ref().and_then(|charge| queues.never_fits(queue, charge, Asker::Replica)) {
         return Err(obstacle.into());
     }
-    Ok(queues.stop(&work.namespace, name).or_else(|| blocked_rollout(queues, queue, model)).map(Why::from))
+    let wait = queues.stop(&work.namespace, name).or_else(|| queues.awaits_window(queue, charge.as_ref()?));
+    Ok(wait.or_else(|| blocked_rollout(queues, queue, model)).map(Why::from))
 }
 
 pub(super) fn obstacle<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option<Obstacle<'s>> {

@@ -21,7 +21,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
         let (queues, namespace, name) = (&scene.queues, &workload.namespace, &workload.local_queue);
         (workload.gated_by.as_deref().map(Obstacle::AdmissionGated))
             .or_else(|| queues.stop(namespace, name))
-            .or_else(|| limits::held_flavors(queues, queues.route(namespace, name).ok()??, workload))
+            .or_else(|| limits::quota_to_come(queues, queues.route(namespace, name).ok()??, workload))
             .or_else(|| limits::bar(scene, workload))
             .or_else(|| workload.gate.filter(|_| !workload.is_active).map(Obstacle::AtGate))
             .map(Why::from)

@@ -79,6 +79,7 @@ impl Obstacle<'_> {
                 Gate::PriorityClassNotAllowed => (Stuck, Cause::PriorityClassNotAllowed),
             },
             Self::FlavorsHeld(_) => (Waiting, Cause::FlavorHeld),
+            Self::AwaitingWindow { .. } => (Waiting, Cause::AwaitingWindow),
             Self::AdmissionGated(_) => (Waiting, Cause::AdmissionGated),
             Self::Deactivated { cause: Deactivation::TimedOut { .. }, .. } => (NotWaiting, Cause::TimedOut),
             Self::Deactivated { .. } => (Stuck, Cause::Deactivated),

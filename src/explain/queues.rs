@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::flavors::{self, Flavors};
-use super::why::{Asker, Entry, Mismatch, Obstacle, Stop};
+use super::why::{Asker, Entry, Obstacle, Stop};
 use crate::api::Integration;
 use crate::base::Duration;
 use crate::facts::Facts;
 use crate::kueue::Version;
 use crate::kueue::claims::Claims;
+use crate::kueue::later::Later;
 use crate::kueue::live::{Activity, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::{ClusterQueue, Flavor};
@@ -40,6 +41,7 @@ pub struct Queues<'a> {
     /// Whether Kueue is known to admit work as if it had no resource claims.
     pub(super) ignores_claims: bool,
     pub(super) gang_timeout: Option<Duration>,
+    later: Later,
     tests_sibling_keys: bool,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,
@@ -59,11 +61,13 @@ impl<'a> Queues<'a> {
         let running = configuration
             .zip(facts.manager())
             .map(|(configuration, (_, manager))| (configuration.with_gates(&manager.flagged_gates), manager));
+        let tree = facts.tree([], []);
         Self {
             facts,
             access,
             now,
-            tree: facts.tree([], []),
+            later: facts.later(&tree, now),
+            tree,
             configuration,
             ignores_claims: running.as_ref().is_some_and(|(running, manager)| {
                 manager.version.is_some_and(|version| !running.looks_at_claims(version))
@@ -170,40 +174,44 @@ impl<'a> Queues<'a> {
         self.never_fits(queue?, &*self.charge_of(workload)?, asker)
     }
 
-    /// Why the queue could not admit the charge even with its whole cohort idle.
+    /// Why the queue could not admit the charge even with its whole cohort idle, now or in any window.
     pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
+        self.misfit(self.flavors(queue), demand, asker).filter(|_| self.fits_from(queue, demand).is_none())
+    }
+
+    /// If it fits only the quota that a window brings.
+    pub(super) fn awaits_window<'s>(&'s self, queue: Queue<'s>, demand: &Demand) -> Option<Obstacle<'s>> {
+        self.later.changes(&self.tree, queue.id).then(|| self.misfit(self.flavors(queue), demand, Asker::Work))??;
+        Some(Obstacle::AwaitingWindow { queue: queue.name, from: self.fits_from(queue, demand)? })
+    }
+
+    fn fits_from(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
+        self.later_flavors(queue).find(|(_, then)| self.misfit(*then, demand, Asker::Work).is_none()).map(|(at, _)| at)
+    }
+
+    fn misfit<'s>(&'s self, flavors: Flavors<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
+        let Flavors { tree, queue: id, .. } = flavors;
         let is_uncovered = |resource: &&str| {
             *resource != PODS
-                && !self.tree.quotas(queue.id).any(|(account, _)| *account.resource == **resource)
+                && !tree.quotas(id).any(|(account, _)| *account.resource == **resource)
                 && self.configuration.is_some_and(|configuration| configuration.demands_quota_for(resource))
         };
+        let queue = tree.name(id);
         if let Some(resource) = demand.amounts.iter().map(|(resource, _)| &**resource).find(is_uncovered) {
-            return Some(Obstacle::ResourceNotCovered { asker, queue: queue.name, resource: resource.to_owned() });
+            return Some(Obstacle::ResourceNotCovered { asker, queue, resource: resource.to_owned() });
         }
-        if let Some(flavors) = self.ruled_out(queue, demand) {
-            return Some(Obstacle::NoMatchingFlavor { queue: queue.name, flavors });
+        if let Some(flavors) = flavors.ruled_out(demand) {
+            return Some(Obstacle::NoMatchingFlavor { queue, flavors });
         }
-        let Err(Misfit::Short(shortages)) =
-            self.tree.fit(&Usage::IDLE, queue.id, demand, |flavor| self.allows(queue, demand, flavor))
+        let Err(Misfit::Short(shortages)) = tree.fit(&Usage::IDLE, id, demand, |name| flavors.allow(demand, name))
         else {
             return None;
         };
         Some(Obstacle::ExceedsQuota {
             asker,
-            queue: queue.name,
+            queue,
             closest: shortages.into_iter().max_by_key(|shortage| shortage.balance.reach)?.into(),
-            may_borrow: self.tree.cohort(queue.id).is_some(),
-        })
-    }
-
-    /// The flavors of a group of which some set of pods may have none.
-    fn ruled_out(&self, queue: Queue<'_>, demand: &Demand) -> Option<Vec<(&str, Mismatch)>> {
-        self.tree.groups_for(queue.id, demand).rev().find_map(|group| {
-            let mut drawing =
-                demand.pod_sets.iter().filter(|pods| !demand.is_divisible() || flavors::is_drawn_on(group, pods));
-            drawing.find_map(|pods| {
-                flavors::names(group).map(|name| Some((name, self.flavors(queue).mismatch(pods, name)?))).collect()
-            })
+            may_borrow: tree.cohort(id).is_some(),
         })
     }
 
@@ -229,16 +237,21 @@ impl<'a> Queues<'a> {
     /// How many more times the queue could hold the demand beside `usage`, or ever; `None` if nothing limits that.
     pub(super) fn most_copies(&self, usage: Option<&Usage>, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
         let is_open = |flavor: &str| usage.is_none() || !self.is_held(flavor);
-        let copies = self.tree.most_copies(usage.unwrap_or(&Usage::IDLE), queue.id, demand, |flavor| {
-            is_open(flavor) && self.allows(queue, demand, flavor)
-        })?;
-        copies.try_into().ok()
+        let copies = |own: Flavors<'_>| {
+            let allows = |flavor: &str| is_open(flavor) && own.allow(demand, flavor);
+            own.tree.most_copies(usage.unwrap_or(&Usage::IDLE), own.queue, demand, allows)
+        };
+        let later = usage.is_none().then(|| self.later_flavors(queue)).into_iter().flatten();
+        later.filter_map(|(_, then)| copies(then)).fold(copies(self.flavors(queue))?, u128::max).try_into().ok()
     }
 
-    /// Whether any of the demand's pods may have the flavor.
     pub(super) fn allows(&self, queue: Queue<'_>, demand: &Demand, flavor: &str) -> bool {
-        demand.pod_sets.is_empty()
-            || demand.pod_sets.iter().any(|pods| self.flavors(queue).mismatch(pods, flavor).is_none())
+        self.flavors(queue).allow(demand, flavor)
+    }
+
+    fn later_flavors(&self, queue: Queue<'_>) -> impl Iterator<Item = (i64, Flavors<'_>)> {
+        let now = self.flavors(queue);
+        self.later.of(&self.tree, queue.id).map(move |(from, tree, queue)| (from, Flavors { tree, queue, ..now }))
     }
 
     pub(super) fn flavors(&self, queue: Queue<'_>) -> Flavors<'_> {

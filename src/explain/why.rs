@@ -102,6 +102,10 @@ pub enum Obstacle<'a> {
     /// What the operator has closed it for is over or out of sight.
     AtGate(Gate),
     FlavorsHeld(Vec<&'a str>),
+    AwaitingWindow {
+        queue: &'a str,
+        from: i64,
+    },
     AdmissionGated(&'a str),
     Deactivated {
         workload: &'a str,

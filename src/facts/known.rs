@@ -11,6 +11,7 @@ use crate::base::labels;
 use crate::capacity::{Fleet, accelerator};
 use crate::kueue::MANAGER;
 use crate::kueue::event::ObservedEvent;
+use crate::kueue::later::Later;
 use crate::kueue::live::{Detail, Live};
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::manager::{Manager, ManagerPod};
@@ -161,6 +162,10 @@ impl Facts {
         cohorts: impl IntoIterator<Item = quota::Member<'a>>,
     ) -> Tree {
         Tree::new(self.members(Kind::ClusterQueue, queues), self.members(Kind::Cohort, cohorts))
+    }
+
+    pub fn later(&self, tree: &Tree, now: i64) -> Later {
+        Later::new(tree, now, |queue| Some(&self.limits(queue)?.later_quotas))
     }
 
     fn members<'a>(

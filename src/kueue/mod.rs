@@ -6,6 +6,7 @@ pub mod conversion;
 pub mod event;
 pub mod eviction;
 mod install;
+pub mod later;
 pub mod live;
 pub mod live_configuration;
 pub mod manager;

@@ -14,7 +14,7 @@ use serde_with::skip_serializing_none;
 use super::queue_limits::{self, QueueLimits};
 use crate::api;
 use crate::api::spec::Queueing;
-use crate::base::Quantity;
+use crate::base::{Quantity, text};
 use crate::base::json::{self, ValueExt};
 use crate::base::taint::Taint;
 use crate::object::{Key, Kind, Manifest};
@@ -26,6 +26,11 @@ pub const GPU_FLAVOR: &str = "wq-gpu";
 
 /// The start of the names of the flavors and topologies that the operator names itself.
 pub const OWN_PREFIX: &str = "wq-";
+
+/// " in flavor a100", for messages. Nothing for a flavor that nobody has named.
+pub fn in_flavor(flavor: &str) -> String {
+    if flavor.starts_with(OWN_PREFIX) { String::new() } else { format!(" in flavor {}", text::name(flavor)) }
+}
 
 /// Of one flavor.
 pub const MOST_TOLERATIONS: usize = 8;
@@ -162,7 +167,7 @@ impl ResourceQuota {
         Self { name: name.to_owned(), nominal_quota: nominal, borrowing_limit: borrowing, lending_limit: lending }
     }
 
-    fn quota(&self) -> Quota {
+    pub fn quota(&self) -> Quota {
         Quota { nominal: self.nominal_quota, borrowing: self.borrowing_limit, lending: self.lending_limit }
     }
 }

@@ -1,11 +1,14 @@
 //! The limits of a ClusterQueue for which Kueue has no field. They are in an annotation on it, so that a plan
 //! shows them as changes, and whoever can see the queue can see them. Only add fields, with defaults.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::api::spec::{Period, WhenSpent};
+use crate::quota::Quota;
 
 pub const ANNOTATION: &str = "platform.astropulse.io/limits";
 
@@ -20,6 +23,20 @@ pub struct QueueLimits {
     pub budget: Option<Budget>,
     pub priority_classes: Option<Vec<String>>,
     pub next_quota_change: Option<Timestamp>,
+    /// The soonest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_quotas: Vec<LaterQuota>,
+}
+
+/// What a window gives, or the end of one, the next time that it does.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaterQuota {
+    pub from: Timestamp,
+    pub until: Option<Timestamp>,
+    pub jobs: Option<u64>,
+    /// Only what differs from now, by flavor and resource.
+    pub flavors: BTreeMap<String, BTreeMap<String, Quota>>,
 }
 
 #[skip_serializing_none]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::api;
 use crate::base::json::ValueExt;
 use crate::base::text;
-use crate::kueue::queue_limits;
+use crate::kueue::queue_limits::{self, QueueLimits};
 use crate::object::{Kind, Meaning, is_same_value};
 use crate::settings::is_operators;
 
@@ -50,8 +50,10 @@ pub fn object_fields(kind: Kind, body: &Value) -> Fields {
     let is_closed = kind == Kind::ClusterQueue && body["spec"]["namespaceSelector"].is_null();
     spec.merge(json!({"resourceGroups": null, "closed": is_closed.then_some(true), "value": body["value"], "description": body["description"]}));
     let annotations = &body["metadata"]["annotations"];
-    let limits = serde_json::from_str::<Value>(annotations[queue_limits::ANNOTATION].text()).ok();
-    spec.merge(json!({"limits": limits, "hold": annotations[api::HOLD]}));
+    if let Ok(limits) = serde_json::from_str(annotations[queue_limits::ANNOTATION].text()) {
+        spec.merge(limit_fields(&limits));
+    }
+    spec.merge(json!({"hold": annotations[api::HOLD]}));
     for list in ["labels", "annotations"] {
         let marks: Value = body["metadata"][list]
             .entries()
@@ -61,6 +63,23 @@ pub fn object_fields(kind: Kind, body: &Value) -> Fields {
         spec.merge(json!({list: marks}));
     }
     flatten(&spec)
+}
+
+/// By the names that they have in the add-on.
+fn limit_fields(limits: &QueueLimits) -> Value {
+    let run_time = limits
+        .run_time
+        .map(|own| json!({"default": text::seconds(own.default_seconds), "max": own.max_seconds.map(text::seconds)}));
+    let later = limits.later_quotas.iter().map(|own| (own.words(limits.jobs), own.from));
+    let later = text::list(later.filter(|(words, _)| !words.is_empty()).map(|(words, at)| format!("{words} from {at}")));
+    json!({
+        "quota": {"jobs": limits.jobs},
+        "perUser": {"gpu": limits.gpu_per_user, "jobs": limits.jobs_per_user},
+        "runTime": run_time,
+        "budget": limits.budget,
+        "priorityClasses": limits.priority_classes,
+        "windows": if later.is_empty() { json!(limits.next_quota_change) } else { json!(later) },
+    })
 }
 
 pub fn flatten(value: &Value) -> Fields {

@@ -17,9 +17,10 @@ use crate::kueue::queue::{
     self, AdmissionCheckRule, AdmissionChecks, ClusterQueue, ClusterQueueSpec, CohortSpec, Flavor, FlavorQuotas,
     GENERAL_FLAVOR, GPU_FLAVOR, ResourceGroup, ResourceQuota,
 };
+use crate::kueue::queue_limits::{LaterQuota, QueueLimits};
 use crate::object::{Extras, Key, Kind, Manifest};
 use crate::quota::{Member, Tree};
-use crate::settings::{self, Allotment};
+use crate::settings::{self, Allotment, Entitlement};
 
 #[derive(Clone, Debug, Default)]
 pub struct Queues {
@@ -190,25 +191,38 @@ fn cluster_queue(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Cluster
         fair_sharing: queue.weight.map(|weight| queue::FairSharing { weight: Some(weight) }),
         admission_checks_strategy: (!queue.admission_checks.is_empty())
             .then(|| AdmissionChecks { admission_checks: checks.collect() }),
-        resource_groups: queue.quota.explicit.clone().unwrap_or_else(|| short_groups(queue, ceilings)),
+        resource_groups: groups(queue, &queue.quota, ceilings),
         rest: Map::new(),
     };
-    ClusterQueue {
-        spec,
-        declared: BTreeMap::new(),
-        is_held: queue.is_held,
-        limits: queue.limits.clone().boxed_if_any(),
-    }
+    let limits = QueueLimits { later_quotas: later_quotas(queue, &spec, ceilings), ..queue.limits.clone() };
+    ClusterQueue { spec, declared: BTreeMap::new(), is_held: queue.is_held, limits: limits.boxed_if_any() }
 }
 
-fn short_groups(queue: &settings::ClusterQueue, ceilings: &Ceilings) -> Vec<ResourceGroup> {
+fn later_quotas(queue: &settings::ClusterQueue, now: &ClusterQueueSpec, ceilings: &Ceilings) -> Vec<LaterQuota> {
+    // An object's annotations may have 256 KiB together.
+    const MOST_QUOTAS: usize = 256;
+    let all = queue.coming.iter().map(|own| {
+        LaterQuota::new(own.from, own.until, own.jobs, [&now.resource_groups, &groups(queue, &own.quota, ceilings)])
+    });
+    let mut count = 0;
+    all.take_while(|later| {
+        count += later.flavors.values().map(BTreeMap::len).sum::<usize>();
+        count <= MOST_QUOTAS
+    })
+    .collect()
+}
+
+fn groups(queue: &settings::ClusterQueue, stated: &Entitlement, ceilings: &Ceilings) -> Vec<ResourceGroup> {
+    if let Some(explicit) = &stated.explicit {
+        return explicit.clone();
+    }
     let quota = |resource: &str, allotment: Allotment| {
         ResourceQuota::new(resource, allotment.quota(resource, queue.cohort.is_some()))
     };
-    let general: Vec<_> = queue.quota.general.iter().map(|(resource, allotment)| quota(resource, *allotment)).collect();
+    let general: Vec<_> = stated.general.iter().map(|(resource, allotment)| quota(resource, *allotment)).collect();
 
     let mut by_resource: BTreeMap<&str, Vec<FlavorQuotas>> = BTreeMap::new();
-    for share in &queue.quota.gpus {
+    for share in &stated.gpus {
         let ceiling = ceilings.of(share);
         // Kueue places by topology only if every flavor that a pod draws on has one.
         let mut resources = if queue.has_topology { general.clone() } else { Vec::new() };

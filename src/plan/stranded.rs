@@ -3,24 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::planner::Planner;
+use super::render::Queues;
 use crate::base::text;
-use crate::facts::{Facts, Lineage};
+use crate::facts::Facts;
+use crate::kueue::later::Later;
 use crate::kueue::workload::Workload;
 use crate::quota::{Tree, Usage};
 use crate::settings::{Findings, Reason};
 
 /// `tree` is as planned.
-pub fn warn(planner: &Planner<'_>, tree: &Tree, findings: &mut Findings) {
+pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, findings: &mut Findings) {
     let facts = planner.facts;
     let mut waiting = facts.workloads.iter().filter(|own| own.reservation.is_none() && !own.has_timed_out()).peekable();
     if !planner.is_change || waiting.peek().is_none() {
         return;
     }
-    let (before, lineage) = (facts.tree([], []), Lineage::of(facts));
+    let (now, live) = (planner.now.as_second(), facts.tree([], []));
+    let planned = |name: &str| Some(&*wanted.cluster.get(name)?.limits.as_ref()?.later_quotas);
+    let states = [(&live, facts.later(&live, now)), (tree, Later::new(tree, now, planned))];
     let mut stranded: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for workload in waiting {
-        if [&before, tree].map(|tree| could_fit(facts, tree, workload)) == [Some(true), Some(false)] {
-            stranded.entry(facts.queue_of(workload)).or_default().insert(lineage.name(workload));
+        if states.each_ref().map(|(tree, later)| could_fit(facts, tree, later, workload)) == [Some(true), Some(false)] {
+            stranded.entry(facts.queue_of(workload)).or_default().insert(planner.lineage().name(workload));
         }
     }
     for queue in &planner.settings.cluster_queues {
@@ -36,11 +40,12 @@ pub fn warn(planner: &Planner<'_>, tree: &Tree, findings: &mut Findings) {
     }
 }
 
-/// With the whole cohort idle; `None` if that is not known.
-fn could_fit(facts: &Facts, tree: &Tree, workload: &Workload) -> Option<bool> {
+/// With the whole cohort idle, now or in a window; `None` if that is not known.
+fn could_fit(facts: &Facts, tree: &Tree, later: &Later, workload: &Workload) -> Option<bool> {
     let (queue, demand) = (tree.queue(facts.queue_of(workload)?).filter(|id| tree.is_known(*id))?, &workload.demand);
     let allows = |name: &str| {
         facts.flavor(name).is_none_or(|flavor| demand.pod_sets.iter().any(|pods| flavor.has_labels_for(pods)))
     };
-    Some(tree.fit(&Usage::IDLE, queue, demand, allows).is_ok())
+    let fits = |tree: &Tree, queue| tree.fit(&Usage::IDLE, queue, demand, allows).is_ok();
+    Some(fits(tree, queue) || later.of(tree, queue).any(|(_, then, queue)| fits(then, queue)))
 }

@@ -4,7 +4,7 @@ use super::planner::Planner;
 use super::render::Queues;
 use super::{exposure, stranded};
 use crate::base::{Quantity, text};
-use crate::kueue::queue::OWN_PREFIX;
+use crate::kueue::queue;
 use crate::object::{Key, Kind};
 use crate::quota::Balance;
 use crate::settings::{Findings, Reason};
@@ -19,7 +19,7 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
         for (account, used) in usage.accounts(id) {
             let (field, flavor, resource) =
                 (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
-            let in_flavor = if flavor.starts_with(OWN_PREFIX) { String::new() } else { format!(" in flavor {flavor}") };
+            let in_flavor = queue::in_flavor(&account.flavor);
             let message = match tree.balance(&usage, id, account) {
                 Some(Balance { reach, .. }) if used > reach => format!(
                     "{field} allows {reach} {resource}{in_flavor}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
@@ -34,7 +34,7 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
             overdrawn.push(Key::cluster(Kind::ClusterQueue, &queue.name));
         }
     }
-    stranded::warn(planner, &tree, findings);
+    stranded::warn(planner, wanted, &tree, findings);
     overdrawn.extend(exposure::warn(planner, wanted, &tree, &usage, findings));
     overdrawn
 }

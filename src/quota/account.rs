@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
 use crate::api::spec::MAX_COUNT;
 use crate::base::Quantity;
 
@@ -27,7 +30,8 @@ impl Account {
 }
 
 /// A limit that is `None` does not limit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Quota {
     pub nominal: Quantity,
     pub borrowing: Option<Quantity>,

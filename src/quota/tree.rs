@@ -143,6 +143,15 @@ impl Tree {
         self.pooled()
     }
 
+    /// The queues and cohorts under one root alone, each with the groups given for it.
+    pub fn part_below(&self, root: NodeId, groups_of: impl Fn(NodeId) -> Vec<Group>) -> Self {
+        let member = |node: NodeId| {
+            let cohort = self.cohort(node).map(|cohort| self.name(cohort));
+            (self.root(node) == root).then(|| Member { name: self.name(node), cohort, groups: Some(groups_of(node)) })
+        };
+        Self::new(self.queues().filter_map(member), self.cohorts().filter_map(member))
+    }
+
     pub fn queue(&self, name: &str) -> Option<NodeId> {
         self.queues.get(name).copied()
     }

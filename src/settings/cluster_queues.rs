@@ -13,7 +13,7 @@ use super::finding::{Findings, Reason};
 use super::flavors::Flavors;
 use super::quotas::{Entitlement, GpuQuota, GpuShare, Holder, Quotas};
 use super::schedule::Schedule;
-use super::windows::{self, Window};
+use super::windows::{self, Coming, Window};
 use super::{explicit, limits, selectors, values};
 use crate::api::spec::{self, NameOrEmpty, Preemption, Queueing, Reclaim};
 use crate::base::{Quantity, calendar, names, text};
@@ -42,6 +42,8 @@ pub struct ClusterQueue {
     pub namespace_selector: Option<LabelSelector>,
     pub limits: QueueLimits,
     pub windows: Vec<Window>,
+    /// Each other quota that will be in force, the soonest first.
+    pub coming: Vec<Coming>,
     pub extras: Option<Extras>,
 }
 
@@ -58,13 +60,21 @@ impl ClusterQueue {
 
     /// Puts the open window's quota in force. `windows` is left with the others that may yet be.
     pub(super) fn move_to(&mut self, now: i64, zone: &TimeZone) {
-        let (open, next_change) = windows::in_force(&self.windows, now, zone);
+        let timeline = windows::timeline(&self.windows, now, zone);
+        let open = timeline.first().and_then(|(_, open)| *open);
+        let mut seen = BTreeSet::from([open]);
+        for (index, &(from, other)) in timeline.iter().enumerate().filter(|(_, (_, other))| seen.insert(*other)) {
+            let window = other.and_then(|index| self.windows.get(index));
+            let (quota, jobs) = window.map_or((&self.quota, self.limits.jobs), |own| (&own.quota, own.jobs));
+            let until = timeline.get(index + 1).map(|(until, _)| *until);
+            self.coming.push(Coming { from, until, quota: quota.clone(), jobs });
+        }
         if let Some(window) = open.and_then(|index| self.windows.get_mut(index)) {
             std::mem::swap(&mut self.quota, &mut window.quota);
             self.limits.jobs = window.jobs;
         }
         self.windows.retain(|window| !window.schedule.ahead(now, zone).is_empty());
-        self.limits.next_quota_change = next_change.map(calendar::timestamp);
+        self.limits.next_quota_change = self.coming.first().map(|next| calendar::timestamp(next.from));
     }
 }
 
@@ -147,6 +157,7 @@ fn cluster_queue(
         namespace_selector: namespace_selector(entry, &field, findings),
         limits: limits::read(entry, &field, findings),
         windows: Vec::new(),
+        coming: Vec::new(),
         extras: None,
         field: field.clone(),
     };
@@ -167,7 +178,7 @@ fn cluster_queue(
             };
             let jobs = values::count(stated.jobs.as_ref(), &field.key("quota").key("jobs"), findings);
             let quota = window_quota(&queue, &quotas.in_window(stated, &field), flavors, unset_gpu, findings);
-            queue.windows.extend(schedule.map(|schedule| Window { schedule, quota, jobs }));
+            queue.windows.extend(schedule.map(|schedule| Window { field, schedule, quota, jobs }));
         }
     }
     if queue.reclaim != Victims::Never && queue.cohort.is_none() {

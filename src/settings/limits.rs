@@ -23,6 +23,7 @@ pub fn read(entry: &spec::ClusterQueue, queue: &Field, findings: &mut Findings) 
         budget: entry.budget.as_ref().and_then(|own| budget(own, &queue.key("budget"), findings)),
         priority_classes: entry.priority_classes.clone().inspect(|names| check_classes(names, queue, findings)),
         next_quota_change: None,
+        later_quotas: Vec::new(),
     }
 }
 

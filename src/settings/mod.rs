@@ -34,7 +34,7 @@ pub use field::{Field, Step};
 pub use finding::{Finding, Findings, Reason};
 pub use flavors::{Flavor, NO_RESOURCE, Topology};
 pub use local_queues::LocalQueue;
-pub use quotas::{Allotment, GpuQuota, GpuShare, Holder};
+pub use quotas::{Allotment, Entitlement, GpuQuota, GpuShare, Holder};
 pub use shape::check_value;
 pub use values::default_timeout;
 

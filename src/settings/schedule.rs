@@ -11,6 +11,9 @@ use super::finding::Findings;
 use crate::api::spec::{self, Day};
 use crate::base::{calendar, text};
 
+/// How far ahead a weekly window is worked out, in seconds. A change of the clocks can swallow one week's stretch.
+pub const HORIZON: i64 = 14 * 86_400;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Schedule {
     /// In Unix seconds.
@@ -47,13 +50,19 @@ impl Schedule {
         None
     }
 
-    /// Its stretches that have not ended, for at least a week ahead.
+    pub fn dates(&self) -> Vec<i64> {
+        match self {
+            Self::Once(stretch) => vec![stretch.start, stretch.end],
+            Self::Weekly { .. } => Vec::new(),
+        }
+    }
+
+    /// Its stretches that have not ended, at least up to [`HORIZON`].
     pub fn ahead(&self, now: i64, zone: &TimeZone) -> Vec<Range<i64>> {
         let mut stretches: Vec<_> = match self {
             Self::Once(stretch) => std::iter::once(stretch.clone()).collect(),
             Self::Weekly { days, start, end } => {
-                // A change of the clocks can swallow one week's stretch.
-                let dates = calendar::date_of(now, zone).saturating_sub(1.day()).series(1.day()).take(16);
+                let dates = calendar::date_of(now, zone).saturating_sub(1.day()).series(1.day()).take(17);
                 let dates = dates.filter(|date| days.is_empty() || days.contains(&date.weekday()));
                 let stretches = dates.map(|date| {
                     let last = if end <= start { date.saturating_add(1.day()) } else { date };

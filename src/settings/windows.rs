@@ -1,42 +1,49 @@
 //! A queue's other quotas for certain times.
 
+use std::collections::BTreeMap;
+
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::field::Field;
 use super::finding::Findings;
 use super::quotas::Entitlement;
-use super::schedule::Schedule;
+use super::schedule::{HORIZON, Schedule};
 use crate::api::spec::Quota;
 use crate::base::json::ValueExt;
 
 #[derive(Clone, Debug)]
 pub struct Window {
+    pub field: Field,
     pub schedule: Schedule,
     pub quota: Entitlement,
     pub jobs: Option<u64>,
 }
 
-/// Which of the windows is in force, and when that next changes.
-pub fn in_force(windows: &[Window], now: i64, zone: &TimeZone) -> (Option<usize>, Option<i64>) {
-    // Beyond this, a weekly window's stretches are not all known.
-    const HORIZON: i64 = 13 * 86_400;
-    let at = |moment: i64| {
-        windows.iter().position(|own| own.schedule.ahead(moment, zone).iter().any(|stretch| stretch.contains(&moment)))
-    };
-    let edges_after = |moment: i64| {
-        let stretches = windows.iter().flat_map(move |own| own.schedule.ahead(moment, zone));
-        stretches
-            .flat_map(|stretch| [stretch.start, stretch.end])
-            .filter(move |edge| (moment + 1..i64::MAX).contains(edge))
-    };
-    let (current, mut edges) = (at(now), edges_after(now).collect::<Vec<_>>());
-    // A dated window can hide weekly ones for long, so their edges just after each date count too.
-    let far: Vec<_> = edges.iter().copied().filter(|edge| *edge > now + HORIZON).collect();
-    edges.extend(far.into_iter().flat_map(edges_after));
-    edges.sort_unstable();
-    edges.dedup();
-    (current, edges.into_iter().find(|edge| at(*edge) != current))
+/// A quota that is not in force, and the next time that it is.
+#[derive(Clone, Debug)]
+pub struct Coming {
+    pub from: i64,
+    pub until: Option<i64>,
+    pub quota: Entitlement,
+    pub jobs: Option<u64>,
+}
+
+/// Which of the windows is in force: first now, and then from each change on, until each has had its turn.
+pub fn timeline(windows: &[Window], now: i64, zone: &TimeZone) -> Vec<(i64, Option<usize>)> {
+    // A dated window can hide weekly ones for long, so the weeks after each date count too.
+    let dates = windows.iter().flat_map(|own| own.schedule.dates()).filter(|date| (now..i64::MAX).contains(date));
+    let mut open = BTreeMap::new();
+    for start in dates.chain([now]) {
+        let ahead: Vec<_> = windows.iter().map(|own| own.schedule.ahead(start, zone)).collect();
+        let edges = ahead.iter().flatten().flat_map(|stretch| [stretch.start, stretch.end]);
+        for moment in edges.filter(|edge| (start..start + HORIZON).contains(edge)).chain([start]) {
+            open.insert(moment, ahead.iter().position(|own| own.iter().any(|stretch| stretch.contains(&moment))));
+        }
+    }
+    let mut timeline: Vec<_> = open.into_iter().collect();
+    timeline.dedup_by_key(|(_, open)| *open);
+    timeline
 }
 
 /// The queue's quota with the keys that a window states. `None` if it states none.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::viewer::Viewer;
 use crate::explain::{self, Cause};
 use crate::facts::Facts;
-use crate::kueue::queue_limits::{Budget, RunTime};
+use crate::kueue::queue_limits::{Budget, LaterQuota, RunTime};
 use crate::kueue::workload::Workload;
 use crate::limits::budget::Spending;
 use crate::object::Kind;
@@ -22,6 +22,7 @@ pub struct LimitUse {
     pub budget: Option<BudgetUse>,
     pub priority_classes: Option<Vec<String>>,
     pub next_quota_change: Option<Timestamp>,
+    pub next_quota: Option<LaterQuota>,
     /// The workloads that the limits keep out of the line, by reason.
     pub waiting: BTreeMap<Cause, usize>,
 }
@@ -60,6 +61,7 @@ impl LimitUse {
             budget: known.or(limits.budget.map(BudgetUse::Unknown)),
             priority_classes: limits.priority_classes.clone(),
             next_quota_change: limits.next_quota_change,
+            next_quota: limits.later_quotas.first().cloned(),
             waiting,
         })
     }

@@ -1,5 +1,7 @@
 //! Each limit: its effect, its cause in `wq why` and `wq status`, and that turning it on stops nothing.
 
+use jiff::Timestamp;
+
 use crate::support::*;
 
 impl Cluster {
@@ -120,4 +122,41 @@ fn every_limit_works_on_someone_elses_kueue() {
     let cluster = Cluster::installed("--set kueue.mode=existing");
     cluster.install_upstream_kueue(DEFAULT_KUEUE);
     every_limit_holds_work_and_lets_it_go(&cluster, &json!({}));
+}
+
+#[test]
+fn work_that_fits_only_a_coming_window_waits_for_it_and_takes_no_place() {
+    let spec = |from: Option<Timestamp>| {
+        let windows = |quota: Value| from.map(|from| json!([{"from": from, "quota": quota}]));
+        let all = queues(&json!([
+            {"name": "a", "quota": {"gpu": 1, "jobs": 1}, "windows": windows(json!({"gpu": 3}))},
+            {"name": "lender", "cohort": "c", "quota": {"gpu": 1}, "windows": windows(json!({"gpu": 3}))},
+            {"name": "borrower", "cohort": "c", "quota": {"gpu": 1}},
+        ]));
+        merged(all, &queueing(&json!({"integrations": ["batch/job", "deployment"], "timeZone": "Asia/Tokyo"})))
+    };
+    let far = "2099-01-01T00:00:00Z".parse().ok();
+    let cluster = Cluster::deployed(&spec(far));
+    for (name, queue, gpus) in [("own", "a", 3), ("borrows", "borrower", 4), ("never", "a", 4)] {
+        cluster.submit(name, queue, &json!({GPU: gpus}));
+    }
+    for name in ["job/own", "job/borrows"] {
+        assert_has(&cluster.await_told(name, "Waiting", "AwaitingWindow"), "until 2099-01-01 09:00 JST");
+    }
+    cluster.await_told("job/never", "Stuck", "ExceedsQuota");
+    let model = replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 2}));
+    let accepted = cluster.run("kubectl", "create --dry-run=server -f -", &model.to_string());
+    assert!(accepted.code == 0 && accepted.stderr.contains("AwaitingWindow"), "{}", accepted.stderr);
+    cluster.submit_running("small", "a", &json!({GPU: 1}));
+    cluster.finish("small");
+    assert_has(&cluster.run("wq", "status clusterqueue/a", "").ok(), "changes to 3 nvidia.com/gpu at 2099");
+    let without = cluster.plan(&spec(None));
+    assert_has(&without["warnings"].to_string(), "too little for Job ml/own");
+    assert_has(&without["changes"].to_string(), "3 nvidia.com/gpu from 2099");
+
+    let soon = spec(Timestamp::from_second(Timestamp::now().as_second() + 8).ok());
+    assert_eq!(cluster.plan(&soon)["warnings"], json!([]));
+    cluster.deploy(&soon);
+    cluster.await_started("job/own");
+    cluster.await_started("job/borrows");
 }

@@ -8,6 +8,9 @@ use crate::limits::entry;
 pub fn barred(queue: &str, bar: &Bar, reader: Reader<'_>) -> String {
     let (facts, shown) = (reader.queues.facts, name(queue));
     match bar {
+        Bar::Budget(spending, _) if spending.budget.gpu_hours <= 0.0 => format!(
+            "ClusterQueue {shown} starts no GPU work, since its budget is 0. Use another queue, or have that raised."
+        ),
         Bar::Budget(spending, kept) => format!(
             "ClusterQueue {shown} has used {spending}, so it starts no further GPU work until {}.{} \
              Wait for that, use another queue, or have the budget raised.",
@@ -15,9 +18,14 @@ pub fn barred(queue: &str, bar: &Bar, reader: Reader<'_>) -> String {
             kept.map(|kept| format!(" Its model may keep the {} that it had.", count(kept, "replica")))
                 .unwrap_or_default()
         ),
-        Bar::Jobs { cap: 0, .. } => format!(
-            "ClusterQueue {shown} takes no work now, since its quota.jobs is 0. Use another queue, or have that raised."
-        ),
+        Bar::Jobs { cap: 0, .. } => {
+            let mut later = facts.limits(queue).into_iter().flat_map(|limits| &limits.later_quotas);
+            let advice = match later.find(|later| later.jobs != Some(0)) {
+                Some(later) => format!("A window changes that at {}.", reader.time(later.from.as_second())),
+                None => "Use another queue, or have that raised.".to_owned(),
+            };
+            format!("ClusterQueue {shown} takes no work now, since its quota.jobs is 0. {advice}")
+        }
         Bar::Jobs { cap, ahead } => format!(
             "ClusterQueue {shown} takes at most {} at once, and has that many running or in line. \
              It is number {} of those that are let in as others end. Wait for that, or have quota.jobs raised.",

@@ -23,6 +23,12 @@ pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
         Obstacle::Barred { queue, bar } => limits::barred(queue, bar, reader),
         Obstacle::AtGate(gate) => limits::at_gate(*gate),
         Obstacle::FlavorsHeld(flavors) => limits::flavors_held(flavors, facts),
+        Obstacle::AwaitingWindow { queue, from } => format!(
+            "ClusterQueue {} has too little quota for it until {}, when a window changes that. \
+             Wait for that, ask for less, or use another queue.",
+            name(queue),
+            reader.time(*from)
+        ),
         Obstacle::AdmissionGated(by) => format!(
             "Its annotation kueue.x-k8s.io/admission-gated-by keeps it out of the line for {by}. It is queued once that annotation is removed."
         ),

@@ -6,7 +6,7 @@ use crate::base::Quantity;
 use crate::base::text::{self, name};
 use crate::explain::why::{Holder, Lack, Place, Reclaim, Shield, Turn};
 use crate::facts::Facts;
-use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
+use crate::kueue::queue;
 use crate::quota::{Balance, PODS, Shortage};
 
 pub fn words(turn: &Turn<'_>, reader: Reader<'_>) -> String {
@@ -168,8 +168,5 @@ pub fn need(shortage: &Shortage<'_>) -> String {
 
 /// " in flavor a100", or nothing for the flavors that users do not choose.
 pub fn in_flavor(shortage: &Shortage<'_>) -> String {
-    match &*shortage.account.flavor {
-        GENERAL_FLAVOR | GPU_FLAVOR => String::new(),
-        flavor => format!(" in flavor {}", text::name(flavor)),
-    }
+    queue::in_flavor(&shortage.account.flavor)
 }

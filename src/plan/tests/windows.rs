@@ -62,6 +62,24 @@ fn the_first_window_wins_and_days_that_touch_are_one_stretch() {
 }
 
 #[test]
+fn the_quotas_to_come_are_published_alike_at_any_time_until_the_next_change() {
+    let windows = json!([{"until": "2027-01-14", "quota": {"gpu": 8}}, {"days": ["Wed"], "quota": {"gpu": 4, "jobs": 1}}]);
+    let document = with_windows("UTC", windows);
+    for day in 1..14 {
+        let queue = rendered(&plan_at(&document, &format!("2027-01-{day:02}T12:00:00Z")), "a");
+        let limits = queue["metadata"]["annotations"]["platform.astropulse.io/limits"].text();
+        let gpus = |count: &str| json!({"wq-gpu": {GPU: {"nominal": count}}});
+        assert_eq!(
+            serde_json::from_str::<Value>(limits).unwrap()["laterQuotas"],
+            json!([
+                {"from": "2027-01-14T00:00:00Z", "until": "2027-01-20T00:00:00Z", "flavors": gpus("2")},
+                {"from": "2027-01-20T00:00:00Z", "until": "2027-01-21T00:00:00Z", "flavors": gpus("4"), "jobs": 1},
+            ])
+        );
+    }
+}
+
+#[test]
 fn each_window_that_may_yet_open_is_checked_against_the_ceiling_and_once() {
     let at = |windows: Value| reasons(&plan_at(&with_windows("", windows), "2027-01-01T00:00:00Z"));
     assert_eq!(at(json!([{"from": "2028-01-01", "quota": {"gpu": 9}}])), ["!GpuQuotaAboveCapacity"]);
