@@ -26,7 +26,17 @@ fn runs_are_summed_by_any_key_and_cut_at_the_edges() {
     );
     assert_has(&usage("--month 2027-04", CLEAN).ok(), "No work has held quota");
     let still_running = CLEAN.replace("2027-03-01T11:00:00Z", "");
-    assert_eq!(usage("-o json", still_running).json()["rows"][0]["gpuHours"], 4.0 * 17.0);
+    assert_eq!(usage("-o json", &still_running).json()["rows"][0]["gpuHours"], 4.0 * 17.0);
+    assert_has(&usage("-o csv", still_running).stderr, "Counted until 2027-03-02 02:00 UTC");
+}
+
+#[test]
+fn a_job_that_two_joined_exports_have_counts_once_and_replicas_count_each() {
+    let row = |kind: &str, ended: &str| format!("{kind},x,a,1,2027-02-28 23:00,2027-02-28 23:00,{ended}\n");
+    let rows = [("Job", ""), ("Job", "2027-03-01 01:00"), ("Deployment", "2027-03-01 04:00")].map(|(a, b)| row(a, b));
+    let report = usage("-o json", format!("kind,name,queue,gpu,submitted,started,ended\n{}", rows.concat().repeat(2)));
+    assert_eq!(report.json()["total"]["gpuHours"], 2.0 + 2.0 * 5.0);
+    assert_eq!(report.json()["missing"], "Left out: 3 rows repeating a Job's run.");
 }
 
 #[test]
@@ -46,6 +56,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
         CLEAN.replace('T', " ").replace('Z', ""),
         CLEAN.replace('T', " ").replace(":00Z", ""),
         CLEAN.replace('Z', ".000 UTC"),
+        CLEAN.replace("-0", "/").replace("T0", " ").replace('T', " ").replace(":00Z", ""),
+        CLEAN.replace("T23:00:00Z", " 11:00:00 PM").replace("T09:00:00Z", " 9:00 am"),
         CLEAN.replace("T09:00:00Z", "T10:00:00+01:00").replace(",4,", ",4.0,").replace("0.5", "500m"),
         each_row(|cells| cells.join(", ")),
         each_row(|cells| format!("\"{}\"", cells.join("\", \""))),
@@ -69,6 +81,7 @@ fn a_file_that_cannot_be_read_gets_its_row_and_its_cause() {
             CLEAN.replace("2027-03-01T23:00:00Z", "03/01/2027 23:00"),
             r#"row 3: started is "03/01/2027 23:00"; write the year first"#,
         ),
+        (CLEAN.replace("2027-03-01T23:00:00Z", "03/01/27 23:00"), "write the year first"),
         (CLEAN.replace('\n', "\r\n\r\n").replace(",2,", ",-2,"), r#"row 5: gpu is "-2""#),
         (CLEAN.replace("2027-03-01T09:00:00Z", "46447.375"), r#"row 2: started is "46447.375"; write a time"#),
         (CLEAN.replace("03-02T02", "03-01T02"), "row 3: ended is \"2027-03-01T02:00:00Z\", before started"),

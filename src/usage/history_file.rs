@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::run::Run;
@@ -29,6 +30,7 @@ pub const COLUMNS: [&str; 15] = [
 const REQUIRED: usize = 5;
 const MOST_RUNS: usize = 5_000_000;
 const DELIMITERS: [u8; 3] = *b",;\t";
+const SPREADSHEET_TIMES: [&str; 4] = ["%F %H:%M", "%F %H:%M:%S", "%F %I:%M %p", "%F %I:%M:%S %p"];
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// In the order of [`COLUMNS`], with text not yet made safe.
@@ -227,8 +229,16 @@ impl Row<'_> {
     }
 
     fn time(&self, column: &str) -> Result<Option<i64>, String> {
-        let parse = |cell: &str| calendar::parse_moment(cell.trim_end_matches(" UTC"), &TimeZone::UTC);
         let is_year_last = self.cell(column).find(['/', '.', '-']).is_some_and(|place| (1..=2).contains(&place));
+        let as_in_spreadsheet = |cell: &str| {
+            let cell = cell.replace('/', "-");
+            let time = SPREADSHEET_TIMES.iter().find_map(|format| DateTime::strptime(format, &cell).ok());
+            time.filter(|_| !is_year_last).map(|time| calendar::moment(time, &TimeZone::UTC))
+        };
+        let parse = |cell: &str| {
+            let cell = cell.trim_end_matches(" UTC");
+            calendar::parse_moment(cell, &TimeZone::UTC).or_else(|| as_in_spreadsheet(cell))
+        };
         let form = if is_year_last {
             "the year first, as in 2027-03-01 09:00:00, since the order of its day and month is ambiguous"
         } else {

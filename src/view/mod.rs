@@ -8,6 +8,7 @@ mod list;
 mod nodes;
 mod overview;
 mod past;
+mod past_in_file;
 mod period;
 mod plan_report;
 mod question;

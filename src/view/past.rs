@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::period::{AskedPeriod, Coverage, Span};
 use crate::base::calendar;
-use crate::usage::{Amounts, Grouping, Outcome, Run, Tally, history_file};
+use crate::usage::{Amounts, Grouping, Outcome, Run, Tally};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PastQuestion {
@@ -181,24 +180,6 @@ impl UsageReport {
         let missing =
             only_namespace.map(|own| format!("Work outside namespace {own} is counted by queue, and not named."));
         Self { span: coverage.into_span(), by, rows, total: total.into(), missing }
-    }
-
-    /// Of a history file, in UTC. A run that has not ended counts until the last time in the file.
-    pub fn of_file(file: &str, (since, until): (Option<i64>, Option<i64>), by: &[Grouping]) -> Result<Self, String> {
-        let period = since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX);
-        let (mut tally, mut open) = (Tally::new(period.clone(), TimeZone::UTC, by, None), Vec::new());
-        let mut seen: Option<(i64, i64)> = None;
-        history_file::read(file, |run| {
-            let last = run.ended.unwrap_or(run.started);
-            seen = Some(seen.map_or((run.started, last), |(first, latest)| (first.min(run.started), latest.max(last))));
-            if run.ended.is_some() { tally.add_run(&run, &period, last) } else { open.push(run) }
-        })?;
-        let (first, last) = seen.or(since.or(until).map(|edge| (edge, edge))).unwrap_or_default();
-        for run in &open {
-            tally.add_run(run, &period, last);
-        }
-        let start = since.unwrap_or(first.min(period.end));
-        Ok(Self::of(tally, Coverage::new(start..until.unwrap_or(last.max(start)), TimeZone::UTC, start)))
     }
 }
 
