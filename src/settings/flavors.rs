@@ -19,6 +19,8 @@ use crate::kueue::queue::{self, GENERAL_FLAVOR, GPU_FLAVOR, MOST_TOLERATIONS, OW
 use crate::object::Extras;
 
 const MOST_NODE_LABELS: usize = 8;
+pub(super) const HOLD_TAKES_A_REASON: &str =
+    "to hold the flavor, write why, such as \"driver upgrade\", and otherwise remove the field";
 const MOST_TAINTS: usize = 8;
 /// A ClusterQueue has at most 16 resource groups, and two are built in.
 const MOST_RESOURCES: usize = 14;
@@ -192,6 +194,9 @@ fn flavor(
 fn hold(flavor: &mut Flavor, reason: &str, findings: &mut Findings) {
     let (Extras(keys), field) = (flavor.extras.get_or_insert(Extras(json!({}))), flavor.field.key("hold"));
     let taints: Vec<_> = keys["spec"]["nodeTaints"].items().cloned().chain([queue::hold_taint()]).collect();
+    if ["false", "no", "off"].iter().any(|word| reason.eq_ignore_ascii_case(word)) {
+        findings.invalid(&field, format_args!("is {}; {HOLD_TAKES_A_REASON}", text::quoted(reason)));
+    }
     if taints.len() > MOST_TAINTS {
         findings
             .invalid(&field, format_args!("needs a taint, and Kueue takes {MOST_TAINTS}; remove one of nodeTaints"));

@@ -5,8 +5,9 @@
 
 use serde_json::{Value, json};
 
-use super::field::Field;
+use super::field::{Field, Step};
 use super::finding::Findings;
+use super::flavors;
 use crate::api::crd;
 use crate::base::json::{self, ValueExt};
 use crate::base::{text, yaml};
@@ -24,7 +25,7 @@ pub fn check_value(schema: &Value, value: &mut Value, field: &Field, findings: &
     {
         *value = whole.into();
     }
-    if let Some(problem) = problem(schema, value) {
+    if let Some(problem) = problem(schema, value, field) {
         findings.blank(field, problem);
         *value = Value::Null;
     } else if schema.get("properties").is_some() {
@@ -63,7 +64,7 @@ fn check_items(schema: &Value, items: &mut Vec<Value>, field: &Field, findings: 
     items.retain(|item| !item.is_null());
 }
 
-fn problem(schema: &Value, value: &Value) -> Option<String> {
+fn problem(schema: &Value, value: &Value, field: &Field) -> Option<String> {
     let shown = json::show(value);
     let choices = || schema["enum"].items().filter_map(Value::as_str);
     if choices().next().is_some() {
@@ -100,6 +101,9 @@ fn problem(schema: &Value, value: &Value) -> Option<String> {
         | ("integer", Value::Number(_))
         | ("boolean", Value::Bool(_)) => return None,
         (_, Value::Null) => "fill it in or remove it".to_owned(),
+        ("string", Value::Bool(_)) if field.steps().last() == Some(&Step::Key("hold".into())) => {
+            flavors::HOLD_TAKES_A_REASON.to_owned()
+        }
         ("string", Value::Bool(_)) => yaml::QUOTE_THE_WORD.to_owned(),
         ("string", Value::Number(_)) => "it must be text, so put it in quotes".to_owned(),
         ("string", _) => "it must be text".to_owned(),

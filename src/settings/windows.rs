@@ -59,6 +59,10 @@ pub fn overlaid(
             .invalid(field, "is missing; give the keys of the queue's quota that differ meanwhile, such as gpu: 16");
         return None;
     }
+    if !quota["gpu"].is_null() && keys["flavors"].items().next().is_some() {
+        findings.invalid(&field.key("flavors"), "is set, and the queue's own quota has gpu; use the same form in both");
+        return None;
+    }
     let mut flavors: Vec<Value> = quota["flavors"].items().cloned().collect();
     for stated in keys["flavors"].take().items() {
         match flavors.iter_mut().find(|own| own["name"] == stated["name"]) {
