@@ -71,7 +71,8 @@ fn limit_fields(limits: &QueueLimits) -> Value {
         .run_time
         .map(|own| json!({"default": text::seconds(own.default_seconds), "max": own.max_seconds.map(text::seconds)}));
     let later = limits.later_quotas.iter().map(|own| (own.words(limits.jobs), own.from));
-    let later = text::list(later.filter(|(words, _)| !words.is_empty()).map(|(words, at)| format!("{words} from {at}")));
+    let later =
+        text::list(later.filter(|(words, _)| !words.is_empty()).map(|(words, at)| format!("{words} from {at}")));
     json!({
         "quota": {"jobs": limits.jobs},
         "perUser": {"gpu": limits.gpu_per_user, "jobs": limits.jobs_per_user},

@@ -26,6 +26,7 @@ mod existing;
 mod exposure;
 mod ignored;
 mod in_use;
+mod limits;
 mod placement;
 mod planner;
 mod quota;
@@ -138,6 +139,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     crds::check_fields(planner, kueue.version, &mut findings);
     crds::check_immutables(planner, &wanted, &mut findings);
     rules::check(planner, &wanted, &mut findings);
+    limits::warn(planner, document.settings(), &mut findings);
     cohorts::check_cycles(planner, &retained, &mut findings);
     cohorts::warn_of_orphans(planner, &wanted, &mut findings);
     let adopted = adoption::among(planner, kueue.objects.into_iter().chain(wanted.keys()), &mut findings);

@@ -62,6 +62,8 @@ pub enum Reason {
     WorkPredatesUpgrade,
     AdoptedFromTool,
     SuspiciousResource,
+    SuspiciousPriorityClass,
+    RunTimeShortened,
 }
 
 impl Reason {

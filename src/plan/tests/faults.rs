@@ -33,6 +33,12 @@ fn each_fault_names_its_field_and_the_likely_fix() {
             "not after its from",
         ),
         (queue(json!({"windows": [{"quota": {"gpu": 0.5}, "days": ["Mon"]}]})), "windows[0].quota.gpu is 0.5"),
+        (
+            queue(json!({"quota": {"gpu": 1}, "windows": [{"quota": {"flavors": [{"name": "f"}]}, "days": ["Mon"]}]})),
+            "windows[0].quota.flavors is set, and the queue's own quota has gpu",
+        ),
+        (document(json!({"flavors": [{"name": "f", "hold": true}]})), "to hold the flavor, write why"),
+        (document(json!({"flavors": [{"name": "f", "hold": "False"}]})), "otherwise remove the field"),
         (document(json!({"timeZone": "New York"})), "did you mean America/New_York?"),
         (document(json!({"gpuHourlyPrice": "$2"})), r#"gpuHourlyPrice is "$2"; write a number"#),
         (
@@ -73,6 +79,17 @@ fn all_findings_are_reported_at_once() {
     let expected = "!InvalidSpec !ReservedQueueName !UnknownQueue !GpuQuotaAboveCapacity !NamespaceNotFound \
         IntegrationNotInstalled DefaultQueueCapturesNamespace SuspiciousQuantity SuspiciousCohort SuspiciousCohort";
     assert_eq!(reasons(&first_plan(&document, &[gpus(8), vec![crd]].concat())).join(" "), expected);
+}
+
+#[test]
+fn an_allowed_class_that_is_almost_a_declared_one_is_taken_for_a_typo() {
+    let allowing = |class: &str| {
+        let queue = json!({"name": "a", "priorityClasses": [class]});
+        let classes = json!([{"name": "urgent", "value": 1}]);
+        reasons(&first_plan(&document(json!({"priorityClasses": classes, "clusterQueues": [queue]})), &gpus(8)))
+            .concat()
+    };
+    assert_eq!(["urgnet", "urgent", "system-node-critical"].map(allowing), ["SuspiciousPriorityClass", "", ""]);
 }
 
 #[test]

@@ -63,7 +63,8 @@ fn the_first_window_wins_and_days_that_touch_are_one_stretch() {
 
 #[test]
 fn the_quotas_to_come_are_published_alike_at_any_time_until_the_next_change() {
-    let windows = json!([{"until": "2027-01-14", "quota": {"gpu": 8}}, {"days": ["Wed"], "quota": {"gpu": 4, "jobs": 1}}]);
+    let windows =
+        json!([{"until": "2027-01-14", "quota": {"gpu": 8}}, {"days": ["Wed"], "quota": {"gpu": 4, "jobs": 1}}]);
     let document = with_windows("UTC", windows);
     for day in 1..14 {
         let queue = rendered(&plan_at(&document, &format!("2027-01-{day:02}T12:00:00Z")), "a");
@@ -83,7 +84,10 @@ fn the_quotas_to_come_are_published_alike_at_any_time_until_the_next_change() {
 fn each_window_that_may_yet_open_is_checked_against_the_ceiling_and_once() {
     let at = |windows: Value| reasons(&plan_at(&with_windows("", windows), "2027-01-01T00:00:00Z"));
     assert_eq!(at(json!([{"from": "2028-01-01", "quota": {"gpu": 9}}])), ["!GpuQuotaAboveCapacity"]);
-    assert_eq!(at(json!([{"until": "2026-01-01", "quota": {"gpu": 9}}])), [""; 0]);
+    let ended = json!([{"until": "2026-01-01", "quota": {"gpu": 9}}]);
+    assert_eq!(at(ended.clone()), ["SettingIgnored"]);
+    let state = state_of(first_plan(&with_windows("", ended.clone()), &gpus(8)));
+    assert_eq!(reasons(&plan_after(&state, &with_windows("UTC", ended), &gpus(8))), [""; 0]);
     let usual =
         queues(json!([{"name": "a", "quota": {"gpu": 9}, "windows": [{"until": "2099-01-01", "quota": {"cpu": 1}}]}]));
     let fields: Vec<_> =
