@@ -84,6 +84,13 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     assert_has(&denial(&cluster, "create", &posing), "RunTimeAboveMax");
     let greedy = with_label(gpu_job("greedy", "a", 1), TIME_LIMIT, "86401");
     assert_has(&denial(&cluster, "create", &greedy), "Set it to 86400 or less");
+    for label in ["1h", "0", ""] {
+        let typo = with_label(gpu_job("typo", "a", 1), TIME_LIMIT, label);
+        assert_has(&denial(&cluster, "create", &typo), "Write whole seconds");
+    }
+    let viewer = cluster.member("viewer", "view", "ml");
+    let draft = cluster.run("wq", &format!("why -f - -n ml -o json {viewer}"), &greedy.to_string());
+    assert_has(&draft.stdout, "Set it to 86400 or less");
     let nightly = json!({"spec": {"schedule": "0 0 * * *", "jobTemplate": {"metadata": {"labels": greedy["metadata"]["labels"]}, "spec": greedy["spec"]}}});
     assert_has(&denial(&cluster, "create", &object("batch/v1/CronJob", "ml/nightly", &nightly)), "RunTimeAboveMax");
     cluster.create(&object("scheduling.k8s.io/v1/PriorityClass", "vip", &json!({"value": 1000})));
@@ -109,6 +116,9 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     }
     cluster.as_tenant(&format!("label job/waits {TIME_LIMIT}-"));
     assert_eq!(limit(cluster.job("waits")), "3600");
+    eventually("Kueue has that limit", || cluster.workload("waits")["spec"]["maximumExecutionTimeSeconds"] == 3600);
+    let lowered = cluster.plan(&merged(limited(&json!({"runTime": {"max": "30m"}})), &with_models));
+    assert_has(&lowered["warnings"].to_string(), "less than Job ml/waits");
 }
 
 #[test]

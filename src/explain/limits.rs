@@ -39,7 +39,11 @@ pub(super) fn quota_to_come<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, worklo
     awaited_window(queues, queue, workload).or_else(|| held_flavors(queues, queue, workload))
 }
 
-pub(super) fn awaited_window<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+pub(super) fn awaited_window<'s>(
+    queues: &'s Queues<'_>,
+    queue: Queue<'s>,
+    workload: &Workload,
+) -> Option<Obstacle<'s>> {
     queues.awaits_window(queue, &*queues.charge_of(workload)?)
 }
 

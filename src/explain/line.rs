@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{flavors, limits};
 use super::queues::{Access, Queue, Queues};
 use super::scene::{InLine, Line, Scene};
 use super::why::{Asker, Place};
+use super::{flavors, limits};
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live::Activity;
 use crate::kueue::live_configuration::LiveConfiguration;

@@ -104,8 +104,12 @@ pub fn next_of<'w>(scene: &Scene<'_>, workloads: &[&'w Workload]) -> Option<&'w 
 
 /// A model that a limit keeps from growing still runs.
 fn as_next_replica<'s>(work: &Submission, workloads: &[&Workload], why: Why<'s>) -> Why<'s> {
-    let is_limit =
-        matches!(why, Why::Obstacle(Obstacle::Barred { .. } | Obstacle::AtGate(_) | Obstacle::FlavorsHeld(_) | Obstacle::AwaitingWindow { .. }));
+    let is_limit = matches!(
+        why,
+        Why::Obstacle(
+            Obstacle::Barred { .. } | Obstacle::AtGate(_) | Obstacle::FlavorsHeld(_) | Obstacle::AwaitingWindow { .. }
+        )
+    );
     match (work.model(), workloads.iter().filter(|own| own.is_admitted()).count()) {
         (Some(model), admitted @ 1..) if is_limit => {
             Why::NextReplica { admitted, wanted: model.replicas, most: None, then: why.into() }

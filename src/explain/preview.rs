@@ -1,11 +1,14 @@
 //! What would become of work that is not submitted yet.
 
+use std::borrow::Cow;
+
 use super::queues::{Access, Queue};
 use super::scene::Scene;
 use super::why::{Entry, Obstacle, Turn, Why};
 use super::{entry, holders, line, obstacle, start, turn};
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::Workload;
+use crate::limits;
 use crate::quota::Shortage;
 
 /// What the API server has said to a dry run of the work, and of one of its pods.
@@ -29,7 +32,11 @@ pub fn preview<'s>(
     let obstacle = entry::way_in(&scene.queues, work, name).err().or_else(|| {
         if work.is_held { Some(Obstacle::Held { work: called }.into()) } else { obstacle::of(scene, workload) }
     });
-    let rejected = rejections.of_work.map(|words| Entry::Denied(words).into());
+    // Someone who may not make a dry run has not heard the webhook.
+    let facts = scene.queues.facts;
+    let denial = || limits::entry::review(facts, facts.bound_queue(&work.namespace, name)?, work, None).err();
+    let rejected = rejections.of_work.map(Cow::from).or_else(|| denial().map(Cow::from));
+    let rejected = rejected.map(|words| Entry::Denied(words).into());
     let rejected = rejected.or(rejections.of_pod.map(|words| start::rejected_with(words).into()));
     if let Some(why) = obstacle.into_iter().chain(rejected).min_by_key(|why: &Why<'_>| !why.is_stuck()) {
         return why;

@@ -1,5 +1,6 @@
 //! A cause with its figures. The reason, the outlook and the sentence all follow from it.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::cause::Cause;
@@ -67,7 +68,7 @@ pub enum Entry<'a> {
     /// A Deployment that was written while Kueue did not queue them.
     NotTakenUp,
     /// In the API server's words.
-    Denied(&'a str),
+    Denied(Cow<'a, str>),
     PriorityClassNotFound(&'a str),
     PodClassNotFound(&'a str),
     GroupIncomplete {

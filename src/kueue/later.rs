@@ -39,7 +39,8 @@ impl Later {
     /// Each moment at which a window in its cohort changes a quota, with the tree then and the queue in that.
     pub fn of<'s>(&'s self, tree: &'s Tree, queue: NodeId) -> impl Iterator<Item = (i64, &'s Tree, NodeId)> {
         let top = tree.root(queue);
-        let trees = self.0.get(&top).into_iter().flat_map(move |root| root.trees.get_or_init(|| root.unfold(tree, top)));
+        let trees =
+            self.0.get(&top).into_iter().flat_map(move |root| root.trees.get_or_init(|| root.unfold(tree, top)));
         trees.filter_map(move |(from, then)| Some((*from, then, then.queue(tree.name(queue))?)))
     }
 }

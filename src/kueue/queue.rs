@@ -14,9 +14,9 @@ use serde_with::skip_serializing_none;
 use super::queue_limits::{self, QueueLimits};
 use crate::api;
 use crate::api::spec::Queueing;
-use crate::base::{Quantity, text};
 use crate::base::json::{self, ValueExt};
 use crate::base::taint::Taint;
+use crate::base::{Quantity, text};
 use crate::object::{Key, Kind, Manifest};
 use crate::quota::{self, Account, NodeId, PodSet, Quota, Tree};
 

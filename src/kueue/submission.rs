@@ -34,6 +34,7 @@ pub struct Submission {
     /// The classes in those templates' labels, which Kueue goes by where it queues pod by pod.
     pub pod_priority_labels: Box<[String]>,
     /// In seconds, from its label.
+    /// In seconds. 0 stands for a label that is no number.
     pub time_limit: Option<i64>,
     /// The Workload that it says was made for it beforehand.
     pub prebuilt_workload: Option<Box<str>>,
@@ -164,7 +165,7 @@ impl Submission {
             priority_class: label(PRIORITY_LABEL),
             pod_priority_classes: pod_classes.map(text::name).collect(),
             pod_priority_labels: pod_labels.filter(|_| integration.queues_pods()).map(text::name).collect(),
-            time_limit: label(TIME_LIMIT_LABEL).and_then(|seconds| seconds.parse().ok()),
+            time_limit: label(TIME_LIMIT_LABEL).map(|seconds| seconds.parse().unwrap_or(0)),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
             user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),
             parent: parent(&object.metadata),

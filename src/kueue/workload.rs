@@ -157,7 +157,7 @@ impl Workload {
             ..Self::default()
         };
         match json::parse(&object.data) {
-            Ok(body) => bare.with(&body, object.annotations().get(api::TIMED_OUT)),
+            Ok(body) => bare.with(&body, object),
             // It must still keep its queue in place.
             Err(why) => Self {
                 local_queue: object.data["spec"]["queueName"].text().to_owned(),
@@ -167,7 +167,7 @@ impl Workload {
         }
     }
 
-    fn with(self, body: &Body<'_>, timed_out: Option<&String>) -> Self {
+    fn with(self, body: &Body<'_>, object: &DynamicObject) -> Self {
         let since =
             |type_: &str| body.true_condition(type_).map(|condition| condition.last_transition_time.as_second());
         let reservation = body.status.admission.as_ref().map(|admission| Reservation {
@@ -186,7 +186,7 @@ impl Workload {
         };
         let rejection = refusal.filter(|_| means("Requeued", Meaning::Inadmissible));
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
-        let stopped = timed_out
+        let stopped = (object.annotations().get(api::TIMED_OUT))
             .filter(|_| body.spec.active == Some(false))
             .map(|limit| Eviction::Deactivated(Deactivation::TimedOut { limit_seconds: limit.parse().ok() }));
         Self {
@@ -219,7 +219,7 @@ impl Workload {
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
             pending_message: refusal.map(|condition| MESSAGES.share(text::plain(condition.message, 500))),
-            eviction: stopped.or_else(|| Eviction::read(body)).map(Box::new),
+            eviction: stopped.or_else(|| Eviction::read(body, object.metadata.generation)).map(Box::new),
             pending_checks: checks
                 .map(|check| match check.message {
                     "" => text::name(check.name),

@@ -66,6 +66,7 @@ pub struct Condition<'a> {
     pub reason: &'a str,
     pub message: &'a str,
     pub last_transition_time: Timestamp,
+    pub observed_generation: Option<i64>,
 }
 
 #[derive(Default, Deserialize)]

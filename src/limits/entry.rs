@@ -15,10 +15,12 @@ pub fn review(facts: &Facts, queue: &str, work: &Submission, old: Option<&Submis
         return Err(format!("PriorityClassNotAllowed: {}", class_advice(queue, limits, class)));
     }
     let Some(run_time) = limits.run_time.filter(|_| !work.is_long_running()) else { return Ok(None) };
+    let is_changed = as_before.is_none_or(|old| old.time_limit != work.time_limit);
     match (work.time_limit, old) {
-        (Some(asked), _)
-            if run_time.granted(Some(asked)) < asked && as_before.is_none_or(|old| old.time_limit != Some(asked)) =>
-        {
+        (Some(..=0), _) if is_changed => Err(format!(
+            "Its label {TIME_LIMIT_LABEL} is no time limit. Write whole seconds, such as \"3600\" for an hour."
+        )),
+        (Some(asked), _) if is_changed && run_time.granted(Some(asked)) < asked => {
             let most = run_time.granted(Some(asked));
             Err(format!(
                 "RunTimeAboveMax: Its label {TIME_LIMIT_LABEL} asks for {}, and ClusterQueue {name} allows at most {}. \

@@ -70,6 +70,11 @@ pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
     deploy(json!({"runTime": {"max": "10s"}}));
     cluster.create_as(&tenant, &gpu_job("runaway", "a", 1));
     assert_has(&cluster.await_told("job/runaway", "NotWaiting", "TimedOut"), "time limit of 10s");
+    deploy(json!({"runTime": {"max": "1h"}}));
+    cluster.as_tenant(&format!("label job/runaway --overwrite {TIME_LIMIT}=60"));
+    throughout(2, "it names no limit that it never had", || {
+        !cluster.await_why("job/runaway", "NotWaiting", "TimedOut").contains("of 1m")
+    });
     assert!(["first", "others", "no-gpu", "capped", "urgent"].iter().all(|name| cluster.has_run_undisturbed(name)));
     cluster.clear();
     a_held_flavor_admits_nothing_until_it_is_lifted(cluster, base);
