@@ -63,8 +63,11 @@ pub fn seconds(seconds: i64) -> String {
 
 /// With two decimals, or as many as it takes not to show something as nothing.
 pub fn decimal(number: f64) -> String {
-    let places = if number > 0.0 && number < 0.1 { 4 } else { 2 };
-    format!("{number:.places$}")
+    format!("{number:.*}", places(number))
+}
+
+pub fn places(number: f64) -> usize {
+    if number > 0.0 && number < 0.1 { 4 } else { 2 }
 }
 
 /// The known word that `word` is most likely a misspelling of.

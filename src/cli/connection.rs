@@ -21,7 +21,7 @@ pub struct Connection {
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
-    /// For status, list, why, hold, release, usage and history, the work's namespace [default: the context's]. For import --cluster, that of LocalQueues which name none. Otherwise the operator's
+    /// For status, list, why, hold and release, the work's namespace [default: the context's]. For usage and history, your own, unless you may see all. For import --cluster, that of LocalQueues which name none. Otherwise the operator's
     #[arg(short, long, global = true, value_name = "NAME", value_parser = super::input::dns_label)]
     pub namespace: Option<String>,
 }

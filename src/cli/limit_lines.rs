@@ -56,6 +56,10 @@ pub fn remarks(queues: &[QueueUse], held: &[HeldFlavor], zone: &str) -> Vec<Stri
             of(queue.limits.as_ref()?, zone).into_iter().map(|(label, words)| format!("{label}: {words}.")).collect();
         Some(format!("Queue {}. {}", queue.name, parts.join(" ")))
     });
-    let held = held.iter().map(|own| format!("FlavorHeld: {} admits nothing: {}", text::name(&own.name), own.reason));
+    let held = held.iter().map(|own| format!("FlavorHeld: {}", hold(own)));
     limited.chain(held).collect()
+}
+
+pub fn hold(flavor: &HeldFlavor) -> String {
+    format!("{} admits nothing: {}", text::name(&flavor.name), flavor.reason)
 }

@@ -56,7 +56,7 @@ pub async fn ask(connection: &Connection, question: &PastQuestion) -> Result<Pas
     }
     let unanswered = || {
         Err(format!(
-            "the operator does not answer for namespace {}, and you may not read the record yourself. \
+            "you have no rights in namespace {}, or the operator does not answer. \
              Name your own namespace with -n, or try again once the operator runs",
             text::name(&namespace)
         ))

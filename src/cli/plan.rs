@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::addon_file::{self, AddonFile};
@@ -85,15 +86,15 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     if let Some(Outcome { state, facts }) = &base {
         inputs = Inputs { state, facts, ..inputs };
     }
+    let zone = || Document::new(file.document.clone()).settings().time_zone.clone();
     if let Some(at) = &args.at {
-        let zone = Document::new(file.document.clone()).settings().time_zone.clone();
-        inputs.now = calendar::parse_moment(at, &zone).map_or(inputs.now, calendar::timestamp);
+        inputs.now = calendar::parse_moment(at, &zone()).map_or(inputs.now, calendar::timestamp);
     }
     let verdict = plan::plan(&file.document, inputs).with(file.check_envelope());
     let report = PlanReport::of(&verdict, inputs.facts, reading.knows_state);
     let findings = finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
     match args.output {
-        Format::Text => output::print_lines(&lines(&report, findings))?,
+        Format::Text => output::print_lines(&lines(&report, findings, zone))?,
         Format::Json => output::print(&output::json(&report))?,
         Format::Yaml => {
             findings.iter().try_for_each(|line| writeln!(anstream::stderr(), "{line}"))?;
@@ -128,7 +129,7 @@ fn after(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
     })
 }
 
-fn lines(report: &PlanReport<'_>, findings: Vec<String>) -> Vec<String> {
+fn lines(report: &PlanReport<'_>, findings: Vec<String>, zone: impl Fn() -> TimeZone) -> Vec<String> {
     let counts =
         [(report.refusals.len(), "refusal"), (report.warnings.len(), "warning"), (report.changes.len(), "change")];
     let counts: Vec<_> =
@@ -141,8 +142,8 @@ fn lines(report: &PlanReport<'_>, findings: Vec<String>) -> Vec<String> {
     let unchecked: Vec<_> = report.unchecked.iter().map(|check| json!(check).text().to_owned()).collect();
     let unchecked =
         (!unchecked.is_empty()).then(|| format!("{} {}", paint(HEADING, "Not checked:"), unchecked.join(", ")));
-    let next =
-        report.next_quota_change.map(|at| format!("A window next changes a quota at {at}; --at shows that moment."));
+    let next = report.next_quota_change.map(|at| calendar::show(at.as_second(), &zone()));
+    let next = next.map(|at| format!("A window next changes a quota at {at}; --at shows that moment."));
     let sections = [
         vec![verdict],
         findings,

@@ -100,7 +100,9 @@ fn detail_lines(detail: &Detail, now: i64) -> Vec<String> {
     let limits =
         own.iter().flat_map(|queue| &queue.limits).flat_map(|limits| limit_lines::of(limits, &detail.time_zone));
     lines.extend(limits.map(|(label, words)| row(label, words)));
-    let remarks = limit_lines::remarks(members, &detail.held_flavors, &detail.time_zone);
+    let holds = detail.held_flavors.iter().map(limit_lines::hold);
+    lines.extend(holds.map(|words| row("FlavorHeld", words)));
+    let remarks = limit_lines::remarks(members, &[], &detail.time_zone);
     lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
     let spans_namespaces = detail.work.windows(2).any(|pair| pair[0].why.work.namespace != pair[1].why.work.namespace);
     let parts = [

@@ -61,9 +61,15 @@ fn lines(report: &UsageReport) -> Vec<String> {
         lines.push("No work has held quota in that time.".to_owned());
         return lines;
     }
+    // A column has as many places as its smallest figure needs.
+    let column = |hours: fn(&Sums) -> f64| {
+        let places = report.rows.iter().map(|row| text::places(hours(&row.sums))).max().unwrap_or_default();
+        move |sums: &Sums| format!("{:.places$}", hours(sums))
+    };
+    let (gpu_hours, cpu_hours) = (column(|sums| sums.gpu_hours), column(|sums| sums.cpu_hours));
     let row = |keys: Vec<String>, sums: &Sums| {
         let cost = sums.cost.map(|cost| format!("{cost:.2}")).unwrap_or_default();
-        [keys, vec![text::decimal(sums.gpu_hours), text::decimal(sums.cpu_hours), sums.runs.to_string(), cost]].concat()
+        [keys, vec![gpu_hours(sums), cpu_hours(sums), sums.runs.to_string(), cost]].concat()
     };
     let rows = report.rows.iter().map(|own| row(own.values(&report.by).map(str::to_owned).collect(), &own.sums));
     let labels = std::iter::once("(total)").chain(std::iter::repeat(" ")).take(report.by.len());

@@ -1,6 +1,6 @@
 //! Notices when a budget runs low or is spent. The ledger remembers that, so each is told once.
 
-use crate::base::text;
+use crate::base::{calendar, text};
 use crate::cluster::Snapshot;
 use crate::facts::meter::{Alarm, Meters};
 use crate::kueue::queue_limits::Budget;
@@ -54,7 +54,7 @@ pub async fn update(context: &Context, own: &Snapshot, next: &mut Ledger, told: 
             let message = format!(
                 "ClusterQueue {} has used {spending}, which ends at {}.{effect}",
                 text::name(queue),
-                spending.until
+                calendar::show(spending.until.as_second(), &own.facts.zone())
             );
             Note::on_budget(addon, reason, message).send(context).await;
         }
