@@ -34,7 +34,7 @@ fn runs_are_summed_by_any_key_and_cut_at_the_edges() {
 fn a_job_that_two_joined_exports_have_counts_once_and_replicas_count_each() {
     let row = |kind: &str, ended: &str| format!("{kind},x,a,1,2027-02-28 23:00,2027-02-28 23:00,{ended}\n");
     let rows = [("Job", ""), ("Job", "2027-03-01 01:00"), ("Deployment", "2027-03-01 04:00")].map(|(a, b)| row(a, b));
-    let report = usage("-o json", format!("kind,name,queue,gpu,submitted,started,ended\n{}", rows.concat().repeat(2)));
+    let report = usage("-o json", format!("kind,name,queue,gpu,submitted,started,ended\n{}", rows.concat()).repeat(2));
     assert_eq!(report.json()["total"]["gpuHours"], 2.0 + 2.0 * 5.0);
     assert_eq!(report.json()["missing"], "Left out: 3 rows repeating a Job's run.");
 }

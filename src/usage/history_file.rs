@@ -101,11 +101,18 @@ pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
         if is_last && has_line_end && !file.trim_end().ends_with('"') {
             return Err(format!("row {row}: a quote is not closed; close it, or remove it"));
         }
+        let cells = Row { record: &record, places: &places, has_decimal_comma: delimiter != b',' };
+        // Files that were joined each bring their header.
+        if COLUMNS[..REQUIRED]
+            .iter()
+            .all(|name| cells.cell(name).trim_start_matches('\u{feff}').eq_ignore_ascii_case(name))
+        {
+            continue;
+        }
         count += 1;
         if count > MOST_RUNS {
             return Err(format!("row {row}: it has more than the limit of {MOST_RUNS} runs; split it"));
         }
-        let cells = Row { record: &record, places: &places, has_decimal_comma: delimiter != b',' };
         take(cells.run().map_err(|problem| format!("row {row}: {problem}"))?);
     }
     Ok(())
