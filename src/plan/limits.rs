@@ -34,9 +34,10 @@ fn of_misspelt_classes(planner: &Planner<'_>, findings: &mut Findings) {
     }
 }
 
-/// Only of new ones, since a loan that has run its course is no mistake.
+/// Only of those that are known to be new, since a loan that has run its course is no mistake.
 fn of_ended_windows(planner: &Planner<'_>, written: &Settings, findings: &mut Findings) {
-    let before = planner.decisions.accepted.iter().flat_map(|accepted| &accepted.settings().cluster_queues);
+    let Some(accepted) = &planner.decisions.accepted else { return };
+    let before = accepted.settings().cluster_queues.iter();
     let before: BTreeMap<_, _> = before.map(|queue| (&queue.name, &queue.windows)).collect();
     for queue in &written.cluster_queues {
         for window in &queue.windows {
@@ -45,7 +46,7 @@ fn of_ended_windows(planner: &Planner<'_>, written: &Settings, findings: &mut Fi
             if !is_old && window.schedule.ahead(planner.now.as_second(), &written.time_zone).is_empty() {
                 let field = window.field.key("until");
                 let message =
-                    format!("{field} has passed, so the window never opens; correct it, or remove the window");
+                    format!("{field} has passed, so the window has no effect; correct it, or remove the window");
                 findings.warn(Reason::SettingIgnored, &field, message);
             }
         }
