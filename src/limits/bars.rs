@@ -149,6 +149,12 @@ pub fn is_subject(workload: &Workload) -> bool {
         && workload.grows_from.is_none()
 }
 
+/// A model is judged when it is written. Barring its replicas would end it one by one.
+pub fn of_class(facts: &Facts, limits: Option<&QueueLimits>, root: Option<&Submission>) -> Option<Bar> {
+    let named = root.filter(|work| !work.is_long_running())?.priority_classes();
+    entry::forbidden_class(facts, limits?, named).map(|class| Bar::PriorityClass(class.to_owned()))
+}
+
 /// What bars it whatever other work there is. A model's replica may pass a spent budget all the same.
 pub fn of_itself(facts: &Facts, live: &ClusterQueue, spending: Option<Spending>, workload: &Workload) -> Option<Bar> {
     let is_gpu_work = || Load::of(facts, workload).gpus > 0 || workload.claims != Claims::None;
@@ -215,11 +221,8 @@ impl<'a, 'l> Queue<'a, 'l> {
 
     fn let_in(&mut self, workload: &'a Workload, line: &impl Line) -> Result<(), Bar> {
         let root = self.lineage.root(workload);
-        // A model is judged when it is written. Barring its replicas would end it one by one.
-        if let Some((limits, work)) = self.limits.zip(root).filter(|(_, work)| !work.is_long_running())
-            && let Some(class) = entry::forbidden_class(self.facts, limits, work.priority_classes())
-        {
-            return Err(Bar::PriorityClass(class.to_owned()));
+        if let Some(bar) = of_class(self.facts, self.limits, root) {
+            return Err(bar);
         }
         match of_itself(self.facts, self.live, self.spending, workload) {
             Some(Bar::Budget(spending, _)) => self.pass_as_replica(root).map_err(|kept| Bar::Budget(spending, kept))?,
@@ -227,8 +230,10 @@ impl<'a, 'l> Queue<'a, 'l> {
             None => {}
         }
         if let Some(limits) = self.limits.filter(|limits| limits.has_caps()) {
+            let is_over_alone = || limits.gpu_per_user.is_some_and(|cap| Load::of(self.facts, workload).gpus > cap);
             match line.prospect(workload) {
                 Prospect::MayStart => self.pass_caps(limits, workload)?,
+                Prospect::Stopped if is_over_alone() => self.pass_caps(limits, workload)?,
                 Prospect::Never if workload.is_active => return Ok(()),
                 Prospect::Never | Prospect::Stopped => return Err(Bar::CannotStart),
             }

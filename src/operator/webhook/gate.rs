@@ -48,7 +48,8 @@ async fn bar<'a>(
         return None;
     }
     let spending = Spending::of(facts, name, Timestamp::now().as_second());
-    if let Some(bar) = bars::of_itself(facts, queue.as_cluster_queue()?, spending, workload) {
+    let class = bars::of_class(facts, facts.limits(name), lineage.root(workload));
+    if let Some(bar) = class.or(bars::of_itself(facts, queue.as_cluster_queue()?, spending, workload)) {
         return Some(bar.gate());
     }
     let limits = facts.limits(name).filter(|limits| limits.has_caps())?;
