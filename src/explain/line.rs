@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::queues::{Access, Queue, Queues};
 use super::scene::{InLine, Line, Scene};
-use super::why::{Asker, Place};
+use super::why::{Asker, Obstacle, Place};
 use super::{flavors, limits};
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live::Activity;
@@ -53,11 +53,19 @@ pub(super) fn place<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workl
 
 /// The work ahead of it that a strict queue never gets past.
 pub(super) fn blocker<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<Subject<'s>> {
-    if !queue.live.spec.is_strict() || queue.live.spec.orders_by_usage() {
-        return None;
-    }
-    let (line, position) = find(scene, queue, workload)?;
+    let (line, position) = find_if_strict(scene, queue, workload)?;
     Some(name(scene, &line.entries[line.blocker.filter(|blocker| *blocker < position)?]))
+}
+
+/// If a strict queue gets past the work ahead of it only once a window opens.
+pub(super) fn behind_window<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
+    let (line, position) = find_if_strict(scene, queue, workload)?;
+    let (first, from) = line.awaiting.filter(|(first, _)| *first < position)?;
+    Some(Obstacle::AwaitingWindow { queue: queue.name, from, behind: Some(name(scene, &line.entries[first])) })
+}
+
+fn find_if_strict<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<(&'s Line, usize)> {
+    (queue.live.spec.is_strict() && !queue.live.spec.orders_by_usage()).then(|| find(scene, queue, workload))?
 }
 
 fn name<'s>(scene: &'s Scene<'_>, entry: &InLine) -> Subject<'s> {
@@ -99,15 +107,19 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
     });
     waiting.sort_by_key(|(_, workload)| rank(scene, workload));
 
-    let (mut line, mut counts) = (Line { entries: Vec::new(), blocker: None }, BTreeMap::<u64, usize>::new());
+    let (mut line, mut counts) =
+        (Line { entries: Vec::new(), blocker: None, awaiting: None }, BTreeMap::<u64, usize>::new());
     for (index, workload) in waiting {
         if queues.turns_down(Some(queue), workload, Asker::Work).is_some() {
             if !is_strict {
                 continue;
             }
             line.blocker.get_or_insert(line.entries.len());
-        } else if !is_strict && limits::awaited_window(queues, queue, workload).is_some() {
-            continue;
+        } else if let Some(from) = limits::awaited_window(queues, queue, workload) {
+            if !is_strict {
+                continue;
+            }
+            line.awaiting.get_or_insert((line.entries.len(), from));
         }
         let lanes = if is_strict { None } else { lanes(scene, queue, workload) }.unwrap_or(u64::MAX);
         *counts.entry(lanes).or_default() += 1;

@@ -35,7 +35,9 @@ pub fn review_model<'s>(
     if let Some(obstacle) = charge.as_ref().and_then(|charge| queues.never_fits(queue, charge, Asker::Replica)) {
         return Err(obstacle.into());
     }
-    let wait = queues.stop(&work.namespace, name).or_else(|| queues.awaits_window(queue, charge.as_ref()?));
+    let from = charge.and_then(|charge| queues.awaited_window(queue, &charge));
+    let window = from.map(|from| Obstacle::AwaitingWindow { queue: queue.name, from, behind: None });
+    let wait = queues.stop(&work.namespace, name).or(window);
     Ok(wait.or_else(|| blocked_rollout(queues, queue, model)).map(Why::from))
 }
 
@@ -52,7 +54,7 @@ pub(super) fn obstacle<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option
 }
 
 fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> Option<Obstacle<'s>> {
-    let fitting = queues.most_copies(None, queue, &*queues.charge(&model.replica)?).filter(|fitting| *fitting > 0)?;
+    let fitting = queues.most_copies_today(queue, &*queues.charge(&model.replica)?).filter(|fitting| *fitting > 0)?;
     let enough_unavailable = model.replicas.checked_sub(fitting)? + 1;
     (model.max_unavailable? < enough_unavailable).then_some(Obstacle::RolloutBlocked {
         queue: queue.name,

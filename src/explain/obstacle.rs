@@ -19,14 +19,16 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
     };
     let passing = || {
         let (queues, namespace, name) = (&scene.queues, &workload.namespace, &workload.local_queue);
+        let queue = || queues.route(namespace, name).ok().flatten();
         (workload.gated_by.as_deref().map(Obstacle::AdmissionGated))
             .or_else(|| queues.stop(namespace, name))
-            .or_else(|| limits::quota_to_come(queues, queues.route(namespace, name).ok()??, workload))
+            .or_else(|| limits::quota_to_come(queues, queue()?, workload))
             .or_else(|| limits::bar(scene, workload))
             .or_else(|| workload.gate.filter(|_| !workload.is_active).map(Obstacle::AtGate))
+            .or_else(|| line::behind_window(scene, queue()?, workload))
             .map(Why::from)
     };
-    lasting.or_else(passing)
+    lasting.or_else(|| limits::bar(scene, workload).map(Why::from).filter(Why::is_stuck)).or_else(passing)
 }
 
 fn set_aside<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {

@@ -179,10 +179,10 @@ impl<'a> Queues<'a> {
         self.misfit(self.flavors(queue), demand, asker).filter(|_| self.fits_from(queue, demand).is_none())
     }
 
-    /// If it fits only the quota that a window brings.
-    pub(super) fn awaits_window<'s>(&'s self, queue: Queue<'s>, demand: &Demand) -> Option<Obstacle<'s>> {
+    /// When a window brings the quota that it needs, if it fits only then.
+    pub(super) fn awaited_window(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
         self.later.changes(&self.tree, queue.id).then(|| self.misfit(self.flavors(queue), demand, Asker::Work))??;
-        Some(Obstacle::AwaitingWindow { queue: queue.name, from: self.fits_from(queue, demand)? })
+        self.fits_from(queue, demand)
     }
 
     fn fits_from(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
@@ -243,6 +243,11 @@ impl<'a> Queues<'a> {
         };
         let later = usage.is_none().then(|| self.later_flavors(queue)).into_iter().flatten();
         later.filter_map(|(_, then)| copies(then)).fold(copies(self.flavors(queue))?, u128::max).try_into().ok()
+    }
+
+    /// With its cohort idle, before any window changes its quota.
+    pub(super) fn most_copies_today(&self, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
+        self.tree.most_copies(&Usage::IDLE, queue.id, demand, |name| self.allows(queue, demand, name))?.try_into().ok()
     }
 
     pub(super) fn allows(&self, queue: Queue<'_>, demand: &Demand, flavor: &str) -> bool {

@@ -63,6 +63,8 @@ pub(super) struct Line {
     pub entries: Vec<InLine>,
     /// In a strict queue, the position of the first that can never fit.
     pub blocker: Option<usize>,
+    /// Likewise of the first that waits for a window, and when that opens.
+    pub awaiting: Option<(usize, i64)>,
 }
 
 pub(super) struct InLine {

@@ -106,6 +106,8 @@ pub enum Obstacle<'a> {
     AwaitingWindow {
         queue: &'a str,
         from: i64,
+        /// In a strict queue, the work ahead of it that needs the window.
+        behind: Option<Subject<'a>>,
     },
     AdmissionGated(&'a str),
     Deactivated {

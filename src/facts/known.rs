@@ -165,7 +165,9 @@ impl Facts {
     }
 
     pub fn later(&self, tree: &Tree, now: i64) -> Later {
-        Later::new(tree, now, |queue| Some(&self.limits(queue)?.later_quotas))
+        Later::new(tree, now, |name| {
+            self.cluster_queue(name).filter(|live| self.has_limits && live.stored.is_ours())?.as_cluster_queue()
+        })
     }
 
     fn members<'a>(

@@ -3,69 +3,86 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::queue::{ResourceGroup, in_flavor};
+use super::queue::{ClusterQueue, ResourceGroup, in_flavor};
 use super::queue_limits::LaterQuota;
-use crate::base::{calendar, text};
+use crate::base::{Quantity, calendar, text};
 use crate::quota::{Account, Group, NodeId, Quota, Tree, flavor_name};
 
-/// Of the copies of one cohort, together. It bounds memory where a great many queues have windows of their own.
-const MOST_QUEUES: usize = 4096;
+/// In all the trees together. It bounds memory where a great many queues have windows of their own.
+const MOST_NODES: usize = 8192;
 
 /// The quota trees to come, each worked out when it is first asked for.
-pub struct Later(BTreeMap<NodeId, Root>);
+pub struct Later {
+    roots: BTreeMap<NodeId, Root>,
+    most_moments: usize,
+}
 
 #[derive(Default)]
 struct Root {
+    members: Vec<NodeId>,
     quotas: BTreeMap<NodeId, Vec<LaterQuota>>,
+    /// These are at the cluster's ceiling already, so no window makes more of them.
+    cut: BTreeSet<Account>,
     trees: OnceCell<Vec<(i64, Tree)>>,
 }
 
 impl Later {
-    /// `quotas_of` tells those of a ClusterQueue.
-    pub fn new<'a>(tree: &Tree, now: i64, quotas_of: impl Fn(&str) -> Option<&'a [LaterQuota]>) -> Self {
+    /// `ours` finds a ClusterQueue of the add-on by its name.
+    pub fn new<'a>(tree: &Tree, now: i64, ours: impl Fn(&str) -> Option<&'a ClusterQueue>) -> Self {
         let mut roots: BTreeMap<_, Root> = BTreeMap::new();
-        for queue in tree.queues() {
-            for later in quotas_of(tree.name(queue)).into_iter().flatten().filter(|later| !later.has_ended(now)) {
-                roots.entry(tree.root(queue)).or_default().quotas.entry(queue).or_default().push(later.clone());
+        for (id, queue) in tree.queues().filter_map(|id| Some((id, ours(tree.name(id))?))) {
+            for later in queue.limits.iter().flat_map(|own| &own.later_quotas).filter(|later| !later.has_ended(now)) {
+                roots.entry(tree.root(id)).or_default().quotas.entry(id).or_default().push(later.clone());
             }
         }
-        Self(roots)
+        for id in tree.queues().chain(tree.cohorts()) {
+            if let Some(root) = roots.get_mut(&tree.root(id)) {
+                let declared =
+                    ours(tree.name(id)).filter(|_| tree.is_queue(id)).into_iter().flat_map(|own| &own.declared);
+                root.cut.extend(declared.map(|(flavor, quota)| Account::new(flavor, &quota.name)));
+                root.members.push(id);
+            }
+        }
+        let nodes: usize = roots.values().map(|root| root.members.len()).sum();
+        Self { roots, most_moments: MOST_NODES.div_ceil(nodes.max(1)) }
     }
 
     pub fn changes(&self, tree: &Tree, queue: NodeId) -> bool {
-        self.0.contains_key(&tree.root(queue))
+        self.roots.contains_key(&tree.root(queue))
     }
 
     /// Each moment at which a window in its cohort changes a quota, with the tree then and the queue in that.
     pub fn of<'s>(&'s self, tree: &'s Tree, queue: NodeId) -> impl Iterator<Item = (i64, &'s Tree, NodeId)> {
-        let top = tree.root(queue);
-        let trees =
-            self.0.get(&top).into_iter().flat_map(move |root| root.trees.get_or_init(|| root.unfold(tree, top)));
+        let root = self.roots.get(&tree.root(queue)).into_iter();
+        let trees = root.flat_map(move |root| root.trees.get_or_init(|| root.unfold(tree, self.most_moments)));
         trees.filter_map(move |(from, then)| Some((*from, then, then.queue(tree.name(queue))?)))
     }
 }
 
 impl Root {
-    fn unfold(&self, tree: &Tree, top: NodeId) -> Vec<(i64, Tree)> {
+    fn unfold(&self, tree: &Tree, most_moments: usize) -> Vec<(i64, Tree)> {
         let moments: BTreeSet<_> = self.quotas.values().flatten().map(|later| later.from.as_second()).collect();
-        let size = tree.queues().filter(|queue| tree.root(*queue) == top).count();
         let at = |moment: i64| {
             let groups_of = |node: NodeId| {
-                let mut groups = tree.groups(node).to_vec();
-                let own = self.quotas.get(&node).into_iter().flatten();
-                own.filter(|later| later.from.as_second() <= moment && !later.has_ended(moment))
-                    .for_each(|later| later.apply(&mut groups));
+                let (mut groups, mut own) = (tree.groups(node).to_vec(), self.quotas.get(&node).into_iter().flatten());
+                if let Some(later) = own.rfind(|later| later.from.as_second() <= moment && !later.has_ended(moment)) {
+                    later.apply(&mut groups);
+                }
                 groups
             };
-            (moment, tree.part_below(top, groups_of))
+            (moment, tree.part(&self.members, groups_of, &self.cut))
         };
-        moments.into_iter().take(MOST_QUEUES.div_ceil(size.max(1))).map(at).collect()
+        moments.into_iter().take(most_moments).map(at).collect()
     }
 }
 
 impl LaterQuota {
     pub fn new(from: i64, until: Option<i64>, jobs: Option<u64>, [now, then]: [&[ResourceGroup]; 2]) -> Self {
         let (now, mut flavors) = (by_flavor(now), by_flavor(then));
+        let none = Quota { borrowing: Some(Quantity::ZERO), ..Quota::default() };
+        for (flavor, quotas) in &now {
+            flavors.entry(flavor.clone()).or_insert_with(|| quotas.keys().map(|name| (name.clone(), none)).collect());
+        }
         flavors.retain(|flavor, quotas| {
             quotas.retain(|resource, quota| now.get(flavor).and_then(|own| own.get(resource)) != Some(quota));
             !quotas.is_empty()
@@ -98,7 +115,9 @@ impl LaterQuota {
             quotas.iter().map(move |(resource, quota)| {
                 let is_unlimited = quota.is_unlimited(&Account::new(flavor, resource));
                 let amount = if is_unlimited { "unlimited".to_owned() } else { quota.nominal.to_string() };
-                format!("{amount} {}{}", text::name(resource), in_flavor(flavor))
+                let borrowing = quota.borrowing.filter(|limit| *limit > Quantity::ZERO);
+                let borrowing = borrowing.map(|limit| format!(" (borrowing up to {limit})")).unwrap_or_default();
+                format!("{amount} {}{}{borrowing}", text::name(resource), in_flavor(flavor))
             })
         });
         let jobs = self.jobs.map_or_else(|| "unlimited jobs".to_owned(), |cap| text::count(cap, "job"));

@@ -23,7 +23,7 @@ pub struct QueueLimits {
     pub budget: Option<Budget>,
     pub priority_classes: Option<Vec<String>>,
     pub next_quota_change: Option<Timestamp>,
-    /// The soonest first.
+    /// The soonest first. Where two overlap, the later one holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub later_quotas: Vec<LaterQuota>,
 }

@@ -33,8 +33,7 @@ pub struct Submission {
     pub pod_priority_classes: Box<[String]>,
     /// The classes in those templates' labels, which Kueue goes by where it queues pod by pod.
     pub pod_priority_labels: Box<[String]>,
-    /// In seconds, from its label.
-    /// In seconds. 0 stands for a label that is no number.
+    /// In seconds, from its label. 0 stands for a label that is no number.
     pub time_limit: Option<i64>,
     /// The Workload that it says was made for it beforehand.
     pub prebuilt_workload: Option<Box<str>>,

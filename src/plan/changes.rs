@@ -93,7 +93,7 @@ fn queue_change(manifest: &Manifest, fate: Option<Action>, former: Option<&Extra
     old.retain(|field, _| match field.split('.').next().unwrap_or_default() {
         _ if new.contains_key(field) || former.contains_key(field) => true,
         "stopPolicy" => was_held,
-        "limits" | "hold" => true,
+        top if top == "hold" || difference::is_limit(top) => true,
         top => plain.contains_key(field) && !ONLY_BY_EXTRAS.contains(&top),
     });
     let action = fate.unwrap_or(if live.is_some() { Action::Update } else { Action::Create });

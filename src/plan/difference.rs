@@ -65,21 +65,27 @@ pub fn object_fields(kind: Kind, body: &Value) -> Fields {
     flatten(&spec)
 }
 
+pub(super) fn is_limit(top_field: &str) -> bool {
+    limit_fields(&QueueLimits::default()).get(top_field).is_some()
+}
+
 /// By the names that they have in the add-on.
 fn limit_fields(limits: &QueueLimits) -> Value {
     let run_time = limits
         .run_time
         .map(|own| json!({"default": text::seconds(own.default_seconds), "max": own.max_seconds.map(text::seconds)}));
-    let later = limits.later_quotas.iter().map(|own| (own.words(limits.jobs), own.from));
-    let later =
-        text::list(later.filter(|(words, _)| !words.is_empty()).map(|(words, at)| format!("{words} from {at}")));
+    let later = limits.later_quotas.iter().map(|own| {
+        let words = Some(own.words(limits.jobs)).filter(|words| !words.is_empty());
+        let until = own.until.map(|until| format!(" until {until}")).unwrap_or_default();
+        (own.from.to_string(), words.unwrap_or_else(|| "as now".to_owned()) + &until)
+    });
     json!({
         "quota": {"jobs": limits.jobs},
         "perUser": {"gpu": limits.gpu_per_user, "jobs": limits.jobs_per_user},
         "runTime": run_time,
         "budget": limits.budget,
         "priorityClasses": limits.priority_classes,
-        "windows": if later.is_empty() { json!(limits.next_quota_change) } else { json!(later) },
+        "windows": later.collect::<Value>(),
     })
 }
 

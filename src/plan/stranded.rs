@@ -19,8 +19,7 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, findings: &mut 
         return;
     }
     let (now, live) = (planner.now.as_second(), facts.tree([], []));
-    let planned = |name: &str| Some(&*wanted.cluster.get(name)?.limits.as_ref()?.later_quotas);
-    let states = [(&live, facts.later(&live, now)), (tree, Later::new(tree, now, planned))];
+    let states = [(&live, facts.later(&live, now)), (tree, Later::new(tree, now, |name| wanted.cluster.get(name)))];
     let mut stranded: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for workload in waiting {
         if states.each_ref().map(|(tree, later)| could_fit(facts, tree, later, workload)) == [Some(true), Some(false)] {

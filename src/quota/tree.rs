@@ -1,7 +1,7 @@
 //! The tree, and what each of its nodes has free.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::account::{Account, Quota};
 use crate::base::Quantity;
@@ -143,13 +143,31 @@ impl Tree {
         self.pooled()
     }
 
-    /// The queues and cohorts under one root alone, each with the groups given for it.
-    pub fn part_below(&self, root: NodeId, groups_of: impl Fn(NodeId) -> Vec<Group>) -> Self {
-        let member = |node: NodeId| {
-            let cohort = self.cohort(node).map(|cohort| self.name(cohort));
-            (self.root(node) == root).then(|| Member { name: self.name(node), cohort, groups: Some(groups_of(node)) })
+    /// All the `members` under one root alone, each with the groups given for it. Of what is `capped`, they share no more than here.
+    pub fn part(
+        &self,
+        members: &[NodeId],
+        groups_of: impl Fn(NodeId) -> Vec<Group>,
+        capped: &BTreeSet<Account>,
+    ) -> Self {
+        let member = |node: &NodeId| {
+            let cohort = self.cohort(*node).map(|cohort| self.name(cohort));
+            Member { name: self.name(*node), cohort, groups: Some(groups_of(*node)) }
         };
-        Self::new(self.queues().filter_map(member), self.cohorts().filter_map(member))
+        let (queues, cohorts): (Vec<_>, Vec<_>) = members.iter().partition(|node| self.is_queue(**node));
+        let mut part = Self::new(queues.into_iter().map(member), cohorts.into_iter().map(member));
+        if let Some(root) = members.first().map(|node| self.root(*node))
+            && let Some(own) = part.cohort_named(self.name(root))
+        {
+            for (account, pool) in part.nodes[own.0].pools.iter_mut().filter(|(account, _)| capped.contains(account)) {
+                pool.nominal = pool.nominal.min(self.pool(root, account).nominal);
+            }
+        }
+        part
+    }
+
+    pub fn is_queue(&self, node: NodeId) -> bool {
+        self.queue(self.name(node)) == Some(node)
     }
 
     pub fn queue(&self, name: &str) -> Option<NodeId> {

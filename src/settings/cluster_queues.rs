@@ -62,11 +62,14 @@ impl ClusterQueue {
     pub(super) fn move_to(&mut self, now: i64, zone: &TimeZone) {
         let timeline = windows::timeline(&self.windows, now, zone);
         let open = timeline.first().and_then(|(_, open)| *open);
+        let is_loan =
+            open.and_then(|index| self.windows.get(index)).is_some_and(|own| !own.schedule.dates().is_empty());
         let mut seen = BTreeSet::from([open]);
         for (index, &(from, other)) in timeline.iter().enumerate().filter(|(_, (_, other))| seen.insert(*other)) {
             let window = other.and_then(|index| self.windows.get(index));
             let (quota, jobs) = window.map_or((&self.quota, self.limits.jobs), |own| (&own.quota, own.jobs));
-            let until = timeline.get(index + 1).map(|(until, _)| *until);
+            // What is in force now does not come back after a loan, so the usual quota fills the gaps.
+            let until = timeline.get(index + 1).map(|(until, _)| *until).filter(|_| window.is_some() || !is_loan);
             self.coming.push(Coming { from, until, quota: quota.clone(), jobs });
         }
         if let Some(window) = open.and_then(|index| self.windows.get_mut(index)) {

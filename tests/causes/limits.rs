@@ -39,6 +39,9 @@ pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
     cluster.create_as(&tenant, &gpu_job("capped", "a", 1));
     assert_has(&cluster.await_kept_out("capped", "Waiting", "JobCapReached"), "at most 1 workload at once");
 
+    let changes = cluster.plan(&merged(limited(&json!({})), base))["changes"].take();
+    assert_eq!(changes[0]["fields"], json!([{"field": "quota.jobs", "old": "1", "new": null}]));
+
     deploy(json!({"perUser": {"gpu": 2}}));
     assert_has(
         &cluster.await_kept_out("capped", "Waiting", "UserCapReached"),
@@ -136,7 +139,8 @@ fn work_that_fits_only_a_coming_window_waits_for_it_and_takes_no_place() {
         let all = queues(&json!([
             {"name": "a", "quota": {"gpu": 1, "jobs": 1}, "windows": windows(json!({"gpu": 3}))},
             {"name": "lender", "cohort": "c", "quota": {"gpu": 1}, "windows": windows(json!({"gpu": 3}))},
-            {"name": "borrower", "cohort": "c", "quota": {"gpu": 1}},
+            {"name": "borrower", "cohort": "c", "quota": {"gpu": 1}, "queueing": "StrictFIFO"},
+            {"name": "capped", "quota": {"gpu": 0}, "perUser": {"gpu": 1}, "windows": windows(json!({"gpu": 2}))},
         ]));
         merged(all, &queueing(&json!({"integrations": ["batch/job", "deployment"], "timeZone": "Asia/Tokyo"})))
     };
@@ -149,6 +153,11 @@ fn work_that_fits_only_a_coming_window_waits_for_it_and_takes_no_place() {
         assert_has(&cluster.await_told(name, "Waiting", "AwaitingWindow"), "until 2099-01-01 09:00 JST");
     }
     cluster.await_told("job/never", "Stuck", "ExceedsQuota");
+    cluster.await_next_second("borrows");
+    cluster.submit("behind", "borrower", &json!({"cpu": 1}));
+    assert_has(&cluster.await_told("job/behind", "Waiting", "AwaitingWindow"), "ahead of it is Job ml/borrows");
+    cluster.submit("greedy", "capped", &json!({GPU: 2}));
+    cluster.await_told("job/greedy", "Stuck", "UserCapReached");
     let model = replicated(DEPLOYMENT, "ml/llm", "a", 1, &json!({GPU: 2}));
     let accepted = cluster.run("kubectl", "create --dry-run=server -f -", &model.to_string());
     assert!(accepted.code == 0 && accepted.stderr.contains("AwaitingWindow"), "{}", accepted.stderr);
@@ -157,7 +166,7 @@ fn work_that_fits_only_a_coming_window_waits_for_it_and_takes_no_place() {
     assert_has(&cluster.run("wq", "status clusterqueue/a", "").ok(), "changes to 3 nvidia.com/gpu at 2099");
     let without = cluster.plan(&spec(None));
     assert_has(&without["warnings"].to_string(), "too little for Job ml/own");
-    assert_has(&without["changes"].to_string(), "3 nvidia.com/gpu from 2099");
+    assert_has(&without["changes"].to_string(), r#""field":"windows.2099-01-01T00:00:00Z""#);
 
     let soon = spec(Timestamp::from_second(Timestamp::now().as_second() + 8).ok());
     assert_eq!(cluster.plan(&soon)["warnings"], json!([]));

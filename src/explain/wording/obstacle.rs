@@ -23,7 +23,14 @@ pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
         Obstacle::Barred { queue, bar } => limits::barred(queue, bar, reader),
         Obstacle::AtGate(gate) => limits::at_gate(*gate),
         Obstacle::FlavorsHeld(flavors) => limits::flavors_held(flavors, facts),
-        Obstacle::AwaitingWindow { queue, from } => format!(
+        Obstacle::AwaitingWindow { queue, from, behind: Some(first) } => format!(
+            "ClusterQueue {} admits strictly in order, and ahead of it is {}, which waits for a window at {}. \
+             Wait for that, have that work held, or use another queue.",
+            name(queue),
+            reader.name(*first),
+            reader.time(*from)
+        ),
+        Obstacle::AwaitingWindow { queue, from, behind: None } => format!(
             "ClusterQueue {} has too little quota for it until {}, when a window changes that. \
              Wait for that, ask for less, or use another queue.",
             name(queue),

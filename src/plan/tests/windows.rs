@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 
 use super::*;
+use crate::quota::{Account, Tree, Usage};
 
 fn with_windows(zone: &str, windows: Value) -> Value {
     let mut queue = json!({"name": "a", "quota": {"gpu": 2, "cpu": 8}});
@@ -73,7 +74,7 @@ fn the_quotas_to_come_are_published_alike_at_any_time_until_the_next_change() {
         assert_eq!(
             serde_json::from_str::<Value>(limits).unwrap()["laterQuotas"],
             json!([
-                {"from": "2027-01-14T00:00:00Z", "until": "2027-01-20T00:00:00Z", "flavors": gpus("2")},
+                {"from": "2027-01-14T00:00:00Z", "flavors": gpus("2")},
                 {"from": "2027-01-20T00:00:00Z", "until": "2027-01-21T00:00:00Z", "flavors": gpus("4"), "jobs": 1},
             ])
         );
@@ -81,13 +82,31 @@ fn the_quotas_to_come_are_published_alike_at_any_time_until_the_next_change() {
 }
 
 #[test]
+fn no_window_promises_more_than_the_ceiling_of_a_cohort_that_is_cut() {
+    let window = json!([{"from": "2099-01-01", "quota": {"gpu": 6}}]);
+    let both = queues(json!([
+        {"name": "a", "cohort": "c", "quota": {"gpu": 8}, "windows": window},
+        {"name": "b", "cohort": "c", "quota": {"gpu": 8}},
+    ]));
+    let plan = first_plan(&both, &gpus(8));
+    let facts = Facts { has_limits: true, ..super::super::Outcome::of(plan, &facts(&gpus(8))).facts };
+    let (tree, account) = (facts.tree([], []), Account::new("wq-gpu", GPU));
+    let later = facts.later(&tree, 0);
+    let reach = |(_, then, queue): (i64, &Tree, _)| then.balance(&Usage::IDLE, queue, &account).unwrap().reach.floor();
+    assert_eq!(later.of(&tree, tree.queue("b").unwrap()).map(reach).collect::<Vec<_>>(), [8]);
+}
+
+#[test]
 fn each_window_that_may_yet_open_is_checked_against_the_ceiling_and_once() {
     let at = |windows: Value| reasons(&plan_at(&with_windows("", windows), "2027-01-01T00:00:00Z"));
     assert_eq!(at(json!([{"from": "2028-01-01", "quota": {"gpu": 9}}])), ["!GpuQuotaAboveCapacity"]);
     let ended = json!([{"until": "2026-01-01", "quota": {"gpu": 9}}]);
-    assert_eq!(at(ended.clone()), ["SettingIgnored"]);
-    let state = state_of(first_plan(&with_windows("", ended.clone()), &gpus(8)));
-    assert_eq!(reasons(&plan_after(&state, &with_windows("UTC", ended), &gpus(8))), [""; 0]);
+    assert_eq!(at(ended.clone()), [""; 0]);
+    let after = |earlier: Value| {
+        let state = state_of(first_plan(&with_windows("", earlier), &gpus(8)));
+        reasons(&plan_after(&state, &with_windows("UTC", ended.clone()), &gpus(8))).concat()
+    };
+    assert_eq!([after(json!([])), after(ended.clone())], ["SettingIgnored", ""]);
     let usual =
         queues(json!([{"name": "a", "quota": {"gpu": 9}, "windows": [{"until": "2099-01-01", "quota": {"cpu": 1}}]}]));
     let fields: Vec<_> =
