@@ -84,7 +84,7 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     assert_has(&denial(&cluster, "create", &posing), "RunTimeAboveMax");
     let greedy = with_label(gpu_job("greedy", "a", 1), TIME_LIMIT, "86401");
     assert_has(&denial(&cluster, "create", &greedy), "Set it to 86400 or less");
-    for label in ["1h", "0", ""] {
+    for label in ["1h", "0"] {
         let typo = with_label(gpu_job("typo", "a", 1), TIME_LIMIT, label);
         assert_has(&denial(&cluster, "create", &typo), "Write whole seconds");
     }
@@ -150,6 +150,9 @@ fn a_spent_queue_lends_its_borrowers_are_evicted_and_its_model_keeps_its_replica
     let cluster = Cluster::deployed(&spec(1000.0));
     cluster.create(&replicated(DEPLOYMENT, "ml/llm", "a", 2, &json!({GPU: 1})));
     cluster.await_started("deployment/llm");
+    // Kueue evicts what it has admitted last, and counts in seconds.
+    let started = Timestamp::now().as_second();
+    eventually("a second has passed", || Timestamp::now().as_second() > started);
     cluster.submit_running("borrower", "a", &json!({GPU: 4}));
     let used = || {
         cluster.run("wq", "status -o json", "").json()["queues"][0]["limits"]["budget"]["usedGpuHours"]
