@@ -36,14 +36,10 @@ pub(super) fn bar<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Ob
 
 /// If it fits only once a window opens or a hold is lifted.
 pub(super) fn quota_to_come<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
-    match awaited_window(queues, queue, workload) {
+    match queues.window_awaited_by(queue, workload) {
         Some(from) => Some(Obstacle::AwaitingWindow { queue: queue.name, from, behind: None }),
         None => held_flavors(queues, queue, workload),
     }
-}
-
-pub(super) fn awaited_window(queues: &Queues<'_>, queue: Queue<'_>, workload: &Workload) -> Option<i64> {
-    queues.awaited_window(queue, &*queues.charge_of(workload)?)
 }
 
 /// If it fits no flavor but those that are held.

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::flavors;
 use super::queues::{Access, Queue, Queues};
 use super::scene::{InLine, Line, Scene};
 use super::why::{Asker, Obstacle, Place};
-use super::{flavors, limits};
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live::Activity;
 use crate::kueue::live_configuration::LiveConfiguration;
@@ -115,7 +115,7 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
                 continue;
             }
             line.blocker.get_or_insert(line.entries.len());
-        } else if let Some(from) = limits::awaited_window(queues, queue, workload) {
+        } else if let Some(from) = queues.window_awaited_by(queue, workload) {
             if !is_strict {
                 continue;
             }

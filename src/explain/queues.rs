@@ -185,6 +185,10 @@ impl<'a> Queues<'a> {
         self.fits_from(queue, demand)
     }
 
+    pub(super) fn window_awaited_by(&self, queue: Queue<'_>, workload: &Workload) -> Option<i64> {
+        self.awaited_window(queue, &*self.charge_of(workload)?)
+    }
+
     fn fits_from(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
         self.later_flavors(queue).find(|(_, then)| self.misfit(*then, demand, Asker::Work).is_none()).map(|(at, _)| at)
     }
