@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::budget::Spending;
+use super::caps::{Caps, Full, Load};
 use super::entry;
-use crate::base::Quantity;
 use crate::facts::meter::Alarm;
 use crate::facts::{Facts, Lineage};
 use crate::kueue::claims::Claims;
@@ -56,28 +56,6 @@ pub trait Line {
     /// Lower is earlier.
     fn rank(&self, workload: &Workload) -> impl Ord;
     fn prospect(&self, workload: &Workload) -> Prospect;
-}
-
-/// What a cap counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Load {
-    pub jobs: u64,
-    pub gpus: u64,
-}
-
-impl Load {
-    pub fn of(facts: &Facts, workload: &Workload) -> Self {
-        let held =
-            workload.reservation.iter().flat_map(|held| &held.usage).map(|(own, amount)| (&*own.resource, amount));
-        let amounts = held.chain(workload.demand.amounts.iter().map(|(resource, amount)| (&**resource, amount)));
-        let gpus: Quantity =
-            amounts.filter(|(resource, _)| facts.is_accelerator(resource)).map(|(_, amount)| *amount).sum();
-        Self { jobs: 1, gpus: gpus.floor() }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        (self.jobs, self.gpus) = (self.jobs + other.jobs, self.gpus.saturating_add(other.gpus));
-    }
 }
 
 /// Work that came while the operator was down has no submitter, and counts as that of one user for each namespace.
@@ -177,11 +155,8 @@ struct Queue<'a, 'l> {
     live: &'a ClusterQueue,
     limits: Option<&'a QueueLimits>,
     spending: Option<Spending>,
-    jobs: u64,
+    caps: Caps<User<&'a str>>,
     turned_away: u64,
-    users: BTreeMap<User<&'a str>, Load>,
-    /// In a strict queue, nobody's work passes their own earlier work.
-    stopped_users: BTreeMap<User<&'a str>, Bar>,
     replicas: BTreeMap<Subject<'a>, u64>,
     /// The elastic jobs that are counted. For a moment each has two Workloads with quota.
     growing: BTreeSet<Subject<'a>>,
@@ -190,21 +165,9 @@ struct Queue<'a, 'l> {
 impl<'a, 'l> Queue<'a, 'l> {
     fn new(facts: &'a Facts, lineage: &'l Lineage<'a>, name: &'a str, live: &'a ClusterQueue, now: i64) -> Self {
         let (limits, spending) = (facts.limits(name), Spending::of(facts, name, now));
-        let (users, stopped_users, replicas, growing) = Default::default();
-        Self {
-            facts,
-            lineage,
-            name,
-            live,
-            limits,
-            spending,
-            jobs: 0,
-            turned_away: 0,
-            users,
-            stopped_users,
-            replicas,
-            growing,
-        }
+        let caps = Caps::new(limits.and_then(|own| own.jobs), limits, live.spec.is_strict());
+        let (replicas, growing) = Default::default();
+        Self { facts, lineage, name, live, limits, spending, caps, turned_away: 0, replicas, growing }
     }
 
     fn count(&mut self, workload: &'a Workload) {
@@ -212,8 +175,7 @@ impl<'a, 'l> Queue<'a, 'l> {
         if self.limits.is_none() || root.is_some_and(|work| work.is_elastic && !self.growing.insert(work.subject())) {
             return;
         }
-        self.jobs += 1;
-        self.users.entry(user_of(self.lineage, workload)).or_default().add(Load::of(self.facts, workload));
+        self.caps.count(user_of(self.lineage, workload), Load::of(self.facts, workload));
         if let Some(model) = root.filter(|work| work.is_long_running()) {
             *self.replicas.entry(model.subject()).or_default() += 1;
         }
@@ -232,8 +194,8 @@ impl<'a, 'l> Queue<'a, 'l> {
         if let Some(limits) = self.limits.filter(|limits| limits.has_caps()) {
             let is_over_alone = || limits.gpu_per_user.is_some_and(|cap| Load::of(self.facts, workload).gpus > cap);
             match line.prospect(workload) {
-                Prospect::MayStart => self.pass_caps(limits, workload)?,
-                Prospect::Stopped if is_over_alone() => self.pass_caps(limits, workload)?,
+                Prospect::MayStart => self.pass_caps(workload)?,
+                Prospect::Stopped if is_over_alone() => self.pass_caps(workload)?,
                 Prospect::Never if workload.is_active => return Ok(()),
                 Prospect::Never | Prospect::Stopped => return Err(Bar::CannotStart),
             }
@@ -255,26 +217,15 @@ impl<'a, 'l> Queue<'a, 'l> {
         if has < kept.saturating_add(surge.min(kept)) { Ok(()) } else { Err(Some(kept)) }
     }
 
-    fn pass_caps(&mut self, limits: &QueueLimits, workload: &'a Workload) -> Result<(), Bar> {
-        let (user, needed) = (user_of(self.lineage, workload), Load::of(self.facts, workload).gpus);
-        let Load { jobs, gpus: taken } = self.users.get(&user).copied().unwrap_or_default();
-        if let Some(cap) = limits.gpu_per_user.filter(|cap| needed > 0 && taken.saturating_add(needed) > *cap) {
-            let bar = Bar::UserGpus { cap, taken, needed };
-            if self.live.spec.is_strict() && needed <= cap {
-                self.stopped_users.entry(user).or_insert_with(|| bar.clone());
+    fn pass_caps(&mut self, workload: &'a Workload) -> Result<(), Bar> {
+        let checked = self.caps.check(user_of(self.lineage, workload), Load::of(self.facts, workload).gpus);
+        checked.map_err(|full| match full {
+            Full::UserGpus { cap, taken, needed } => Bar::UserGpus { cap, taken, needed },
+            Full::UserJobs { cap } => Bar::UserJobs { cap },
+            Full::Jobs { cap } => {
+                self.turned_away += 1;
+                Bar::Jobs { cap, ahead: self.turned_away - 1 }
             }
-            return Err(bar);
-        }
-        if let Some(bar) = self.stopped_users.get(&user) {
-            return Err(bar.clone());
-        }
-        if let Some(cap) = limits.jobs_per_user.filter(|cap| jobs >= *cap) {
-            return Err(Bar::UserJobs { cap });
-        }
-        if let Some(cap) = limits.jobs.filter(|cap| self.jobs >= *cap) {
-            self.turned_away += 1;
-            return Err(Bar::Jobs { cap, ahead: self.turned_away - 1 });
-        }
-        Ok(())
+        })
     }
 }

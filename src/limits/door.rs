@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bars::{self, Load, User};
+use super::bars::{self, User};
+use super::caps::Load;
 use crate::facts::{Facts, Lineage};
 use crate::kueue::queue_limits::QueueLimits;
 use crate::kueue::workload::{Gate, Workload};

@@ -1,7 +1,8 @@
 //! Whether an elastic Job that runs may grow. The gate cannot hold its growth, since that would stop all of it.
 
-use super::bars::{self, Load};
+use super::bars::{self};
 use super::budget::Spending;
+use super::caps::Load;
 use crate::base::text;
 use crate::facts::{Facts, Lineage};
 use crate::kueue::submission::Subject;

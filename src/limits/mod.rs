@@ -5,6 +5,7 @@
 
 pub mod bars;
 pub mod budget;
+pub mod caps;
 pub mod door;
 pub mod entry;
 pub mod gate;
