@@ -18,6 +18,7 @@ mod operator;
 mod plan;
 mod quota;
 mod settings;
+mod simulate;
 mod state;
 #[cfg(test)]
 mod testing;

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
 /// Each imports only from lines below its own.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["cli"],
     &["operator"],
     &["cluster"],
     &["view", "import"],
     &["plan", "explain"],
+    &["simulate"],
     &["limits"],
     &["state", "usage"],
     &["facts", "settings"],

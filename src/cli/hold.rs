@@ -79,7 +79,7 @@ pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<boo
     }
     output::print(&match args.output {
         Format::Json => output::json(&after.why),
-        Format::Text => output::page(&why::lines(&after.why, false), None),
+        Format::Text => output::page(&why::lines(&after.why, false, jiff::Timestamp::now().as_second()), None),
     })?;
     Ok(true)
 }

@@ -17,10 +17,15 @@ mod list;
 mod output;
 mod past;
 mod plan;
+mod planning;
+mod progress;
 mod queue_table;
 mod reading;
+mod replay;
+mod replay_lines;
 mod run;
 mod scope;
+mod start_words;
 mod status;
 mod usage;
 mod why;
@@ -79,6 +84,10 @@ enum Command {
     Usage(usage::Args),
     /// List the runs: each stretch in which a piece of work held quota
     History(history::Args),
+    /// Run recorded work against a proposed add-on, and show whose waits would change
+    ///
+    /// It writes nothing to the cluster. Exits with 1 if the add-on would be refused.
+    Replay(replay::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinition
@@ -104,6 +113,7 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
     match command {
         Command::Plan(args) => return plan::run(&connection, args).await.map(verdict),
         Command::Import(args) => return import::run(&connection, args).await.map(verdict),
+        Command::Replay(args) => return replay::run(&connection, args).await.map(verdict),
         Command::Hold(args) => return hold::run(&connection, args, true).await.map(verdict),
         Command::Release(args) => return hold::run(&connection, args, false).await.map(verdict),
         Command::List(args) => list::run(&connection, args).await?,

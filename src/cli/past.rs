@@ -91,7 +91,7 @@ fn show(span: &Span, at: Timestamp) -> String {
 }
 
 /// What the figures may lack, one sentence for each.
-fn caveats(span: &Span, missing: Option<&str>) -> Vec<String> {
+pub fn caveats(span: &Span, missing: Option<&str>) -> Vec<String> {
     let mut caveats = Vec::new();
     if span.whole_since > span.since {
         caveats.push(format!("The record is whole from {}.", show(span, span.whole_since)));

@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::addon_file::{self, AddonFile};
 use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
-use super::input;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use super::reading::Reading;
+use super::{input, planning};
 use crate::base::json::ValueExt;
 use crate::base::{calendar, text, yaml};
-use crate::cluster::Source;
 use crate::plan::changes::{Action, Change};
 use crate::plan::{self, Inputs, Outcome, Unchecked};
-use crate::settings::{Document, Finding, Findings};
+use crate::settings::Document;
 use crate::view::PlanReport;
 
 /// As text, a first install of a thousand queues would bury the verdict.
@@ -61,22 +59,9 @@ enum Format {
 
 /// Returns whether the add-on passes.
 pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
-    if args.cluster.iter().chain(&args.base).chain([&args.file]).filter(|path| input::is_stdin(path)).count() > 1 {
-        return Err(input::fault(
-            "-".as_ref(),
-            "it is named twice, and can be read only once; put one of the two into a file",
-        ));
-    }
-    let file = read(&args.file)?;
-    let assumed = args.assumed.into_installation(connection.namespace.clone());
-    let reading = if args.offline || !args.cluster.is_empty() {
-        Reading::of_files(&args.cluster, assumed)?
-    } else {
-        Reading::live(connection, assumed, |installation| {
-            [Source::for_planning(installation), vec![Source::addon()]].concat()
-        })
-        .await?
-    };
+    planning::check_stdin(args.cluster.iter().chain(&args.base).chain([&args.file]))?;
+    let file = planning::read_addon(&args.file)?;
+    let reading = planning::read_cluster(connection, &args.cluster, args.offline, args.assumed).await?;
 
     // An apply leaves an annotation that was set by hand in place.
     let was_annotated = |key: &str| reading.snapshot.addon.as_ref().is_some_and(|addon| addon.is_annotated(key));
@@ -92,7 +77,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     }
     let verdict = plan::plan(&file.document, inputs).with(file.check_envelope());
     let report = PlanReport::of(&verdict, inputs.facts, reading.knows_state);
-    let findings = finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
+    let findings = planning::finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
     match args.output {
         Format::Text => output::print_lines(&lines(&report, findings, zone))?,
         Format::Json => output::print(&output::json(&report))?,
@@ -111,22 +96,11 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     Ok(verdict.plan().is_some() && (report.warnings.is_empty() || !args.fail_on_warning))
 }
 
-fn read(path: &Path) -> Result<AddonFile, Error> {
-    AddonFile::parse(&input::read_text(path, addon_file::MOST_MEBIBYTES)?).map_err(|error| input::fault(path, error))
-}
-
 /// The cluster with the add-on of this file in force.
 fn after(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
-    let base = read(path)?;
+    let base = planning::read_addon(path)?;
     let inputs = reading.snapshot.inputs(&reading.installation, |key| base.annotation(key) == Some("true"));
-    plan::assume(&base.document, inputs).map_err(|faults| {
-        let first =
-            faults.first().map(|fault| format!("line {}: {fault}", base.line_of(&fault.field))).unwrap_or_default();
-        input::fault(
-            path,
-            format_args!("it cannot have been in force ({first}); give the add-on that is, or leave out --base"),
-        )
-    })
+    plan::assume(&base.document, inputs).map_err(|faults| planning::not_in_force(path, &base, &faults))
 }
 
 fn lines(report: &PlanReport<'_>, findings: Vec<String>, zone: impl Fn() -> TimeZone) -> Vec<String> {
@@ -153,14 +127,6 @@ fn lines(report: &PlanReport<'_>, findings: Vec<String>, zone: impl Fn() -> Time
         unchecked.into_iter().collect(),
     ];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
-}
-
-/// In the form that editors and CI annotations pick up: `file:line: ...`.
-fn finding_lines(findings: &Findings, file: &AddonFile, name: &str) -> Vec<String> {
-    let line =
-        |label: String, finding: &Finding| format!("{name}:{}: {label}: {finding}", file.line_of(&finding.field));
-    let refusals = findings.refusals.iter().map(|finding| line(paint(BAD, "refused"), finding));
-    refusals.chain(findings.warnings.iter().map(|finding| line(paint(DOUBTFUL, "warning"), finding))).collect()
 }
 
 fn change_lines(changes: &[Change]) -> Vec<String> {

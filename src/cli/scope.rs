@@ -9,11 +9,13 @@ use crate::base::text;
 use crate::cluster::{self, Snapshot, Source};
 use crate::explain::Access;
 use crate::state::Installation;
+use crate::usage::Experience;
 use crate::view::{Question, Report, Standpoint};
 
 pub struct Scope {
     installation: Installation,
     access: Access,
+    experience: Experience,
     /// The sources that the user may read.
     pub sources: Vec<Source>,
     /// What the user's rights leave out, in a sentence.
@@ -62,12 +64,20 @@ impl Scope {
                 "You may not list localqueues and workloads in namespace {namespace}. Name your own with -n, or ask for the ClusterRole workload-queueing-user there."
             )),
         };
-        Ok((Self { installation, access, sources, missing }, snapshot))
+        let experience = match installation.namespace.as_deref().filter(|_| access >= Access::Queues) {
+            // Whoever may not read the record gets no likely time.
+            Some(home) if question.needs_experience(&snapshot.facts) => {
+                cluster::record::experience(client, home).await.unwrap_or_default()
+            }
+            _ => Experience::default(),
+        };
+        Ok((Self { installation, access, experience, sources, missing }, snapshot))
     }
 
     pub fn answer(&self, snapshot: &Snapshot, question: &Question) -> Result<Report, Error> {
         let standpoint = Standpoint {
             facts: &snapshot.facts,
+            experience: &self.experience,
             status: snapshot.addon.as_ref().map(|addon| &addon.status),
             access: self.access,
             unqueued_namespaces: self.installation.unqueued_namespaces(),

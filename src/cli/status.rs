@@ -46,7 +46,7 @@ fn lines(report: &Report, is_draft: bool, now: i64) -> Vec<String> {
         Report::Overview(overview, status) => queue_table::overview(overview, status.as_deref()),
         Report::Detail(detail) => detail_lines(detail, now),
         Report::List(list) => work_table::lines(&list.work, true, now),
-        Report::Work(work) => [work_lines(work), why::lines(&work.why, is_draft)].concat(),
+        Report::Work(work) => [work_lines(work), why::lines(&work.why, is_draft, now)].concat(),
     }
 }
 

@@ -14,8 +14,6 @@ use crate::usage::Grouping;
 use crate::usage::history_file::{self, Cell};
 use crate::view::{AskedPeriod, PastQuestion, PastReport, Sums, UsageReport};
 
-const MOST_MEBIBYTES: u64 = 2048;
-
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -36,7 +34,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let report = match &args.history {
         Some(path) => {
             let edges = period.edges(&TimeZone::UTC, Timestamp::now().as_second()).map_err(Error::Cluster)?;
-            UsageReport::of_file(&input::read_text(path, MOST_MEBIBYTES)?, edges, &by)
+            UsageReport::of_file(&input::read_text(path, history_file::MOST_MEBIBYTES)?, edges, &by)
                 .map_err(|problem| input::fault(path, problem))?
         }
         None => match past::ask(connection, &PastQuestion { period, usage_by: Some(by) }).await? {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use kube::api::DynamicObject;
 
 use super::connection::Connection;
 use super::error::Error;
 use super::inquiry::Inquiry;
 use super::output::{self, BAD, DOUBTFUL, Format, GOOD, paint};
-use super::{dry_run, input};
+use super::{dry_run, input, start_words};
 use crate::base::{text, yaml};
 use crate::explain::{Cause, Outlook};
 use crate::view::{Draft, Report, Target, Topic, WhyReport};
@@ -59,7 +60,9 @@ async fn show(inquiry: &Inquiry, topic: Topic, format: Format, separator: &str) 
     };
     let shown = match format {
         Format::Json => output::json(&report.why),
-        Format::Text => output::page(&lines(&report.why, is_draft), report.why.missing.as_deref()),
+        Format::Text => {
+            output::page(&lines(&report.why, is_draft, Timestamp::now().as_second()), report.why.missing.as_deref())
+        }
     };
     Ok(output::print(&format!("{separator}{shown}"))?)
 }
@@ -112,7 +115,7 @@ fn read(file: &Path, asked_namespace: Option<&str>) -> Result<WorkFile, Error> {
     Ok(WorkFile { drafts, other_names })
 }
 
-pub fn lines(why: &WhyReport, is_draft: bool) -> Vec<String> {
+pub fn lines(why: &WhyReport, is_draft: bool, now: i64) -> Vec<String> {
     let verdict = match (why.outlook, why.reason) {
         (_, Cause::NamespaceNotQueued | Cause::IntegrationDisabled) => paint(BAD, "will never be admitted"),
         (_, Cause::RolloutBlocked) => paint(BAD, "will never finish its rollout"),
@@ -127,5 +130,6 @@ pub fn lines(why: &WhyReport, is_draft: bool) -> Vec<String> {
     };
     std::iter::once(format!("{} {verdict}: {}", why.work.subject(), why.reason))
         .chain(output::wrap(&why.message))
+        .chain(why.estimated_start.iter().flat_map(|start| output::wrap(&start_words::paragraph(start, now))))
         .collect()
 }

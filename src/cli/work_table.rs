@@ -3,12 +3,16 @@
 use terminal_size::{Width, terminal_size_of};
 
 use super::output::{BAD, DOUBTFUL, GOOD, HEADING, paint};
+use super::start_words;
 use crate::base::text;
 use crate::view::{WorkRow, WorkState};
 
-const HEADINGS: [&str; 10] = ["NAMESPACE", "NAME", "QUEUE", "USER", "GPU", "PRIO", "STATE", "TIME", "#", "REASON"];
+const HEADINGS: [&str; 11] =
+    ["NAMESPACE", "NAME", "QUEUE", "USER", "GPU", "PRIO", "STATE", "TIME", "#", "REASON", "START"];
 const NAME: usize = 1;
 const STATE: usize = 6;
+/// It is shown only if some row has one.
+const START: usize = 10;
 /// The columns that are cut to make room, the widest first, and how far.
 const CUTS: [(usize, usize); 5] = [(0, 9), (NAME, 12), (2, 5), (3, 4), (4, 4)];
 
@@ -50,6 +54,7 @@ fn cells(row: &WorkRow, now: i64) -> Cells {
         row.since.map(|since| text::seconds((now - since.as_second()).max(0))),
         row.why.place.map(|place| place.to_string()),
         Some(row.why.reason.to_string()),
+        row.why.estimated_start.as_ref().and_then(|start| start_words::cell(start, now)),
     ];
     cells.map(|cell| {
         cell.filter(|cell| !cell.is_empty()).map_or_else(|| "-".to_owned(), |cell| text::name(&cell).replace(' ', "_"))
@@ -60,6 +65,7 @@ fn widths(rows: &[Cells], has_namespaces: bool, room: usize) -> [usize; HEADINGS
     let widest = |column: usize| rows.iter().map(|cells| cells[column].chars().count()).max().unwrap_or_default();
     let mut widths = std::array::from_fn(|column| widest(column).max(HEADINGS[column].len()));
     widths[0] *= usize::from(has_namespaces);
+    widths[START] *= usize::from(rows.iter().any(|cells| cells[START] != "-"));
     while widths.iter().filter(|width| **width > 0).map(|width| width + 1).sum::<usize>() - 1 > room {
         let cuts = CUTS.iter().filter(|(column, least)| widths[*column] > *least);
         let Some((column, _)) = cuts.max_by_key(|(column, least)| widths[*column] - least) else { break };
@@ -85,12 +91,23 @@ mod tests {
     #[test]
     fn long_cells_are_cut_to_fit_a_terminal_and_stay_whole_in_a_pipe() {
         let (long, name) = ("x".repeat(60), format!("job/{}-7", "n".repeat(50)));
-        let row =
-            [&long, &name, &long, &long, "128:h100-spot", "1000", "Waiting", "23h59m", "999", "PriorityClassNotFound"]
-                .map(str::to_owned);
+        let row = [
+            &long,
+            &name,
+            &long,
+            &long,
+            "128:h100-spot",
+            "1000",
+            "Waiting",
+            "23h59m",
+            "999",
+            "PriorityClassNotFound",
+            "-",
+        ]
+        .map(str::to_owned);
         let [fitted, piped] = [80, usize::MAX].map(|room| widths(std::slice::from_ref(&row), false, room));
         assert_eq!(fitted.iter().sum::<usize>() + 8, 80);
         assert!(cut(&name, fitted[NAME]).starts_with("job/n") && cut(&name, fitted[NAME]).ends_with("n-7"));
-        assert!(row.iter().zip(piped).skip(NAME).all(|(cell, width)| cut(cell, width) == *cell));
+        assert!(row.iter().zip(piped).take(START).skip(NAME).all(|(cell, width)| cut(cell, width) == *cell));
     }
 }

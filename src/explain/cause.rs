@@ -74,6 +74,29 @@ pub enum Cause {
     Finished,
 }
 
+impl Cause {
+    /// Whether such a wait ends as other work does, or as time passes.
+    pub fn is_about_quota(self) -> bool {
+        use Cause::{
+            AboveShare, AwaitingWindow, BehindOthers, BehindUnreadyWork, BudgetSpent, Evicted, GangTimeout,
+            JobCapReached, Preempted, Preempting, QuotaInUse, QuotaLent, ReclaimImpaired, TopologyFull, UserCapReached,
+        };
+        let of_limits = [BudgetSpent, JobCapReached, UserCapReached, AwaitingWindow];
+        let of_quota = [
+            QuotaInUse,
+            QuotaLent,
+            ReclaimImpaired,
+            AboveShare,
+            Preempting,
+            BehindOthers,
+            BehindUnreadyWork,
+            TopologyFull,
+        ];
+        let after_eviction = [Preempted, GangTimeout, Evicted];
+        of_limits.contains(&self) || of_quota.contains(&self) || after_eviction.contains(&self)
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -7,6 +7,7 @@
 mod cause;
 mod crowding;
 mod entry;
+mod estimate;
 mod flavors;
 mod holders;
 mod limits;
@@ -27,6 +28,7 @@ mod wording;
 
 pub use cause::{Cause, Outlook};
 pub use crowding::{held_by, is_outside_queues};
+pub use estimate::{Estimate, Estimates};
 pub use model::review_model;
 pub use preview::{Rejections, preview};
 pub use queues::{Access, Queues};

@@ -41,7 +41,7 @@ pub struct Queues<'a> {
     /// Whether Kueue is known to admit work as if it had no resource claims.
     pub(super) ignores_claims: bool,
     pub(super) gang_timeout: Option<Duration>,
-    later: Later,
+    pub(super) later: Later,
     tests_sibling_keys: bool,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,

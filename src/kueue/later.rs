@@ -57,22 +57,32 @@ impl Later {
         let trees = root.flat_map(move |root| root.trees.get_or_init(|| root.unfold(tree, self.most_moments)));
         trees.filter_map(move |(from, then)| Some((*from, then, then.queue(tree.name(queue))?)))
     }
+
+    /// Until when those are all the changes. A queue tells of each window only the next time that it opens.
+    pub fn whole_until(&self, tree: &Tree, queue: NodeId) -> Option<i64> {
+        let root = self.roots.get(&tree.root(queue))?;
+        let ends = root.quotas.values().flatten().filter_map(|later| Some(later.until?.as_second()));
+        ends.chain(root.moments().into_iter().nth(self.most_moments)).min()
+    }
 }
 
 impl Root {
+    fn moments(&self) -> BTreeSet<i64> {
+        self.quotas.values().flatten().map(|later| later.from.as_second()).collect()
+    }
+
     fn unfold(&self, tree: &Tree, most_moments: usize) -> Vec<(i64, Tree)> {
-        let moments: BTreeSet<_> = self.quotas.values().flatten().map(|later| later.from.as_second()).collect();
         let at = |moment: i64| {
             let groups_of = |node: NodeId| {
-                let (mut groups, mut own) = (tree.groups(node).to_vec(), self.quotas.get(&node).into_iter().flatten());
-                if let Some(later) = own.rfind(|later| later.from.as_second() <= moment && !later.has_ended(moment)) {
+                let mut groups = tree.groups(node).to_vec();
+                if let Some(later) = self.quotas.get(&node).and_then(|own| LaterQuota::in_force(own, moment)) {
                     later.apply(&mut groups);
                 }
                 groups
             };
             (moment, tree.part(&self.members, groups_of, &self.cut))
         };
-        moments.into_iter().take(most_moments).map(at).collect()
+        self.moments().into_iter().take(most_moments).map(at).collect()
     }
 }
 
@@ -88,6 +98,10 @@ impl LaterQuota {
             !quotas.is_empty()
         });
         Self { from: calendar::timestamp(from), until: until.map(calendar::timestamp), jobs, flavors }
+    }
+
+    pub fn in_force(all: &[Self], moment: i64) -> Option<&Self> {
+        all.iter().rfind(|later| later.from.as_second() <= moment && !later.has_ended(moment))
     }
 
     fn has_ended(&self, moment: i64) -> bool {

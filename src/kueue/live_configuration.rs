@@ -140,7 +140,7 @@ impl LiveConfiguration {
         self.keys.fair_sharing.as_ref().is_some_and(|feature| self.is_on(feature))
     }
 
-    fn transformations(&self) -> &[Value] {
+    pub fn transformations(&self) -> &[Value] {
         self.keys.resources.as_ref().and_then(|rules| rules.transformations.as_deref()).unwrap_or_default()
     }
 

@@ -67,6 +67,11 @@ impl Version {
         self >= Self([0, 19, 2])
     }
 
+    /// Whether work that loses a flavor to other work in the same cycle goes on to the next flavor.
+    pub fn resumes_flavor_search(self) -> bool {
+        self >= Self([0, 19, 1])
+    }
+
     pub fn has_concurrent_admission(self) -> bool {
         self >= Self([0, 18, 0])
     }

@@ -15,8 +15,18 @@ pub struct Deadline {
 }
 
 pub fn deadline<'a>(facts: &Facts, lineage: &Lineage<'a>, workload: &'a Workload) -> Option<Deadline> {
-    let (admitted, stated) = (workload.admitted_at?, workload.limit_seconds.map(i64::from));
-    let queue = &workload.reservation.as_ref()?.cluster_queue;
+    deadline_if(facts, lineage, workload, &workload.reservation.as_ref()?.cluster_queue, workload.admitted_at?)
+}
+
+/// If it is admitted to that queue at that moment.
+pub fn deadline_if<'a>(
+    facts: &Facts,
+    lineage: &Lineage<'a>,
+    workload: &'a Workload,
+    queue: &str,
+    admitted: i64,
+) -> Option<Deadline> {
+    let stated = workload.limit_seconds.map(i64::from);
     let imposed = || {
         let (since, work) = (*facts.run_time_since.get(queue)?, lineage.root(workload)?);
         // Kueue's own clock starts anew each time that a job grows.

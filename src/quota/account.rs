@@ -39,6 +39,11 @@ pub struct Quota {
 }
 
 impl Quota {
+    /// The part that is never lent.
+    pub fn kept(&self) -> Quantity {
+        self.nominal - self.lending.unwrap_or(self.nominal)
+    }
+
     pub fn is_unlimited(&self, account: &Account) -> bool {
         self.nominal >= no_limit(&account.resource)
     }

@@ -67,11 +67,6 @@ pub struct Balance {
     pub reach: Quantity,
 }
 
-/// The part of a pool that is never lent.
-fn kept(pool: &Quota) -> Quantity {
-    pool.nominal - pool.lending.unwrap_or(pool.nominal)
-}
-
 impl Tree {
     /// A cohort exists by being named, so `cohorts` need hold only those that say more.
     pub fn new<'a>(
@@ -126,7 +121,7 @@ impl Tree {
         for id in deepest_first {
             let Node { parent: Some(parent), ref pools, .. } = self.nodes[id.0] else { continue };
             let lent: Vec<_> =
-                pools.iter().map(|(account, pool)| (account.clone(), pool.nominal - kept(pool))).collect();
+                pools.iter().map(|(account, pool)| (account.clone(), pool.nominal - pool.kept())).collect();
             for (account, amount) in lent {
                 self.nodes[parent.0].pools.entry(account).or_default().nominal += amount;
             }
@@ -200,6 +195,18 @@ impl Tree {
         self.ancestry(node).last().unwrap_or(node)
     }
 
+    /// The queues and cohorts under each root, that included.
+    pub fn by_root(&self) -> BTreeMap<NodeId, Vec<NodeId>> {
+        let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.queues().chain(self.cohorts()).for_each(|node| members.entry(self.root(node)).or_default().push(node));
+        members
+    }
+
+    /// The node that has the name and the kind of one in another tree.
+    pub fn counterpart(&self, other: &Self, node: NodeId) -> Option<NodeId> {
+        if other.is_queue(node) { self.queue(other.name(node)) } else { self.cohort_named(other.name(node)) }
+    }
+
     /// Whether what it may borrow can be worked out.
     pub fn is_known(&self, node: NodeId) -> bool {
         !self.nodes[self.root(node).0].is_in_doubt
@@ -217,7 +224,7 @@ impl Tree {
     pub fn charge(&self, usage: &mut Usage, queue: NodeId, account: &Account, mut amount: Quantity) {
         for node in self.ancestry(queue) {
             let used = usage.0.entry(node).or_default().entry(account.clone()).or_default();
-            let spare = kept(&self.pool(node, account)) - *used;
+            let spare = self.pool(node, account).kept() - *used;
             *used += amount;
             amount = amount - spare;
         }
@@ -231,8 +238,13 @@ impl Tree {
             used,
             borrowed: if self.cohort(queue).is_some() { used - quota.nominal } else { Quantity::ZERO },
             free: self.free(usage, queue, account),
-            reach: self.free(&Usage::IDLE, queue, account),
+            reach: self.reach(queue, account),
         })
+    }
+
+    /// What it could hold if its whole tree were idle.
+    pub fn reach(&self, node: NodeId, account: &Account) -> Quantity {
+        self.free(&Usage::IDLE, node, account)
     }
 
     pub(super) fn free(&self, usage: &Usage, queue: NodeId, account: &Account) -> Quantity {
@@ -246,7 +258,7 @@ impl Tree {
             let (pool, used) = (self.pool(node, account), usage.of(node, account));
             let borrowing = if self.cohort(node).is_some() { pool.borrowing } else { Some(Quantity::ZERO) };
             let cap = borrowing.map(|borrowing| (node, pool.nominal + borrowing + kept_below - used));
-            kept_below += kept(&pool) - used;
+            kept_below += pool.kept() - used;
             cap
         })
     }
@@ -260,7 +272,8 @@ impl Tree {
             .filter(|node| *node != queue && self.cohort(*node).is_some())
     }
 
-    fn pool(&self, node: NodeId, account: &Account) -> Quota {
+    /// A cohort's includes what is lent to it.
+    pub fn pool(&self, node: NodeId, account: &Account) -> Quota {
         self.nodes[node.0].pools.get(account).copied().unwrap_or_default()
     }
 

@@ -20,6 +20,7 @@ mod windows;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use jiff::tz::TimeZone;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
@@ -180,6 +181,11 @@ impl Settings {
             settings.to_mut().cluster_queues.iter_mut().for_each(|queue| queue.move_to(now, &self.time_zone));
         }
         settings
+    }
+
+    /// The start of the period and each moment in it at which a window changes a quota, with the first that had those quotas.
+    pub fn quota_changes(&self, period: &Range<i64>) -> Vec<(i64, i64)> {
+        windows::changes(self.cluster_queues.iter().map(|queue| &queue.windows[..]), period, &self.time_zone)
     }
 
     /// Of one GPU-hour.

@@ -1,6 +1,7 @@
 //! A queue's other quotas for certain times.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -44,6 +45,34 @@ pub fn timeline(windows: &[Window], now: i64, zone: &TimeZone) -> Vec<(i64, Opti
     let mut timeline: Vec<_> = open.into_iter().collect();
     timeline.dedup_by_key(|(_, open)| *open);
     timeline
+}
+
+/// Each moment of the period at which other windows come into force, with the first moment that had the same ones.
+pub fn changes<'w>(
+    by_queue: impl Iterator<Item = &'w [Window]>,
+    period: &Range<i64>,
+    zone: &TimeZone,
+) -> Vec<(i64, i64)> {
+    let (mut turns, mut open) = (Vec::new(), Vec::new());
+    for windows in by_queue.filter(|windows| !windows.is_empty()) {
+        for start in
+            std::iter::successors(Some(period.start), |start| Some(start + HORIZON).filter(|next| *next < period.end))
+        {
+            let known = timeline(windows, start, zone).into_iter().take_while(|(at, _)| *at < start + HORIZON);
+            turns.extend(known.map(|(at, window)| (at, open.len(), window)));
+        }
+        open.push(None);
+    }
+    turns.sort_unstable();
+    let (mut firsts, mut changes) = (BTreeMap::new(), vec![(period.start, period.start)]);
+    for together in turns.chunk_by(|a, b| a.0 == b.0) {
+        for (_, queue, window) in together {
+            open[*queue] = *window;
+        }
+        changes.push((together[0].0, *firsts.entry(open.clone()).or_insert(together[0].0)));
+    }
+    changes.dedup_by_key(|(_, first)| *first);
+    changes
 }
 
 /// The queue's quota with the keys that a window states. `None` if it states none.

@@ -28,6 +28,7 @@ pub const COLUMNS: [&str; 15] = [
 ];
 /// The first so many.
 const REQUIRED: usize = 5;
+pub const MOST_MEBIBYTES: u64 = 2048;
 const MOST_RUNS: usize = 5_000_000;
 const DELIMITERS: [u8; 3] = *b",;\t";
 const SPREADSHEET_TIMES: [&str; 4] = ["%F %H:%M", "%F %H:%M:%S", "%F %I:%M %p", "%F %I:%M:%S %p"];

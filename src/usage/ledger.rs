@@ -14,7 +14,6 @@ use super::gap;
 use super::observer::{Observer, Stretch};
 use super::run::{Outcome, Run};
 use super::totals::{DAYS_KEPT, Totals};
-use crate::api::Integration;
 use crate::base::calendar;
 use crate::facts::meter::{Meters, PERIODS, period_at};
 
@@ -214,10 +213,8 @@ impl Ledger {
     /// How many Workloads each model has running in a queue.
     pub fn replicas(&self, queue: &str) -> BTreeMap<String, u64> {
         let mut replicas = BTreeMap::new();
-        for run in self.open_runs().filter(|run| run.queue == queue) {
-            if Integration::of_kind(&run.kind).is_some_and(Integration::is_long_running) {
-                *replicas.entry(run.subject().to_string()).or_default() += 1;
-            }
+        for run in self.open_runs().filter(|run| run.queue == queue && run.is_long_running()) {
+            *replicas.entry(run.subject().to_string()).or_default() += 1;
         }
         replicas
     }

@@ -8,8 +8,10 @@
 //! write. Only the [`Ledger`] decides what counts, and it is written in one piece. The other files are filled from
 //! it by the number of each run, so filing twice does no harm. `docs/record.md` has the format.
 
+mod experience;
 mod gap;
 pub mod history_file;
+pub mod joined;
 mod ledger;
 mod observer;
 mod run;
@@ -20,6 +22,7 @@ mod tests;
 mod totals;
 pub mod transition;
 
+pub use experience::{Experience, Lengths, Traits};
 pub use gap::{Gap, GapReason};
 pub use ledger::Ledger;
 pub use observer::Observer;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Integration;
 use crate::base::{Quantity, text};
 use crate::facts::{Facts, Lineage};
 use crate::kueue::submission::Subject;
@@ -52,6 +53,13 @@ pub enum Outcome {
     /// It ended while nobody was watching.
     #[serde(other)]
     Unknown,
+}
+
+impl Outcome {
+    /// Whether the work goes on in a further run.
+    pub fn is_interruption(self) -> bool {
+        matches!(self, Self::Preempted | Self::Evicted | Self::Resized)
+    }
 }
 
 /// What was submitted, and by whom.
@@ -111,6 +119,10 @@ impl Run {
 
     pub fn subject(&self) -> Subject<'_> {
         Subject { kind: &self.kind, namespace: &self.namespace, name: &self.name }
+    }
+
+    pub fn is_long_running(&self) -> bool {
+        Integration::of_kind(&self.kind).is_some_and(Integration::is_long_running)
     }
 
     /// Its part of a period, if it has one. A run that is open counts until `now`.

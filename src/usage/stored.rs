@@ -185,6 +185,11 @@ pub fn missing_parts(ledger: &Ledger, index: &BTreeMap<File, Contents>) -> Vec<R
     missing
 }
 
+pub fn last_parts(ledger: &Ledger, count: u64) -> Range<u64> {
+    let end = ledger.first.div_ceil(RUNS_IN_PART);
+    end.saturating_sub(count).max(ledger.first_part)..end
+}
+
 /// Whether earlier runs belong in the part that these are for.
 pub fn continues_part(additions: &[Numbered<'_>]) -> bool {
     additions.first().is_some_and(|(number, _)| number % RUNS_IN_PART > 0)

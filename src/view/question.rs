@@ -15,9 +15,10 @@ use super::target::Target;
 use super::viewer::Viewer;
 use super::work::WorkReport;
 use crate::api::status::Status;
-use crate::explain::{Access, Queues, Reader, Scene};
+use crate::explain::{Access, Estimates, Queues, Reader, Scene};
 use crate::facts::{DEEPEST, Facts};
 use crate::kueue::submission::Submission;
+use crate::usage::Experience;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Question {
@@ -79,6 +80,7 @@ impl Report {
 /// What is known, and how much of that the one who asks may hear.
 pub struct Standpoint<'a> {
     pub facts: &'a Facts,
+    pub experience: &'a Experience,
     pub status: Option<&'a Status>,
     pub access: Access,
     pub unqueued_namespaces: BTreeSet<String>,
@@ -93,12 +95,22 @@ impl Question {
         matches!(self.topic, Topic::List(Filter { state: Some(WorkState::Ended), .. }))
     }
 
+    /// Whether its answer may have an estimate, which takes a look at the record.
+    pub fn needs_experience(&self, facts: &Facts) -> bool {
+        match self.topic {
+            Topic::Overview => false,
+            Topic::Draft(_) => true,
+            _ => facts.workloads.iter().any(|workload| workload.reservation.is_none()),
+        }
+    }
+
     /// The error says what to ask instead.
     pub fn answer(&self, from: Standpoint<'_>) -> Result<Report, String> {
         let (facts, namespace) = (self.with_own_objects(from.facts), self.namespace.as_str());
         let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces, self.now));
         let reader = Reader { queues: &scene.queues, namespace: (!from.sees_all_names).then_some(namespace) };
-        let viewer = Viewer { scene, reader, missing: from.missing, now: self.now };
+        let estimates = &Estimates::new(from.experience);
+        let viewer = Viewer { scene, reader, estimates, missing: from.missing, now: self.now };
         Ok(match &self.topic {
             Topic::Overview => {
                 // Its message and its warnings may name anyone's work.

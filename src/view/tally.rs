@@ -34,13 +34,12 @@ impl Tally {
 
 impl AdmissionTimes {
     pub fn of(workloads: &[&Workload]) -> Option<Self> {
-        Self::of_waits(
-            workloads.iter().filter_map(|workload| Some((workload.admitted_at? - workload.queued_at).max(0))).collect(),
-        )
+        let waits = workloads.iter().filter_map(|workload| Some((workload.admitted_at? - workload.queued_at).max(0)));
+        Self::of_waits(&mut waits.collect::<Vec<_>>())
     }
 
-    /// Percentiles are by nearest rank.
-    fn of_waits(mut waits: Vec<i64>) -> Option<Self> {
+    /// Percentiles are by nearest rank. It sorts them.
+    pub(super) fn of_waits(waits: &mut [i64]) -> Option<Self> {
         waits.sort_unstable();
         let percentile = |percent: usize| waits.get((waits.len() * percent).div_ceil(100).checked_sub(1)?).copied();
         let count = i64::try_from(waits.len()).ok()?;
@@ -59,9 +58,9 @@ mod tests {
     #[test]
     fn admission_times_are_by_nearest_rank() {
         assert_eq!(
-            AdmissionTimes::of_waits((1..=19).chain([1000]).rev().collect()),
+            AdmissionTimes::of_waits(&mut (1..=19).chain([1000]).rev().collect::<Vec<_>>()),
             Some(AdmissionTimes { mean: 60, median: 10, p95: 19 })
         );
-        assert_eq!(AdmissionTimes::of_waits(Vec::new()), None);
+        assert_eq!(AdmissionTimes::of_waits(&mut []), None);
     }
 }

@@ -1,11 +1,12 @@
 //! A scene, as one person may see it.
 
-use crate::explain::{Reader, Scene};
+use crate::explain::{Estimates, Reader, Scene};
 
 #[derive(Clone, Copy)]
 pub struct Viewer<'a> {
     pub scene: &'a Scene<'a>,
     pub reader: Reader<'a>,
+    pub estimates: &'a Estimates<'a>,
     /// What could not be read, in a sentence.
     pub missing: Option<&'a str>,
     /// In Unix seconds.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::start::EstimatedStart;
 use super::tally::{AdmissionTimes, Tally};
 use super::target::Found;
 use super::viewer::Viewer;
@@ -10,6 +11,7 @@ use crate::kueue::submission::{Subject, Submission, WorkName};
 use crate::kueue::workload::Workload;
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct WhyReport {
     #[serde(flatten)]
     pub work: WorkName,
@@ -18,6 +20,8 @@ pub struct WhyReport {
     pub message: String,
     /// Of its next Workload. The head of the line is 1.
     pub place: Option<usize>,
+    /// Likewise of its next Workload, if that waits for quota or for a limit.
+    pub estimated_start: Option<EstimatedStart>,
     /// What the user's rights leave out.
     pub missing: Option<String>,
 }
@@ -38,12 +42,14 @@ impl WhyReport {
     pub(super) fn of(viewer: Viewer<'_>, subject: Subject<'_>, why: &Why<'_>, next: Option<&Workload>) -> Self {
         // Kueue does not know all that is stuck, and lets some of it stand in line.
         let may_be_in_line = why.outlook() == Outlook::Waiting || why.is_stuck() && !matches!(why, Why::Entry(_));
+        let waiting = next.filter(|_| why.outlook() == Outlook::Waiting && why.reason().is_about_quota());
         Self {
             work: subject.into(),
             outlook: why.outlook(),
             reason: why.reason(),
             message: why.message(viewer.reader),
             place: next.filter(|_| may_be_in_line).and_then(|next| line::number(viewer.scene, next)),
+            estimated_start: waiting.and_then(|next| viewer.estimates.of(viewer.scene, next)).map(EstimatedStart::from),
             missing: viewer.missing.map(str::to_owned),
         }
     }

@@ -1,6 +1,7 @@
 //! The record of runs in the API server: ConfigMaps in the operator's namespace.
 
 mod reading;
+mod recent;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use kube::{Api, Client, ResourceExt};
 use serde::de::DeserializeOwned;
 
 pub use reading::{ReadError, answer};
+pub use recent::experience;
 
 use super::request::{CallError, call};
 use crate::base::versioned::DecodeError;

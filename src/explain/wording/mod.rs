@@ -1,6 +1,7 @@
 //! Causes as whole sentences, in which "it" is the work. Some take a search, so word only what is shown.
 
 mod entry;
+mod estimate;
 mod limits;
 mod obstacle;
 mod reader;

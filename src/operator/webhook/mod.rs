@@ -2,6 +2,7 @@
 
 mod addon;
 mod certificate;
+mod experience;
 mod gate;
 mod growth;
 mod model;
@@ -36,6 +37,7 @@ use tokio_rustls::server::TlsStream;
 
 pub use certificate::{is_ready, keep as keep_certificate};
 
+use self::experience::KeptExperience;
 use super::runtime::{Context, compute};
 use crate::cluster::Received;
 use crate::limits::door::Door;
@@ -54,6 +56,7 @@ struct Turns {
     reports: Turn,
     past_reports: Turn,
     door: Arc<Mutex<Door>>,
+    experience: Arc<Mutex<KeptExperience>>,
 }
 
 /// Namespaces are spread over the lanes, and only the head of each waits for the thread. So they take turns.
@@ -94,11 +97,12 @@ async fn review(State((context, turns)): State<(Arc<Context>, Arc<Turns>)>, call
                 .0
                 .0
         }
-        "report" => {
-            turns.reports.take(context, request, |context, request| report::answer(context, &request, false)).await
-        }
-        "whole-report" => {
-            turns.reports.take(context, request, |context, request| report::answer(context, &request, true)).await
+        "report" | "whole-report" => {
+            let (kept, sees_all_names) = (turns.experience.clone(), hook == "whole-report");
+            let answer = move |context: &Context, request| {
+                report::answer(context, &request, &mut kept.blocking_lock(), sees_all_names)
+            };
+            turns.reports.take(context, request, answer).await
         }
         "submitter" => work::admit(&context, &request, false).await,
         "controller" => work::admit(&context, &request, true).await,
@@ -123,7 +127,7 @@ impl Turn {
         &self,
         context: Arc<Context>,
         request: Request,
-        judge: fn(&Context, Request) -> AdmissionResponse,
+        judge: impl FnOnce(&Context, Request) -> AdmissionResponse + Send + 'static,
     ) -> AdmissionResponse {
         let ((_head, thread), shared) = (self.enter(&request).await, context.clone());
         let (response, took) = compute(move || {

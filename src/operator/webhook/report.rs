@@ -5,6 +5,7 @@ use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 use serde_json::json;
 use tokio::runtime::Handle;
 
+use super::experience::KeptExperience;
 use super::mutation::allow_with;
 use crate::base::json::ValueExt;
 use crate::base::text;
@@ -36,12 +37,21 @@ pub fn answer_about_past(
 }
 
 /// The API server has checked that the caller may ask in the request's namespace, and whether they may list everyone's Workloads.
-pub fn answer(context: &Context, request: &AdmissionRequest<Received>, sees_all_names: bool) -> AdmissionResponse {
-    let answer = || {
+pub fn answer(
+    context: &Context,
+    request: &AdmissionRequest<Received>,
+    kept: &mut KeptExperience,
+    sees_all_names: bool,
+) -> AdmissionResponse {
+    let mut answer = || {
         let asked = serde_json::from_str(request.object.as_ref()?.0.data[QUESTION].text()).ok()?;
         let (question, snapshot) =
             (Question { namespace: request.namespace.clone()?, ..asked }, context.store.snapshot().ok()?);
+        if question.needs_experience(&snapshot.facts) {
+            Handle::current().block_on(kept.refresh(context, &snapshot));
+        }
         let standpoint = Standpoint {
+            experience: &kept.experience,
             facts: &snapshot.facts,
             status: snapshot.addon.as_ref().map(|addon| &addon.status),
             access: Access::Cluster,

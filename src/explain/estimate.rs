@@ -1,0 +1,211 @@
+//! When waiting work starts. The work in its tree of cohorts is handed to the simulator, once for each tree that is asked about.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use super::queues::{Access, Queue};
+use super::scene::Scene;
+use super::why::Obstacle;
+use super::{limits, line};
+use crate::base::Quantity;
+use crate::kueue::eviction::Eviction;
+use crate::kueue::queue_limits::LaterQuota;
+use crate::kueue::submission::Submission;
+use crate::kueue::workload::Workload;
+use crate::limits::bars::{self, Bar, Line, Prospect};
+use crate::limits::budget::Spending;
+use crate::limits::caps::Load;
+use crate::limits::run_time;
+use crate::quota::{NodeId, Tree};
+use crate::simulate::{
+    ENDLESS, Forecast, Guess, LeftOut, Likely, Needs, NoBound, Piece, Present, Quotas, Rules, Schedule,
+};
+use crate::usage::{Experience, Traits};
+
+pub enum Estimate {
+    /// Quota is not what decides.
+    NotSimulated(LeftOut),
+    Made {
+        likely: Option<Likely>,
+        /// How many past runs the length of a typical piece of work is judged by, if they are enough.
+        like_runs: Option<usize>,
+        latest: Result<i64, NoBound>,
+        /// Whether new work may take the room without being more urgent.
+        can_be_passed: bool,
+    },
+}
+
+pub struct Estimates<'e> {
+    experience: &'e Experience,
+    by_root: OnceCell<BTreeMap<NodeId, Root>>,
+}
+
+struct Root {
+    members: Vec<NodeId>,
+    /// Indexes of the facts' workloads.
+    workloads: Vec<usize>,
+    /// With the piece that each workload is, by its uid.
+    forecast: OnceCell<(Forecast, BTreeMap<String, usize>)>,
+}
+
+impl<'e> Estimates<'e> {
+    pub fn new(experience: &'e Experience) -> Self {
+        Self { experience, by_root: OnceCell::new() }
+    }
+
+    /// `None` unless it waits for quota or for a limit, and all the work that it competes with can be seen.
+    pub fn of(&self, scene: &Scene<'_>, workload: &Workload) -> Option<Estimate> {
+        let (queues, tree) = (&scene.queues, &scene.queues.tree);
+        let is_resting = workload.eviction.as_deref().and_then(Eviction::retry_at).is_some();
+        let queue = waits_in(scene, workload).filter(|_| queues.access >= Access::Queues && !is_resting)?;
+        if let Some(setting) = LeftOut::of(queues.facts, queue.name).find(|own| own.decides_starts()) {
+            return Some(Estimate::NotSimulated(setting));
+        }
+        let root = self.by_root.get_or_init(|| roots(scene)).get(&tree.root(queue.id))?;
+        let (forecast, pieces) = root.forecast.get_or_init(|| root.forecast(scene, self.experience));
+        let (piece, horizon) =
+            (*pieces.get(&workload.uid)?, queues.later.whole_until(tree, queue.id).unwrap_or(ENDLESS));
+        let likely = forecast.likely(piece).filter(|likely| likely.at < horizon);
+        Some(Estimate::Made {
+            likely: likely.map(|own| Likely { until: own.until.filter(|until| *until < horizon), ..own }),
+            like_runs: forecast.like_runs,
+            latest: forecast.latest(piece).and_then(|at| if at < horizon { Ok(at) } else { Err(NoBound::NoRoom) }),
+            can_be_passed: !queue.live.spec.is_strict() || root.members.len() > 2,
+        })
+    }
+}
+
+/// Its queue, if only quota and limits keep it out of that.
+fn waits_in<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Queue<'s>> {
+    let (queues, Workload { namespace, local_queue, .. }) = (&scene.queues, workload);
+    let is_waiting = workload.reservation.is_none()
+        && bars::is_subject(workload)
+        && !workload.has_timed_out()
+        && workload.gated_by.is_none()
+        && scene.lineage.holder(workload).is_none()
+        && queues.stop(namespace, local_queue).is_none()
+        && queues.prospect(workload) != Prospect::Never
+        && !matches!(
+            limits::bar(scene, workload),
+            Some(Obstacle::Barred { bar: Bar::HeldFlavor(_) | Bar::PriorityClass(_), .. })
+        );
+    queues.route(namespace, local_queue).ok()?.filter(|_| is_waiting)
+}
+
+fn roots(scene: &Scene<'_>) -> BTreeMap<NodeId, Root> {
+    let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
+    let root = |(id, members)| (id, Root { members, workloads: Vec::new(), forecast: OnceCell::new() });
+    let mut roots: BTreeMap<_, _> = tree.by_root().into_iter().map(root).collect();
+    for (index, workload) in facts.workloads.iter().enumerate() {
+        if let Some(root) = facts.queue_of(workload).and_then(|name| roots.get_mut(&tree.root(tree.queue(name)?))) {
+            root.workloads.push(index);
+        }
+    }
+    roots
+}
+
+impl Root {
+    fn forecast(&self, scene: &Scene<'_>, experience: &Experience) -> (Forecast, BTreeMap<String, usize>) {
+        let (facts, now) = (scene.queues.facts, scene.queues.now);
+        let mut needs = Needs::new(Rules::new(facts, &self.schedule(scene), &self.members));
+        let spent = |name: &str| Spending::of(facts, name, now).map_or(0.0, |own| own.used_gpu_hours * 3600.0);
+        let mut present = Present::new(now, needs.rules.names().map(spent).collect());
+
+        let mut workloads: Vec<_> = self.workloads.iter().map(|index| &*facts.workloads[*index]).collect();
+        workloads.sort_by_key(|own| (line::rank(scene, own).1, &own.uid));
+        let (mut pieces, mut guesses, mut users) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
+        for workload in workloads {
+            let Some((need, queue)) = need_of(scene, &mut needs, workload) else { continue };
+            let (root, held, next_user) = (scene.lineage.root(workload), workload.reservation.as_ref(), users.len());
+            let is_model = root.is_some_and(Submission::is_long_running);
+            let piece = Piece {
+                need,
+                user: *users.entry(bars::user_of(&scene.lineage, workload)).or_insert(next_user),
+                submitted: line::rank(scene, workload).1.min(now + 1),
+                seconds: ENDLESS,
+                allowance: allowance(scene, workload, queue).unwrap_or(ENDLESS),
+                has_sequel: false,
+                is_model,
+            };
+            present.add(&needs, piece, held.map(|held| (held.since, &held.usage[..])));
+            let lengths = experience
+                .lengths(traits(scene, workload, queue), held.map_or(0, |held| now - held.since))
+                .filter(|_| !is_model);
+            pieces.insert(workload.uid.clone(), guesses.len());
+            guesses.push(lengths.map(|lengths| Guess::new(lengths, &workload.uid)));
+        }
+        (Forecast::new(needs, present, &guesses), pieces)
+    }
+
+    fn schedule<'s>(&self, scene: &'s Scene<'_>) -> Schedule<'s> {
+        let (queues, tree) = (&scene.queues, &scene.queues.tree);
+        let members = || self.members.iter().copied().filter(|node| tree.is_queue(*node));
+        let at = |moment: i64, then: &'s Tree| {
+            let job_cap = |name: &str| {
+                let limits = queues.facts.limits(name)?;
+                Some((
+                    name.to_owned(),
+                    LaterQuota::in_force(&limits.later_quotas, moment).map_or(limits.jobs, |own| own.jobs)?,
+                ))
+            };
+            Quotas {
+                tree: Cow::Borrowed(then),
+                job_caps: members().filter_map(|own| job_cap(tree.name(own))).collect(),
+            }
+        };
+        let (mut quotas, mut changes) = (vec![at(i64::MIN, tree)], Vec::new());
+        for (moment, then, _) in members().take(1).flat_map(|queue| queues.later.of(tree, queue)) {
+            changes.push((moment, quotas.len()));
+            quotas.push(at(moment, then));
+        }
+        Schedule { quotas, changes, zone: queues.facts.zone() }
+    }
+}
+
+/// What it holds, or else asks for.
+fn amount(workload: &Workload, resource: &str) -> Quantity {
+    let held = workload.reservation.iter().flat_map(|held| &held.usage).filter(|(own, _)| *own.resource == *resource);
+    held.map(|(_, amount)| *amount).sum::<Quantity>() + workload.demand.of(resource)
+}
+
+fn gpus(scene: &Scene<'_>, workload: &Workload) -> f64 {
+    Quantity::whole(Load::of(scene.queues.facts, workload).gpus).as_f64()
+}
+
+fn traits<'s>(scene: &'s Scene<'_>, workload: &'s Workload, queue: &'s str) -> Traits<'s> {
+    Traits {
+        queue,
+        namespace: &workload.namespace,
+        user: scene.lineage.root(workload).and_then(|work| work.user.as_deref()).unwrap_or_default(),
+        name: scene.lineage.name(workload).name,
+        gpus: gpus(scene, workload),
+        cpu: amount(workload, "cpu").as_f64(),
+        memory: amount(workload, "memory").floor(),
+    }
+}
+
+/// With the name of its ClusterQueue. Work that runs is taken to want the flavors that it has.
+fn need_of<'s>(scene: &'s Scene<'_>, needs: &mut Needs, workload: &'s Workload) -> Option<(usize, &'s str)> {
+    let (queues, gpus) = (&scene.queues, gpus(scene, workload));
+    if let Some(held) = &workload.reservation {
+        let shape = (needs.rules.queue(&held.cluster_queue)?, workload.priority, gpus);
+        return Some((
+            needs.add(shape, |resource| amount(workload, resource), |flavor| held.has_flavor(flavor)),
+            &held.cluster_queue,
+        ));
+    }
+    let (queue, demand) = (waits_in(scene, workload)?, queues.charge_of(workload)?);
+    let shape = (needs.rules.queue(queue.name)?, workload.priority, gpus);
+    Some((needs.add(shape, |resource| demand.of(resource), |flavor| queues.allows(queue, &demand, flavor)), queue.name))
+}
+
+/// For how long it may hold quota. No clock runs while it holds that and waits for an admission check.
+fn allowance(scene: &Scene<'_>, workload: &Workload, queue: &str) -> Option<i64> {
+    let (facts, next_second) = (scene.queues.facts, scene.queues.now + 1);
+    match &workload.reservation {
+        Some(held) => Some(run_time::deadline(facts, &scene.lineage, workload)?.at - held.since),
+        None if facts.cluster_queue(queue)?.as_cluster_queue()?.spec.admission_checks().next().is_some() => None,
+        None => Some(run_time::deadline_if(facts, &scene.lineage, workload, queue, next_second)?.at - next_second),
+    }
+}

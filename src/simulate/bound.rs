@@ -1,0 +1,279 @@
+//! A time by which a piece has started, in whatever order other work ends.
+//!
+//! Until it starts, the rivals that run [weigh](super::crowd) at least 1. Each has only so long to run, so together they
+//! can keep that up only so long.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::amount::{Amount, ENDLESS, ONE, real, whole};
+use super::crowd::{Crowd, Room};
+use super::gate::Meter;
+use super::line::Rank;
+use super::need::{Need, Needs};
+use super::present::Present;
+use super::victims::may_evict;
+use crate::kueue::queue::Victims;
+
+/// Weights are fractions that are meant to add up to 1 exactly.
+const ROUNDING: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NoBound {
+    /// Work in its way has no time limit.
+    Unlimited,
+    /// Work ahead of it may spend the budget of each period.
+    Budget,
+    /// It, or work that it cannot pass, fits no quota that is known.
+    NoRoom,
+}
+
+/// All the pieces, as they stand in each other's way.
+pub struct Rivals {
+    /// Those that run and cannot be evicted, and the rest. Each with the seconds that it has left, and sorted by those.
+    settled: Vec<(i64, usize)>,
+    movable: Vec<(i64, usize)>,
+    /// By queue, the movable ones.
+    lines: BTreeMap<usize, Vec<usize>>,
+    /// By resource, what divides all its amounts.
+    grains: Vec<Amount>,
+    has_shielded_work: bool,
+}
+
+/// One piece, and what is in its way in one era.
+struct Case<'a> {
+    rivals: &'a Rivals,
+    needs: &'a Needs,
+    present: &'a Present,
+    piece: usize,
+    need: &'a Need,
+    era: usize,
+    /// When it is sure to be in line.
+    from: i64,
+}
+
+impl Rivals {
+    pub fn new(needs: &Needs, present: &Present) -> Self {
+        let (rules, count) = (&needs.rules, present.pieces.len());
+        let need = |piece: usize| &needs.all[present.pieces[piece].need];
+        let is_running = |piece: &usize| present.seats[*piece].is_some();
+        // Work that is evicted may evict in turn, so once any can be, all of it counts as a threat.
+        let mut is_movable: Vec<_> = (0..count).map(|piece| !is_running(&piece)).collect();
+        loop {
+            let mut highest = BTreeMap::new();
+            for own in (0..count).filter(|piece| is_movable[*piece]).map(need) {
+                highest
+                    .entry(own.queue)
+                    .and_modify(|top: &mut i64| *top = own.priority.max(*top))
+                    .or_insert(own.priority);
+            }
+            let is_threatened = |own: &Need| {
+                highest.iter().any(|(queue, top)| {
+                    let policy = &rules.nodes[*queue].policy;
+                    may_evict(if *queue == own.queue { policy.preemption } else { policy.reclaim }, *top, own.priority)
+                })
+            };
+            let more: Vec<_> = (0..count).filter(|piece| !is_movable[*piece] && is_threatened(need(*piece))).collect();
+            if more.is_empty() {
+                break;
+            }
+            for piece in more {
+                is_movable[piece] = true;
+            }
+        }
+        let mut all: Vec<_> = (0..count).map(|piece| (present.seconds_left(piece), piece)).collect();
+        all.sort_unstable();
+        let (movable, settled): (Vec<_>, _) = all.into_iter().partition(|(_, piece)| is_movable[*piece]);
+        let mut lines: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (_, piece) in &movable {
+            lines.entry(need(*piece).queue).or_default().push(*piece);
+        }
+
+        let mut grains = vec![0; rules.resources.len()];
+        let held = present.seats.iter().flatten().flat_map(|(_, charges)| charges);
+        let held = held.map(|charge| (rules.accounts[charge.account].resource, charge.amount));
+        for (resource, amount) in needs.all.iter().flat_map(|own| own.amounts.iter().copied()).chain(held) {
+            grains[resource] = greatest_divisor(grains[resource], amount);
+        }
+        let has_shielded_work =
+            (0..count).filter(is_running).any(|piece| rules.nodes[need(piece).queue].policy.is_stopped);
+        Self { settled, movable, lines, grains, has_shielded_work }
+    }
+
+    pub fn latest(&self, needs: &Needs, present: &Present, piece: usize) -> Result<i64, NoBound> {
+        let (rules, need) = (&needs.rules, &needs.all[present.pieces[piece].need]);
+        let case = Case { rivals: self, needs, present, piece, need, era: 0, from: present.now };
+        let (opens, mut lack) = (case.end_of_budget_hold()?, NoBound::NoRoom);
+        let reclaims = rules.nodes[need.queue].policy.reclaim == Victims::Any && !self.has_shielded_work;
+        for (change, &(at, era)) in rules.changes.iter().enumerate().skip(rules.change_at(opens)) {
+            let until = rules.changes.get(change + 1).map_or(ENDLESS, |(at, _)| *at);
+            let case = Case { era, from: at.max(opens), ..case };
+            let own_room = if reclaims { Room::Reclaimed } else { Room::Kept };
+            match case.start(Room::Shared).min(case.start(own_room)) {
+                Ok(start) if start < until => return Ok(start),
+                Ok(_) => {}
+                Err(why) => lack = lack.min(why),
+            }
+        }
+        Err(lack)
+    }
+}
+
+impl Case<'_> {
+    fn need_of(&self, piece: usize) -> &Need {
+        &self.needs.all[self.present.pieces[piece].need]
+    }
+
+    fn rank(&self, piece: usize) -> Rank {
+        (Reverse(self.need_of(piece).priority), piece)
+    }
+
+    fn has_same_user(&self, piece: usize) -> bool {
+        self.present.pieces[piece].user == self.present.pieces[self.piece].user
+    }
+
+    /// Whether a piece that waits now can start only after it.
+    fn stays_behind(&self, other: usize, is_in_line: bool) -> bool {
+        let (policy, need) = (&self.needs.rules.nodes[self.need.queue].policy, self.need_of(other));
+        need.queue == self.need.queue
+            && self.rank(other) >= self.rank(self.piece)
+            && self.present.seats[other].is_none()
+            && (!policy.has_user_caps() || self.has_same_user(other))
+            && (policy.is_strict && is_in_line || need.covers(self.need))
+    }
+
+    /// From when its queue's budget is sure not to hold it.
+    fn end_of_budget_hold(&self) -> Result<i64, NoBound> {
+        let (rules, Present { now, gpu_seconds, .. }, queue) = (&self.needs.rules, self.present, self.need.queue);
+        let Some(budget) = rules.nodes[queue].policy.budget().filter(|_| self.need.gpus > 0) else { return Ok(*now) };
+        let spenders = self.rivals.settled.iter().chain(&self.rivals.movable);
+        let spenders = spenders.filter(|(_, own)| self.need_of(*own).queue == queue && !self.stays_behind(*own, false));
+        let at_risk: f64 =
+            spenders.map(|(seconds, own)| real(self.need_of(*own).gpus) / real(ONE) * real(*seconds)).sum();
+        let meter = Meter::new(budget, gpu_seconds[queue], *now, &rules.zone);
+        match at_risk {
+            _ if at_risk < meter.left() => Ok(*now),
+            _ if at_risk < budget.gpu_hours * 3600.0 => Ok(meter.period_end()),
+            _ => Err(NoBound::Budget),
+        }
+    }
+
+    /// The pieces that keep it waiting for as long as they wait themselves, and itself.
+    fn heads(&self) -> impl Iterator<Item = usize> {
+        let (rules, own) = (&self.needs.rules, self.need.queue);
+        let holds_up = move |(queue, line): (&usize, &'_ Vec<usize>)| {
+            let policy = &rules.nodes[*queue].policy;
+            // Kueue sets quota aside for the head of a strict queue, unless that could take it back from anyone.
+            let can = if *queue == own {
+                policy.is_strict || rules.has_caps(own)
+            } else {
+                policy.is_strict && policy.reclaim != Victims::Any
+            };
+            if can { line.len() } else { 0 }
+        };
+        let others = self.rivals.lines.iter().flat_map(move |entry| entry.1[..holds_up(entry)].iter().copied());
+        let others = others.filter(move |&other| match self.need_of(other).queue == own {
+            true if self.rank(other) >= self.rank(self.piece) => false,
+            true if !rules.has_caps(own) => true,
+            _ => self.needs.fits(self.era, self.present.pieces[other].need),
+        });
+        others.chain([self.piece])
+    }
+
+    fn start(&self, room: Room) -> Result<i64, NoBound> {
+        let (Self { needs, present, rivals, .. }, rules) = (self, &self.needs.rules);
+        let (queue, job_cap) = (self.need.queue, rules.eras[self.era].job_caps[self.need.queue]);
+        let (policy, heads) = (&rules.nodes[queue].policy, self.heads().collect::<Vec<_>>());
+        let head_needs: BTreeSet<_> = heads.iter().map(|head| present.pieces[*head].need).collect();
+        let crowd = |&need: &usize| {
+            let room = if needs.all[need].queue == queue { room } else { Room::Shared };
+            Crowd::new(needs, self.era, need, room, &rivals.grains)
+        };
+        let crowds: Vec<_> = head_needs.iter().map(crowd).collect::<Option<_>>().ok_or(NoBound::NoRoom)?;
+        if job_cap == Some(0) || !needs.can_start(present.pieces[self.piece].need) {
+            return Err(NoBound::NoRoom);
+        }
+        // Kueue evicts only for work that its queue's own quota could hold.
+        let evicts = head_needs.iter().all(|&need| {
+            let offers = needs.choices(self.era)[need].iter().flatten();
+            let mut charges = offers.flat_map(|offer| &offer.charges);
+            needs.all[need].queue == queue
+                && charges.all(|own| own.amount <= rules.pool(self.era, queue, own.account).nominal)
+        });
+        let own_heads = heads.iter().filter(|head| self.need_of(**head).queue == queue && self.has_same_user(**head));
+        let most_gpus = own_heads.map(|head| self.need_of(*head).whole_gpus()).max().unwrap_or_default();
+
+        let mut by_need = vec![[None; 2]; needs.all.len()];
+        let mut weight = |piece: usize, may_move: bool| {
+            let (number, rival) = (present.pieces[piece].need, self.need_of(piece));
+            let gives_way = evicts
+                && rival.queue == queue
+                && rival.priority < self.need.priority
+                && policy.preemption != Victims::Never;
+            let of_quota = *by_need[number][usize::from(may_move)].get_or_insert_with(|| {
+                crowds
+                    .iter()
+                    .filter(|_| !gives_way)
+                    .map(|crowd| crowd.weight(rules, rival, may_move))
+                    .fold(0.0, f64::max)
+            });
+            if rival.queue == queue {
+                of_quota.max(self.weight_under_caps(piece, job_cap, most_gpus))
+            } else {
+                of_quota
+            }
+        };
+        let mut weigh = |all: &[(i64, usize)], is_movable: bool| -> Result<Vec<(i64, f64)>, NoBound> {
+            let mut weighed = Vec::new();
+            for &(seconds, piece) in
+                all.iter().rev().filter(|(_, own)| !self.stays_behind(*own, self.from == present.now))
+            {
+                match weight(piece, is_movable && present.seats[piece].is_some()) {
+                    0.0 => {}
+                    _ if seconds == ENDLESS && !present.pieces[piece].is_model => return Err(NoBound::Unlimited),
+                    weight => weighed.push((seconds, weight)),
+                }
+            }
+            Ok(weighed)
+        };
+        let (settled, movable) = (weigh(&rivals.settled, false)?, weigh(&rivals.movable, true)?);
+        Ok(present.now + longest_hold(settled, movable, self.from - present.now).ok_or(NoBound::Unlimited)?)
+    }
+
+    /// Of a piece in its own queue. `most_gpus` is of its user's pieces that it has to wait for.
+    fn weight_under_caps(&self, piece: usize, job_cap: Option<u64>, most_gpus: u64) -> f64 {
+        let limits = &self.needs.rules.nodes[self.need.queue].policy.limits;
+        let share = |part: u64, whole: u64| real(part.min(whole).cast_signed()) / real(whole.max(1).cast_signed());
+        let gpus = limits.gpu_per_user.filter(|_| most_gpus > 0);
+        let gpus = gpus.map(|cap| share(self.need_of(piece).whole_gpus(), cap.saturating_sub(most_gpus) + 1));
+        let of_user =
+            [gpus, limits.jobs_per_user.map(|cap| share(1, cap))].into_iter().filter(|_| self.has_same_user(piece));
+        of_user.chain([job_cap.map(|cap| share(1, cap))]).flatten().fold(0.0, f64::max)
+    }
+}
+
+/// For how many seconds the rivals can weigh 1, if that counts only from `from` on. Each list has the longest first.
+fn longest_hold(mut settled: Vec<(i64, f64)>, mut movable: Vec<(i64, f64)>, from: i64) -> Option<i64> {
+    let total = |all: &[(i64, f64)]| all.iter().map(|(_, weight)| weight).sum::<f64>();
+    let (mut start, mut held) = (from, total(&settled));
+    while let Some((seconds, weight)) = settled.pop_if(|(seconds, _)| *seconds <= start || held >= 1.0 - ROUNDING) {
+        (start, held) = (start.max(seconds), held - weight);
+    }
+    // From here on the movable ones make up the rest. What they could weigh beyond that, they save for later.
+    let (mut now, mut excess, mut saved) = (start, held + total(&movable) - 1.0, 0.0);
+    while now < ENDLESS {
+        let ends = [settled.last().map(|(seconds, _)| *seconds), movable.last().map(|(seconds, _)| start + seconds)];
+        let [of_settled, of_movable] = ends.map(|end| end.unwrap_or(ENDLESS).min(ENDLESS));
+        let next = of_settled.min(of_movable);
+        if excess < -ROUNDING && saved / -excess < real(next - now) {
+            return Some(now + whole((saved / -excess).max(0.0)));
+        }
+        (now, saved) = (next, saved + excess * real(next - now));
+        excess -= if of_settled == next { settled.pop() } else { movable.pop() }?.1;
+    }
+    None
+}
+
+fn greatest_divisor(a: Amount, b: Amount) -> Amount {
+    if b == 0 { a } else { greatest_divisor(b, a % b) }
+}

@@ -1,0 +1,108 @@
+//! A spec as a replay takes it: planned for the cluster without its work, once for each set of open windows.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::base::{calendar, text};
+use crate::facts::Facts;
+use crate::plan::{self, Inputs, Verdict};
+use crate::settings::{Document, Finding};
+use crate::simulate::{History, Quotas, Schedule, Setting};
+use crate::state::State;
+
+/// Windows are followed for this long after the last recorded end, for work that is still waiting by then.
+const AFTERMATH: i64 = 366 * 86_400;
+
+pub struct Proposal<'a> {
+    document: &'a Value,
+    inputs: Inputs<'a>,
+    /// Today's work would keep queues that the spec removes, and refuse it for what is no matter here.
+    idle: Facts,
+    state: State,
+}
+
+impl<'a> Proposal<'a> {
+    pub fn new(document: &'a Value, inputs: Inputs<'a>) -> Self {
+        let idle = Facts { workloads: Vec::new(), submissions: Vec::new(), pods: None, ..inputs.facts.clone() };
+        Self { document, inputs, idle, state: State::default() }
+    }
+
+    fn inputs(&self) -> Inputs<'_> {
+        Inputs { facts: &self.idle, state: &self.state, is_forced: true, is_adopting: true, ..self.inputs }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        plan::plan(self.document, self.inputs())
+    }
+
+    /// Its routes are yet to be set. An error has the spec's own faults.
+    pub fn setting(&self, period: Option<Range<i64>>) -> Result<Setting, Vec<Finding>> {
+        let (document, now) = (Document::new(self.document.clone()), self.inputs.now.as_second());
+        let (settings, period) = (document.settings(), period.unwrap_or(now..now));
+        let at = |moment: i64| -> Result<Facts, Vec<Finding>> {
+            let facts =
+                plan::assume(self.document, Inputs { now: calendar::timestamp(moment), ..self.inputs() })?.facts;
+            Ok(Facts {
+                has_limits: true,
+                accelerators: settings.accelerators().cloned().collect(),
+                meters: None,
+                ..facts
+            })
+        };
+        let quotas_in = |facts: &Facts| Quotas {
+            tree: Cow::Owned(facts.tree([], [])),
+            job_caps: facts
+                .cluster_queues()
+                .filter_map(|(name, _)| Some((name.to_owned(), facts.limits(name)?.jobs?)))
+                .collect(),
+        };
+        let facts = at(period.start)?;
+        let mut schedule =
+            Schedule { quotas: vec![quotas_in(&facts)], changes: Vec::new(), zone: settings.time_zone.clone() };
+        let mut known = BTreeMap::from([(period.start, 0)]);
+        for (moment, first) in settings.quota_changes(&(period.start..period.end + AFTERMATH)).into_iter().skip(1) {
+            let quotas = *known.entry(first).or_insert(schedule.quotas.len());
+            if quotas == schedule.quotas.len() {
+                schedule.quotas.push(quotas_in(&at(moment)?));
+            }
+            schedule.changes.push((moment, quotas));
+        }
+        Ok(Setting { facts, schedule, routes: BTreeMap::new() })
+    }
+
+    /// Where the work of each recorded queue goes. A base takes a queue by its old name if it has that. The error has the fix.
+    pub fn routes(
+        setting: &Setting,
+        history: &History,
+        renamed: &BTreeMap<String, String>,
+        is_base: bool,
+    ) -> Result<BTreeMap<String, String>, String> {
+        let (has, recorded) = (|name: &str| setting.facts.cluster_queue(name).is_some(), history.queues());
+        let known = || setting.facts.cluster_queues().map(|(name, _)| name);
+        let (mut routes, mut lacking) = (BTreeMap::new(), Vec::new());
+        for &old in &recorded {
+            match renamed.get(old).filter(|_| !(is_base && has(old))) {
+                Some(new) if !has(new) => {
+                    let (new, all) = (text::quoted(new), text::list(known()));
+                    return Err(format!("it has no ClusterQueue {new}, which --map names; it has {all}"));
+                }
+                None if !has(old) => lacking.push(old),
+                new => drop(routes.insert(old.to_owned(), new.map_or(old, String::as_str).to_owned())),
+            }
+        }
+        let Some(first) = lacking.first() else { return Ok(routes) };
+        let unused = || known().find(|name| !recorded.contains(name));
+        let (all, new) =
+            (text::list(lacking.iter().map(|name| text::quoted(name))), text::nearest(first, known()).or_else(unused));
+        Err(format!(
+            "the history has runs in {all}, and this add-on has no such ClusterQueue; \
+             send them to one of {} with --map OLD=NEW, such as --map {}={}",
+            text::list(known()),
+            text::name(first),
+            new.or_else(|| known().next()).unwrap_or("NEW")
+        ))
+    }
+}
