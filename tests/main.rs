@@ -50,6 +50,7 @@ mod removal;
 mod reports;
 mod retries;
 mod sharing;
+mod simulation;
 mod stored;
 mod submitter;
 mod support;

@@ -63,3 +63,9 @@ impl Cluster {
         eventually("they are filed", || self.ledger()["state"]["first"] != first);
     }
 }
+
+/// Each row as an object of text.
+pub fn csv_rows(file: &str) -> Vec<Value> {
+    let mut reader = csv::Reader::from_reader(file.as_bytes());
+    reader.deserialize::<std::collections::BTreeMap<String, String>>().map(|row| json!(row.unwrap())).collect()
+}

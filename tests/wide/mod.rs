@@ -6,4 +6,5 @@ mod karpenter;
 mod kinds;
 mod old_kubernetes;
 mod old_kueue;
+mod simulation;
 mod upgrade;
