@@ -13,6 +13,7 @@ mod limits;
 mod memory;
 mod process;
 mod record;
+mod replay;
 mod scale;
 mod soak;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -27,7 +28,9 @@ use table::Table;
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let parts = if asked.is_empty() {
-        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record"].map(String::from).to_vec()
+        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record", "replay"]
+            .map(String::from)
+            .to_vec()
     } else {
         asked
     };
@@ -42,9 +45,10 @@ fn main() -> ExitCode {
             "asking" => asking::run(&mut table),
             "limits" => limits::run(&mut table),
             "record" => record::run(&mut table),
+            "replay" => replay::run(&mut table),
             "soak" => soak::run(&mut table),
             other => panic!(
-                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record or soak"
+                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record, replay or soak"
             ),
         }
     }

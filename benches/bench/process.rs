@@ -4,9 +4,13 @@ use crate::support::*;
 
 /// A line of `/proc/PID/status`, in MiB.
 pub fn memory_of(process: u32, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    memory_if_alive(process, field).unwrap()
+}
+
+pub fn memory_if_alive(process: u32, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with(field))?;
+    Some(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0)
 }
 
 /// User and system time of all its threads.
