@@ -43,7 +43,7 @@ show wq plan -f examples/two-teams.yaml
 show kubectl apply --server-side -f examples/two-teams.yaml
 await_phase Deployed
 
-step "Two Jobs of 6 GPUs: the first borrows 2 and runs, and the second waits"
+step "Two Jobs of 6 GPUs: the first borrows 2 and runs, and the second hears why it waits and until when"
 first=$(kubectl create -f examples/workloads/job.yaml -o name)
 await -n ml "$first" --for='jsonpath={.status.ready}=3'
 second=$(kubectl create -f examples/workloads/job.yaml -o name)
@@ -57,6 +57,9 @@ show kubectl apply -f examples/workloads/model.yaml
 await -n ml deployment/llm --for='jsonpath={.status.readyReplicas}=2'
 await clusterqueue/inference --for='jsonpath={.status.pendingWorkloads}=1'
 show wq status -n ml deployment/llm
+
+step "A recorded week is replayed, to see what letting inference take back its GPUs would do"
+show wq replay -f examples/history/reclaim.yaml --history examples/history/week.csv
 
 step "A quota that the cluster could never provide is refused, and nothing changes"
 greedy=$HOME/greedy.yaml

@@ -6,6 +6,8 @@ metadata:
   namespace: ml
   labels:
     kueue.x-k8s.io/queue-name: training
+    # Optional. With a time limit, wq why can tell others when they start at the latest.
+    kueue.x-k8s.io/max-exec-time-seconds: "3600"
 spec:
   parallelism: 3
   completions: 3
