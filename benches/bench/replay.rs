@@ -36,10 +36,10 @@ fn write_history(path: &Path, runs: usize, load: i64) {
     )
     .unwrap();
     for (index, (team, size, seconds, user)) in
-        (0_i64..).zip(samples(1, runs, &(0..QUEUES, 0..4, 1..14_400_i64, 0..10)))
+        (0_i64..).zip(samples(1, runs, &(0..QUEUES, 0..4_u32, 1..14_400_i64, 0..10)))
     {
         let (submitted, gpus) =
-            (1_800_000_000 + index * MEAN_GPU_SECONDS * 100 / (QUEUES * GPUS_EACH * load), 1_u64 << size);
+            (1_800_000_000 + index * MEAN_GPU_SECONDS * 100 / (QUEUES * GPUS_EACH * load), 2_u64.pow(size));
         let [from, until] = [submitted, submitted + seconds].map(|at| Timestamp::from_second(at).unwrap());
         let (priority, cpu, memory) = (if user == 0 { 100 } else { 0 }, 8 * gpus, gpus << 35);
         writeln!(file, "{from},{from},{until},team-{team},{gpus},team-{team},Job,train-{index},user-{team}-{user},{priority},wq-gpu,{cpu},{memory},1,Succeeded").unwrap();

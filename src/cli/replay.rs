@@ -13,13 +13,15 @@ use super::error::Error;
 use super::past::{self, Format, PeriodArgs};
 use super::progress::Progress;
 use super::{input, output, planning, replay_lines};
-use crate::base::text;
+use crate::base::{calendar, text};
 use crate::simulate::{History, Options, Replay, Setting};
 use crate::usage::{Outcome, Run, history_file, joined};
 use crate::view::{AskedPeriod, HistoryReport, PastQuestion, PastReport, Proposal, ReplayReport};
 
 /// Without a period, the cluster's record is taken from so long ago.
 const USUAL_SINCE: &str = "30d";
+/// Such a span comes of a placeholder in a time column, and would swamp every figure.
+const MOST_YEARS: i64 = 30;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("files").args(["cluster", "offline"]).requires("history"))]
@@ -82,7 +84,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     }
 
     let (history, missing) = match &args.history {
-        Some(path) => from_file(path, &args.period.into())?,
+        Some(path) => from_file(path, &args.period.into(), proposal.zone())?,
         None => from_record(connection, args.period.into()).await?,
     };
     let renamed = renamings(args.renamed, &history)?;
@@ -141,8 +143,8 @@ fn renamings(pairs: Vec<(String, String)>, history: &History) -> Result<BTreeMap
 }
 
 /// With what there is to remark on. A run counts whole if any of it lies in the period.
-fn from_file(path: &Path, period: &AskedPeriod) -> Result<(History, Option<String>), Error> {
-    let (since, until) = period.edges(&TimeZone::UTC, Timestamp::now().as_second()).map_err(Error::Cluster)?;
+fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<(History, Option<String>), Error> {
+    let (since, until) = period.edges(zone, Timestamp::now().as_second()).map_err(Error::Cluster)?;
     let (period, mut history) = (since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX), History::default());
     let mut progress = Progress::new(format!("Reading {}", input::name_of(path)), None);
     let extent = joined::read(&input::read_text(path, history_file::MOST_MEBIBYTES)?, |place, run| {
@@ -151,8 +153,16 @@ fn from_file(path: &Path, period: &AskedPeriod) -> Result<(History, Option<Strin
             history.add(place, run);
         }
     });
+    let remarks = extent.map_err(|problem| input::fault(path, problem))?.remarks();
     history.sort();
-    Ok((history, extent.map_err(|problem| input::fault(path, problem))?.remarks()))
+    if let Some(all) = history.period().filter(|all| all.end - all.start > MOST_YEARS * 366 * 86_400) {
+        let [first, last] = [all.start, all.end].map(calendar::timestamp);
+        let problem = format!(
+            "its runs go from {first} to {last}, over {MOST_YEARS} years; correct the row that has one of those times"
+        );
+        return Err(input::fault(path, problem));
+    }
+    Ok((history, remarks))
 }
 
 async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result<(History, Option<String>), Error> {

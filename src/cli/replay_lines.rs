@@ -12,13 +12,14 @@ const MOST_QUEUES_SHOWN: usize = 20;
 
 type Measure = (&'static str, fn(&QueueOutcome) -> Option<String>);
 
-const MEASURES: [Measure; 8] = [
+const MEASURES: [Measure; 9] = [
     ("mean wait", |queue| queue.mean_wait().map(text::seconds)),
     ("median wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.usual.median))),
     ("p95 wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.usual.p95))),
     ("longest wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.max))),
     ("runs", |queue| Some(queue.runs.to_string())),
     ("never fit", |queue| Some(queue.never_fit.to_string())),
+    ("timed out", |queue| Some(queue.timed_out.to_string())),
     ("preemptions", |queue| Some(queue.preemptions.to_string())),
     ("GPU-hours", |queue| Some(text::decimal(queue.gpu_hours))),
 ];
@@ -55,13 +56,14 @@ fn verdict(Comparison { name, change }: &Comparison, old: &QueueOutcome, new: &Q
         Change::Loses => paint(BAD, "loses"),
         Change::Same => return None,
     };
-    let fits =
-        (old.never_fit != new.never_fit).then(|| format!("runs that never fit {} -> {}", old.never_fit, new.never_fit));
-    let waits = old
-        .mean_wait()
-        .zip(new.mean_wait())
-        .map(|(old, new)| format!("mean wait {} -> {}", text::seconds(old), text::seconds(new)));
-    Some(format!("{} {verb}: {}", text::name(name), fits.into_iter().chain(waits).collect::<Vec<_>>().join(", ")))
+    let differences = MEASURES
+        .iter()
+        .filter(|(label, _)| ["mean wait", "never fit", "timed out"].contains(label))
+        .filter_map(|(label, measure)| {
+            let (old, new) = measure(old).zip(measure(new)).filter(|(old, new)| old != new)?;
+            Some(format!("{label} {old} -> {new}"))
+        });
+    Some(format!("{} {verb}: {}", text::name(name), differences.collect::<Vec<_>>().join(", ")))
 }
 
 fn table(report: &ReplayReport, shown: &[Comparison]) -> Vec<String> {

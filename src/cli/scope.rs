@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use kube::Client;
 
 use super::error::Error;
@@ -64,20 +65,21 @@ impl Scope {
                 "You may not list localqueues and workloads in namespace {namespace}. Name your own with -n, or ask for the ClusterRole workload-queueing-user there."
             )),
         };
-        let experience = match installation.namespace.as_deref().filter(|_| access >= Access::Queues) {
-            // Whoever may not read the record gets no likely time.
-            Some(home) if question.needs_experience(&snapshot.facts) => {
-                cluster::record::experience(client, home).await.unwrap_or_default()
-            }
-            _ => Experience::default(),
-        };
+        let experience =
+            match installation.namespace.as_deref().filter(|_| access >= Access::Queues && question.is_about_work()) {
+                Some(home) => cluster::record::experience(client, home).await.ok(),
+                None => None,
+            };
+        let experience = experience.unwrap_or_else(Experience::unread);
         Ok((Self { installation, access, experience, sources, missing }, snapshot))
     }
 
     pub fn answer(&self, snapshot: &Snapshot, question: &Question) -> Result<Report, Error> {
         let standpoint = Standpoint {
             facts: &snapshot.facts,
-            experience: &self.experience,
+            experience: question
+                .wants_estimates(&snapshot.facts, Timestamp::now().as_second())
+                .then_some(&self.experience),
             status: snapshot.addon.as_ref().map(|addon| &addon.status),
             access: self.access,
             unqueued_namespaces: self.installation.unqueued_namespaces(),

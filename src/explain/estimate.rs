@@ -10,14 +10,13 @@ use super::why::Obstacle;
 use super::{limits, line};
 use crate::base::Quantity;
 use crate::kueue::eviction::Eviction;
-use crate::kueue::queue_limits::LaterQuota;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::limits::bars::{self, Bar, Line, Prospect};
 use crate::limits::budget::Spending;
 use crate::limits::caps::Load;
 use crate::limits::run_time;
-use crate::quota::{NodeId, Tree};
+use crate::quota::NodeId;
 use crate::simulate::{
     ENDLESS, Forecast, Guess, LeftOut, Likely, Needs, NoBound, Piece, Present, Quotas, Rules, Schedule,
 };
@@ -30,6 +29,7 @@ pub enum Estimate {
         likely: Option<Likely>,
         /// How many past runs the length of a typical piece of work is judged by, if they are enough.
         like_runs: Option<usize>,
+        is_record_unread: bool,
         latest: Result<i64, NoBound>,
         /// Whether new work may take the room without being more urgent.
         can_be_passed: bool,
@@ -70,8 +70,13 @@ impl<'e> Estimates<'e> {
         Some(Estimate::Made {
             likely: likely.map(|own| Likely { until: own.until.filter(|until| *until < horizon), ..own }),
             like_runs: forecast.like_runs,
-            latest: forecast.latest(piece).and_then(|at| if at < horizon { Ok(at) } else { Err(NoBound::NoRoom) }),
-            can_be_passed: !queue.live.spec.is_strict() || root.members.len() > 2,
+            is_record_unread: self.experience.is_unread,
+            latest: forecast
+                .latest(piece)
+                .and_then(|at| if at < horizon { Ok(at) } else { Err(NoBound::BeyondWindows) }),
+            can_be_passed: !queue.live.spec.is_strict()
+                || root.members.len() > 2
+                || queues.facts.limits(queue.name).is_some(),
         })
     }
 }
@@ -141,23 +146,12 @@ impl Root {
     fn schedule<'s>(&self, scene: &'s Scene<'_>) -> Schedule<'s> {
         let (queues, tree) = (&scene.queues, &scene.queues.tree);
         let members = || self.members.iter().copied().filter(|node| tree.is_queue(*node));
-        let at = |moment: i64, then: &'s Tree| {
-            let job_cap = |name: &str| {
-                let limits = queues.facts.limits(name)?;
-                Some((
-                    name.to_owned(),
-                    LaterQuota::in_force(&limits.later_quotas, moment).map_or(limits.jobs, |own| own.jobs)?,
-                ))
-            };
-            Quotas {
-                tree: Cow::Borrowed(then),
-                job_caps: members().filter_map(|own| job_cap(tree.name(own))).collect(),
-            }
-        };
-        let (mut quotas, mut changes) = (vec![at(i64::MIN, tree)], Vec::new());
+        let at =
+            |moment, then| Quotas::new(queues.facts, Cow::Borrowed(then), members().map(|own| tree.name(own)), moment);
+        let (mut quotas, mut changes) = (vec![at(None, tree)], Vec::new());
         for (moment, then, _) in members().take(1).flat_map(|queue| queues.later.of(tree, queue)) {
             changes.push((moment, quotas.len()));
-            quotas.push(at(moment, then));
+            quotas.push(at(Some(moment), then));
         }
         Schedule { quotas, changes, zone: queues.facts.zone() }
     }

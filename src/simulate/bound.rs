@@ -4,21 +4,23 @@
 //! can keep that up only so long.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::amount::{Amount, ENDLESS, ONE, real, whole};
+use super::amount::{ENDLESS, ONE, real, whole};
 use super::crowd::{Crowd, Room};
 use super::gate::Meter;
 use super::line::Rank;
 use super::need::{Need, Needs};
 use super::present::Present;
-use super::victims::may_evict;
+use super::rivals::Rivals;
 use crate::kueue::queue::Victims;
 
 /// Weights are fractions that are meant to add up to 1 exactly.
 const ROUNDING: f64 = 1e-9;
+/// For a list of all the work in a tree. Each bound looks at every piece, so only the front of each line gets one.
+const MOST_EFFORT: usize = 20_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoBound {
     /// Work in its way has no time limit.
     Unlimited,
@@ -26,18 +28,9 @@ pub enum NoBound {
     Budget,
     /// It, or work that it cannot pass, fits no quota that is known.
     NoRoom,
-}
-
-/// All the pieces, as they stand in each other's way.
-pub struct Rivals {
-    /// Those that run and cannot be evicted, and the rest. Each with the seconds that it has left, and sorted by those.
-    settled: Vec<(i64, usize)>,
-    movable: Vec<(i64, usize)>,
-    /// By queue, the movable ones.
-    lines: BTreeMap<usize, Vec<usize>>,
-    /// By resource, what divides all its amounts.
-    grains: Vec<Amount>,
-    has_shielded_work: bool,
+    /// It would be later than the windows are known.
+    BeyondWindows,
+    FarBack,
 }
 
 /// One piece, and what is in its way in one era.
@@ -52,71 +45,28 @@ struct Case<'a> {
     from: i64,
 }
 
-impl Rivals {
-    pub fn new(needs: &Needs, present: &Present) -> Self {
-        let (rules, count) = (&needs.rules, present.pieces.len());
-        let need = |piece: usize| &needs.all[present.pieces[piece].need];
-        let is_running = |piece: &usize| present.seats[*piece].is_some();
-        // Work that is evicted may evict in turn, so once any can be, all of it counts as a threat.
-        let mut is_movable: Vec<_> = (0..count).map(|piece| !is_running(&piece)).collect();
-        loop {
-            let mut highest = BTreeMap::new();
-            for own in (0..count).filter(|piece| is_movable[*piece]).map(need) {
-                highest
-                    .entry(own.queue)
-                    .and_modify(|top: &mut i64| *top = own.priority.max(*top))
-                    .or_insert(own.priority);
-            }
-            let is_threatened = |own: &Need| {
-                highest.iter().any(|(queue, top)| {
-                    let policy = &rules.nodes[*queue].policy;
-                    may_evict(if *queue == own.queue { policy.preemption } else { policy.reclaim }, *top, own.priority)
-                })
-            };
-            let more: Vec<_> = (0..count).filter(|piece| !is_movable[*piece] && is_threatened(need(*piece))).collect();
-            if more.is_empty() {
-                break;
-            }
-            for piece in more {
-                is_movable[piece] = true;
-            }
+pub fn latest(rivals: &Rivals, needs: &Needs, present: &Present, piece: usize) -> Result<i64, NoBound> {
+    let (rules, need) = (&needs.rules, &needs.all[present.pieces[piece].need]);
+    let case = Case { rivals, needs, present, piece, need, era: 0, from: present.now };
+    case.afford(present.pieces.len())?;
+    let (opens, mut lack) = (case.end_of_budget_hold()?, None);
+    let reclaims = rules.nodes[need.queue].policy.reclaim == Victims::Any && !rivals.has_shielded_work;
+    let own_room = (!rivals.may_be_overdrawn).then_some(if reclaims { Room::Reclaimed } else { Room::Kept });
+    for (change, &(at, era)) in rules.changes.iter().enumerate().skip(rules.change_at(opens)) {
+        let until = rules.changes.get(change + 1).map_or(ENDLESS, |(at, _)| *at);
+        let case = Case { era, from: at.max(opens), ..case };
+        let on_its_own = own_room.and_then(|room| case.start(room).ok());
+        match case
+            .start(Room::Shared)
+            .map(|start| start.min(on_its_own.unwrap_or(start)))
+            .or_else(|why| on_its_own.ok_or(why))
+        {
+            Ok(start) if start < until => return Ok(start),
+            Ok(_) | Err(NoBound::NoRoom) => {}
+            Err(why) => lack = Some(why),
         }
-        let mut all: Vec<_> = (0..count).map(|piece| (present.seconds_left(piece), piece)).collect();
-        all.sort_unstable();
-        let (movable, settled): (Vec<_>, _) = all.into_iter().partition(|(_, piece)| is_movable[*piece]);
-        let mut lines: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (_, piece) in &movable {
-            lines.entry(need(*piece).queue).or_default().push(*piece);
-        }
-
-        let mut grains = vec![0; rules.resources.len()];
-        let held = present.seats.iter().flatten().flat_map(|(_, charges)| charges);
-        let held = held.map(|charge| (rules.accounts[charge.account].resource, charge.amount));
-        for (resource, amount) in needs.all.iter().flat_map(|own| own.amounts.iter().copied()).chain(held) {
-            grains[resource] = greatest_divisor(grains[resource], amount);
-        }
-        let has_shielded_work =
-            (0..count).filter(is_running).any(|piece| rules.nodes[need(piece).queue].policy.is_stopped);
-        Self { settled, movable, lines, grains, has_shielded_work }
     }
-
-    pub fn latest(&self, needs: &Needs, present: &Present, piece: usize) -> Result<i64, NoBound> {
-        let (rules, need) = (&needs.rules, &needs.all[present.pieces[piece].need]);
-        let case = Case { rivals: self, needs, present, piece, need, era: 0, from: present.now };
-        let (opens, mut lack) = (case.end_of_budget_hold()?, NoBound::NoRoom);
-        let reclaims = rules.nodes[need.queue].policy.reclaim == Victims::Any && !self.has_shielded_work;
-        for (change, &(at, era)) in rules.changes.iter().enumerate().skip(rules.change_at(opens)) {
-            let until = rules.changes.get(change + 1).map_or(ENDLESS, |(at, _)| *at);
-            let case = Case { era, from: at.max(opens), ..case };
-            let own_room = if reclaims { Room::Reclaimed } else { Room::Kept };
-            match case.start(Room::Shared).min(case.start(own_room)) {
-                Ok(start) if start < until => return Ok(start),
-                Ok(_) => {}
-                Err(why) => lack = lack.min(why),
-            }
-        }
-        Err(lack)
-    }
+    Err(lack.unwrap_or(NoBound::NoRoom))
 }
 
 impl Case<'_> {
@@ -132,14 +82,27 @@ impl Case<'_> {
         self.present.pieces[piece].user == self.present.pieces[self.piece].user
     }
 
+    /// Whether there is that much effort to spend on it, and on each piece that is as far ahead in its line.
+    fn afford(&self, effort: usize) -> Result<(), NoBound> {
+        let lines = &self.rivals.lines;
+        let ahead = lines
+            .get(&self.need.queue)
+            .map_or(0, |line| line.partition_point(|own| self.rank(*own) < self.rank(self.piece)));
+        let in_all = effort.saturating_mul(self.needs.rules.changes.len()).saturating_mul(1 + ahead * lines.len());
+        if in_all <= MOST_EFFORT { Ok(()) } else { Err(NoBound::FarBack) }
+    }
+
     /// Whether a piece that waits now can start only after it.
     fn stays_behind(&self, other: usize, is_in_line: bool) -> bool {
         let (policy, need) = (&self.needs.rules.nodes[self.need.queue].policy, self.need_of(other));
+        // A gate or an eviction can give another need its turn while Kueue still has this one set aside.
+        let can_slip_by =
+            !policy.is_strict && (self.needs.rules.has_caps(self.need.queue) || self.rivals.has_evictions);
         need.queue == self.need.queue
             && self.rank(other) >= self.rank(self.piece)
             && self.present.seats[other].is_none()
             && (!policy.has_user_caps() || self.has_same_user(other))
-            && (policy.is_strict && is_in_line || need.covers(self.need))
+            && (policy.is_strict && is_in_line || need == self.need || need.covers(self.need) && !can_slip_by)
     }
 
     /// From when its queue's budget is sure not to hold it.
@@ -185,6 +148,7 @@ impl Case<'_> {
         let (queue, job_cap) = (self.need.queue, rules.eras[self.era].job_caps[self.need.queue]);
         let (policy, heads) = (&rules.nodes[queue].policy, self.heads().collect::<Vec<_>>());
         let head_needs: BTreeSet<_> = heads.iter().map(|head| present.pieces[*head].need).collect();
+        self.afford(head_needs.len() * needs.all.len())?;
         let crowd = |&need: &usize| {
             let room = if needs.all[need].queue == queue { room } else { Room::Shared };
             Crowd::new(needs, self.era, need, room, &rivals.grains)
@@ -272,8 +236,4 @@ fn longest_hold(mut settled: Vec<(i64, f64)>, mut movable: Vec<(i64, f64)>, from
         excess -= if of_settled == next { settled.pop() } else { movable.pop() }?.1;
     }
     None
-}
-
-fn greatest_divisor(a: Amount, b: Amount) -> Amount {
-    if b == 0 { a } else { greatest_divisor(b, a % b) }
 }

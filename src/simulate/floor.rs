@@ -7,12 +7,14 @@ use super::amount::Charges;
 use super::pools::Pools;
 use super::rules::Rules;
 
-/// Lower is evicted first: the lowest priority, and then what started last. Kueue breaks a tie by chance.
+/// Lower is evicted first: the lowest priority, and then what started last. Within one second, Kueue goes by chance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seat {
     pub priority: i64,
     pub since: Reverse<i64>,
-    pub piece: Reverse<usize>,
+    /// Counts the starts.
+    pub turn: Reverse<usize>,
+    pub piece: usize,
     pub queue: usize,
 }
 

@@ -4,15 +4,20 @@ use std::cell::OnceCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::amount::ENDLESS;
-use super::bound::{NoBound, Rivals};
+use super::bound::{self, NoBound};
 use super::need::{Needs, Piece};
 use super::present::Present;
+use super::rivals::Rivals;
 use super::worst_case;
 use crate::usage::Lengths;
 
 /// How often the future is played through: as often as keeps the pieces in all within the limit. Each is a prime.
 const DRAWS: [u64; 4] = [31, 13, 7, 3];
 const MOST_PIECES_DRAWN: u64 = 30_000;
+/// A draw goes no further ahead. Behind a model, a budget's periods would pass for ever.
+const FURTHEST: i64 = 366 * 86_400;
+/// Nor does it take more steps than this, divided by all that a step may have to look at. Anyone may ask the operator.
+const MOST_EFFORT: usize = 20_000_000;
 
 /// How long a piece may run, where like work is known.
 #[derive(Clone, Copy)]
@@ -66,7 +71,7 @@ impl Forecast {
     /// However long each piece runs within its limit. One that ends early can make others later, by letting a third get ahead.
     pub fn latest(&self, piece: usize) -> Result<i64, NoBound> {
         let Self { needs, present, .. } = self;
-        let bound = self.rivals.get_or_init(|| Rivals::new(needs, present)).latest(needs, present, piece)?;
+        let bound = bound::latest(self.rivals.get_or_init(|| Rivals::new(needs, present)), needs, present, piece)?;
         let exact = self.worst_case.get_or_init(|| worst_case::starts(needs, present));
         Ok(exact.as_ref().map_or(bound, |starts| starts[piece].min(bound)))
     }
@@ -104,15 +109,17 @@ pub(super) fn likely(needs: &Needs, present: &Present, guesses: &[Option<Guess<'
     (0..guesses.len()).map(of_piece).collect()
 }
 
-/// [`ENDLESS`] for a piece that does not start.
+/// [`ENDLESS`] for a piece that does not start in sight.
 pub(super) fn first_starts(needs: &Needs, present: &Present, pieces: &[Piece]) -> Vec<i64> {
     let (mut simulation, mut starts) = (present.resume(needs, pieces), vec![ENDLESS; pieces.len()]);
-    loop {
+    let users = pieces.iter().map(|piece| piece.user).max().unwrap_or_default();
+    for _ in 0..=MOST_EFFORT / (needs.all.len() + needs.rules.nodes.len() + users) {
         for piece in &simulation.started {
             starts[*piece] = starts[*piece].min(simulation.now);
         }
-        if simulation.waiting == 0 || simulation.step().is_none() {
-            return starts;
+        if simulation.waiting == 0 || simulation.step().is_none_or(|now| now > present.now + FURTHEST) {
+            break;
         }
     }
+    starts
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::facts::Facts;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::ClusterQueueSpec;
+use crate::quota::no_limit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum LeftOut {
@@ -19,6 +20,8 @@ pub enum LeftOut {
     Transformations,
     AllowedPriorityClasses,
     DefaultRunTime,
+    /// The queue follows it, and it is not known or has no end.
+    Ceiling,
 }
 
 impl LeftOut {
@@ -44,6 +47,7 @@ impl LeftOut {
                 Self::DefaultRunTime,
                 limits.and_then(|own| own.run_time).is_some_and(|own| Some(own.default_seconds) != own.max_seconds),
             ),
+            (Self::Ceiling, spec.is_some_and(|own| has_endless_gpus(facts, own))),
         ];
         all.into_iter().filter(|(_, is_set)| *is_set).map(|(setting, _)| setting)
     }
@@ -52,6 +56,11 @@ impl LeftOut {
     pub fn decides_starts(self) -> bool {
         self <= Self::BlockedAdmission
     }
+}
+
+fn has_endless_gpus(facts: &Facts, spec: &ClusterQueueSpec) -> bool {
+    let mut quotas = spec.flavors().flat_map(|flavor| &flavor.resources);
+    quotas.any(|own| facts.is_accelerator(&own.name) && own.nominal_quota >= no_limit(&own.name))
 }
 
 impl fmt::Display for LeftOut {
@@ -66,6 +75,7 @@ impl fmt::Display for LeftOut {
             Self::Transformations => "resource transformations",
             Self::AllowedPriorityClasses => "the allowed priority classes",
             Self::DefaultRunTime => "the default time limit",
+            Self::Ceiling => "the ceiling of a queue that states no GPU quota (give --cluster or gpuCapacity)",
         })
     }
 }

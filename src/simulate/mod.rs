@@ -21,6 +21,7 @@ mod policy;
 mod pools;
 mod present;
 mod replay;
+mod rivals;
 mod rules;
 mod simulation;
 #[cfg(test)]

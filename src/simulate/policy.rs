@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::left_out::LeftOut;
 use crate::api::spec::WhenSpent;
 use crate::base::json::ValueExt;
 use crate::facts::Facts;
@@ -14,6 +15,8 @@ use crate::kueue::queue_limits::{Budget, QueueLimits};
 pub struct Policy {
     pub is_strict: bool,
     pub is_stopped: bool,
+    /// Something that is not simulated decides which of its work starts.
+    pub is_unpredictable: bool,
     pub preemption: Victims,
     pub reclaim: Victims,
     /// If it may evict other queues' work in order to borrow: the highest priority of that work.
@@ -51,6 +54,7 @@ impl Policy {
             is_stopped: spec.rest.get("stopPolicy").is_some_and(|policy| policy != "None")
                 || matches!(live.activity, Some(Activity::Inactive(_)))
                 || live.stored.is_deleting,
+            is_unpredictable: LeftOut::of(facts, name).any(LeftOut::decides_starts),
             preemption: spec.preemption.within_cluster_queue,
             reclaim: spec.preemption.reclaim_within_cohort,
             evicts_to_borrow: (borrowing["policy"] == "LowerPriority")

@@ -35,7 +35,7 @@ impl Present {
     /// With the number that each of its pieces has in the simulation.
     pub(super) fn of(simulation: &mut Simulation<'_>) -> (Self, Vec<usize>) {
         let running = simulation.floor.holders.iter().flat_map(|own| own.values());
-        let running = running.map(|own| (own.seat.piece.0, Some((own.seat.since.0, own.charges.clone()))));
+        let running = running.map(|own| (own.seat.piece, Some((own.seat.since.0, own.charges.clone()))));
         let mut all: Vec<_> = running.chain(simulation.waiting_pieces().map(|piece| (piece, None))).collect();
         all.sort_unstable_by_key(|(piece, _)| *piece);
         let (numbers, seats): (Vec<_>, _) = all.into_iter().unzip();

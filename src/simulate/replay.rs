@@ -34,6 +34,7 @@ pub struct Options {
 pub struct Sums {
     pub pieces: usize,
     pub preemptions: usize,
+    pub timed_out: usize,
     pub gpu_seconds: f64,
     /// Of each piece that got to its end.
     pub waits: Vec<i64>,
@@ -74,6 +75,7 @@ impl<'h> Replay<'h> {
             sums.waits.push(work.waited());
             for row in work.0 {
                 sums.preemptions += usize::from(row.outcome == Outcome::Preempted);
+                sums.timed_out += usize::from(row.outcome == Outcome::TimedOut);
                 sums.gpu_seconds += row.gpu * real(row.ended - row.started);
                 replay.last_end = replay.last_end.max(Some(row.ended));
             }
@@ -119,7 +121,7 @@ impl<'h> Replay<'h> {
         let mut held: BTreeMap<usize, i64> = BTreeMap::new();
         while let Some(now) = simulation.step() {
             for (holder, outcome) in &simulation.stopped {
-                let (piece, seconds) = (holder.seat.piece.0, now - holder.seat.since.0);
+                let (piece, seconds) = (holder.seat.piece, now - holder.seat.since.0);
                 let (row, in_all) = (batch.rows[piece], seconds + held.remove(&piece).unwrap_or_default());
                 let sums = self.queues.entry(history.text(row.queue)).or_default();
                 sums.gpu_seconds += row.gpu * real(seconds);
@@ -127,6 +129,7 @@ impl<'h> Replay<'h> {
                 if outcome.is_interruption() {
                     held.insert(piece + usize::from(*outcome == Outcome::Resized), in_all);
                 } else {
+                    sums.timed_out += usize::from([*outcome, row.outcome].contains(&Outcome::TimedOut));
                     sums.waits.push(now - row.submitted - in_all);
                     progress();
                 }
@@ -203,7 +206,7 @@ impl<'h> Batch<'h> {
     }
 
     fn run(&self, history: &History, holder: &Holder, ended: i64, outcome: Outcome) -> Run {
-        let (rules, recorded) = (&self.needs.rules, history.run(self.rows[holder.seat.piece.0]));
+        let (rules, recorded) = (&self.needs.rules, history.run(self.rows[holder.seat.piece]));
         let flavor =
             holder.charges.last().map(|charge| rules.flavors[rules.accounts[charge.account].flavor].to_string());
         let is_as_recorded = outcome == Outcome::Succeeded

@@ -10,13 +10,14 @@ use super::amount::{self, Amount, ENDLESS};
 use super::policy::{FairRule, Policy};
 use crate::base::Quantity;
 use crate::facts::Facts;
+use crate::kueue::queue_limits::LaterQuota;
 use crate::object::{Key, Kind};
 use crate::quota::{self, NodeId, Tree};
 
 /// All that a window can change.
 pub struct Quotas<'t> {
     pub tree: Cow<'t, Tree>,
-    pub job_caps: BTreeMap<String, u64>,
+    job_caps: BTreeMap<String, u64>,
 }
 
 pub struct Schedule<'t> {
@@ -80,6 +81,27 @@ pub(super) struct Pool {
     pub borrowing: Amount,
     /// What it could hold if the whole tree were idle.
     pub reach: Amount,
+}
+
+impl<'t> Quotas<'t> {
+    /// With the caps that `queues` have at that moment, or else now.
+    pub fn new<'n>(
+        facts: &Facts,
+        tree: Cow<'t, Tree>,
+        queues: impl Iterator<Item = &'n str>,
+        moment: Option<i64>,
+    ) -> Self {
+        let job_cap = |name: &str| {
+            let limits = facts.limits(name)?;
+            let later = moment.and_then(|moment| LaterQuota::in_force(&limits.later_quotas, moment));
+            Some((name.to_owned(), later.map_or(limits.jobs, |own| own.jobs)?))
+        };
+        Self { tree, job_caps: queues.filter_map(job_cap).collect() }
+    }
+
+    pub fn now(facts: &Facts) -> Self {
+        Self::new(facts, Cow::Owned(facts.tree([], [])), facts.cluster_queues().map(|(name, _)| name), None)
+    }
 }
 
 impl Rules {

@@ -40,6 +40,7 @@ pub struct Simulation<'a> {
     has_freed_quota: bool,
     evictors: Vec<usize>,
     cycle: Cycle,
+    turns: usize,
     pub waiting: usize,
     /// What the last step has brought.
     pub started: Vec<usize>,
@@ -48,6 +49,7 @@ pub struct Simulation<'a> {
 
 struct Queue {
     line: Line,
+    waiting: usize,
     is_bidding: bool,
     gate: Option<Gate>,
     meter: Option<Meter>,
@@ -60,6 +62,7 @@ impl<'a> Simulation<'a> {
         let (rules, change) = (&needs.rules, needs.rules.change_at(now));
         let queues = rules.nodes.iter().enumerate().map(|(index, node)| Queue {
             line: Line::new(node.policy.is_strict),
+            waiting: 0,
             is_bidding: false,
             gate: rules.has_caps(index).then(Gate::default),
             meter: node.policy.budget().map(|budget| Meter::new(budget, gpu_seconds(index), now, &rules.zone)),
@@ -83,6 +86,7 @@ impl<'a> Simulation<'a> {
             has_freed_quota: false,
             evictors: Vec::new(),
             cycle: Cycle::default(),
+            turns: 0,
             waiting: 0,
             started: Vec::new(),
             stopped: Vec::new(),
@@ -164,6 +168,7 @@ impl<'a> Simulation<'a> {
             None => self.join_line(number),
         }
         self.waiting += 1;
+        self.queues[queue].waiting += 1;
         self.note_change(queue, 0);
     }
 
@@ -194,10 +199,17 @@ impl<'a> Simulation<'a> {
 
     fn seat(&mut self, number: usize, since: i64, charges: Charges) {
         let (piece, need) = (&self.pieces[number], &self.needs.all[self.pieces[number].need]);
-        let seat = Seat { priority: need.priority, since: Reverse(since), piece: Reverse(number), queue: need.queue };
+        let seat = Seat {
+            priority: need.priority,
+            since: Reverse(since),
+            turn: Reverse(self.turns),
+            piece: number,
+            queue: need.queue,
+        };
         let seconds = piece.seconds.min(self.allowance(number));
         let until = if seconds == ENDLESS { ENDLESS } else { (since + seconds).max(self.now) };
         self.ends.extend((until < ENDLESS).then_some((until, seat)));
+        self.turns += 1;
         self.floor.add(Holder { seat, submitted: piece.submitted, until, charges });
         self.note_change(need.queue, need.gpus);
     }
@@ -205,7 +217,7 @@ impl<'a> Simulation<'a> {
     fn unseat(&mut self, seat: Seat, outcome: Outcome) -> Option<Charges> {
         let holder = self.floor.remove(seat)?;
         self.ends.remove(&(holder.until, seat));
-        self.note_change(seat.queue, -self.needs.all[self.pieces[seat.piece.0].need].gpus);
+        self.note_change(seat.queue, -self.needs.all[self.pieces[seat.piece].need].gpus);
         self.has_freed_quota = true;
         let charges = holder.charges.clone();
         self.stopped.push((holder, outcome));
@@ -213,7 +225,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn finish(&mut self, seat: Seat) {
-        let (number, piece) = (seat.piece.0, &self.pieces[seat.piece.0]);
+        let (number, piece) = (seat.piece, &self.pieces[seat.piece]);
         let outcome = match piece.has_sequel {
             _ if self.allowance(number) < piece.seconds => Outcome::TimedOut,
             true => Outcome::Resized,
@@ -235,7 +247,8 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Kueue looks at the heads of strict queues all the time, and at what it has set aside a second after quota is given back.
+    /// Kueue looks at what it has set aside only a second after quota is given back. So the heads of strict queues come
+    /// first, and so does what the gate lets in as a place comes free.
     fn settle(&mut self) {
         self.evictors.clear();
         self.apply_limits();
@@ -255,18 +268,18 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn run_cycles(&mut self, is_strict_only: bool) {
+    fn run_cycles(&mut self, is_early: bool) {
         // Heads that keep each other out take their flavors in turn.
         let mut idle = 0;
         while self.has_new_head && idle <= self.needs.rules.flavors.len() {
-            let is_called = |queue: &&usize| !is_strict_only || self.queues[**queue].line.is_strict;
+            let is_called = |queue: &&usize| !is_early || self.queues[**queue].bids_early();
             if !self.bidding.iter().filter(is_called).any(|queue| self.has_hope(*queue)) {
-                if !is_strict_only {
+                if !is_early {
                     self.bidding.retain(|queue| self.queues[*queue].rest());
                 }
                 break;
             }
-            idle = if self.run_cycle(is_strict_only) { 0 } else { idle + 1 };
+            idle = if self.run_cycle(is_early) { 0 } else { idle + 1 };
             self.apply_limits();
         }
         self.has_new_head = false;
@@ -285,7 +298,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Returns whether anything has changed.
-    fn run_cycle(&mut self, is_strict_only: bool) -> bool {
+    fn run_cycle(&mut self, is_early: bool) -> bool {
         let (mut cycle, mut has_moved) = (std::mem::take(&mut self.cycle), false);
         let choices = self.needs.choices(self.era);
         self.bidding.retain(|&index| {
@@ -294,7 +307,7 @@ impl<'a> Simulation<'a> {
                 queue.is_bidding = false;
                 return false;
             };
-            if is_strict_only && !queue.line.is_strict {
+            if is_early && !queue.bids_early() {
                 return true;
             }
             let piece = head.rank.1;
@@ -315,8 +328,8 @@ impl<'a> Simulation<'a> {
         }
         for seat in victims {
             self.unseat(seat, Outcome::Preempted);
-            *self.served.entry(seat.piece.0).or_default() += self.now - seat.since.0;
-            self.enqueue(seat.piece.0);
+            *self.served.entry(seat.piece).or_default() += self.now - seat.since.0;
+            self.enqueue(seat.piece);
         }
         self.cycle = cycle;
         has_moved
@@ -343,6 +356,7 @@ impl<'a> Simulation<'a> {
                     gate.remove(piece, &self.pieces[piece]);
                 }
                 self.waiting -= 1;
+                queue.waiting -= 1;
                 self.seat(piece, self.now, bid.charges);
                 self.started.push(piece);
             }
@@ -354,7 +368,7 @@ impl<'a> Simulation<'a> {
         while let Some(index) = self.changed.pop() {
             let queue = &mut self.queues[index];
             if let Some(meter) = &queue.meter {
-                let (alarm, is_spent) = (meter.next_change(), meter.left() <= 0.0);
+                let (alarm, is_spent) = (meter.next_change().filter(|_| queue.waiting > 0), meter.left() <= 0.0);
                 if let Some(earlier) = std::mem::replace(&mut queue.alarm, alarm) {
                     self.alarms.remove(&(earlier, index));
                 }
@@ -371,7 +385,7 @@ impl<'a> Simulation<'a> {
         let (needs, Queue { gate: Some(gate), line, .. }) = (self.needs, &mut self.queues[index]) else { return };
         let policy = &needs.rules.nodes[index].policy;
         let mut caps = Caps::new(needs.rules.eras[self.era].job_caps[index], Some(&policy.limits), policy.is_strict);
-        for piece in self.floor.holders[index].keys().map(|seat| &self.pieces[seat.piece.0]) {
+        for piece in self.floor.holders[index].keys().map(|seat| &self.pieces[seat.piece]) {
             caps.count(piece.user, Load { jobs: 1, gpus: needs.all[piece.need].whole_gpus() });
         }
         let may_start = |need: usize| needs.fits(self.era, need) && !(line.bars_gpus && needs.all[need].gpus > 0);
@@ -388,6 +402,10 @@ impl<'a> Simulation<'a> {
 }
 
 impl Queue {
+    fn bids_early(&self) -> bool {
+        self.line.is_strict || self.gate.is_some()
+    }
+
     /// Sets all its work aside. Returns whether it bids on all the same.
     fn rest(&mut self) -> bool {
         self.line.turn_down_all();

@@ -1,7 +1,5 @@
 //! Properties over made-up trees. `tests/simulation` compares the simulator with Kueue itself.
 
-use std::borrow::Cow;
-
 use jiff::tz::TimeZone;
 use proptest::collection::vec;
 use proptest::option;
@@ -74,12 +72,20 @@ fn work() -> impl Strategy<Value = Vec<Work>> {
 }
 
 fn needs_of(objects: &[Value]) -> (Facts, Needs) {
-    let facts = Facts { has_limits: true, ..facts(objects) };
-    let tree = facts.tree([], []);
-    let job_caps = facts.cluster_queues().filter_map(|(name, _)| Some((name.to_owned(), facts.limits(name)?.jobs?)));
-    let quotas = vec![Quotas { tree: Cow::Borrowed(&tree), job_caps: job_caps.collect() }];
-    let schedule = Schedule { quotas, changes: Vec::new(), zone: TimeZone::UTC };
-    let needs = Needs::new(Rules::new(&facts, &schedule, &tree.by_root().pop_first().unwrap().1));
+    needs_with_window(objects, None)
+}
+
+/// From the first moment to the second, the queues have the quotas of other objects.
+fn needs_with_window(objects: &[Value], window: Option<(&[Value], i64, i64)>) -> (Facts, Needs) {
+    let with_limits = |objects| Facts { has_limits: true, ..facts(objects) };
+    let facts = with_limits(objects);
+    let mut schedule = Schedule { quotas: vec![Quotas::now(&facts)], changes: Vec::new(), zone: TimeZone::UTC };
+    if let Some((other, from, until)) = window {
+        schedule.quotas.push(Quotas::now(&with_limits(other)));
+        schedule.changes = vec![(from, 1), (until, 0)];
+    }
+    let members = schedule.quotas[0].tree.by_root().pop_first().unwrap().1;
+    let needs = Needs::new(Rules::new(&facts, &schedule, &members));
     (facts, needs)
 }
 
@@ -167,32 +173,47 @@ proptest! {
     }
 
     #[test]
-    fn nothing_starts_after_its_latest_however_early_other_work_ends(objects in trees(), work in work(), shares in vec(vec(0..7_i64, 18), 12)) {
-        let (_, mut needs) = needs_of(&objects);
-        let pieces = pieces_of(&mut needs, &work);
+    fn nothing_starts_after_its_latest_however_early_other_work_ends(objects in trees(), work in work(), shares in vec(vec(0..7_i64, 18), 12), window in option::of((groups(2), 1..300_i64, 1..300_i64)), model in 0..40_usize) {
+        let mut other = objects.clone();
+        let window = window.map(|(groups, from, length)| {
+            other[0]["spec"]["resourceGroups"] = groups;
+            (&other[..], from, from + length)
+        });
+        let (_, mut needs) = needs_with_window(&objects, window);
+        let mut pieces = pieces_of(&mut needs, &work);
+        if let Some(piece) = pieces.get_mut(model) {
+            *piece = Piece { seconds: ENDLESS, allowance: ENDLESS, is_model: true, ..*piece };
+        }
         let mut present = present_of(&needs, &pieces);
         pin_to_flavors(&mut needs, &mut present);
         let starts_with = |shares: &Vec<i64>| {
-            let cut = |(piece, share): (&Piece, &i64)| Piece { seconds: piece.allowance * share.min(&4) / 4, ..*piece };
+            let cut = |(piece, share): (&Piece, &i64)| Piece { seconds: if *share < 4 { piece.allowance.min(400) * share / 4 } else { piece.allowance }, ..*piece };
             first_starts(&needs, &present, &present.pieces.iter().zip(shares).map(cut).collect::<Vec<_>>())
         };
         let futures: Vec<_> = shares.iter().map(starts_with).collect();
         let forecast = Forecast::new(needs, present.clone(), &[]);
         for piece in (0..present.pieces.len()).filter(|piece| present.seats[*piece].is_none()) {
             let (last, latest) = (futures.iter().map(|starts| starts[piece]).max().unwrap(), forecast.latest(piece));
-            prop_assert!(latest.map_or(latest == Err(NoBound::Budget), |at| last <= at), "piece {piece} starts at {last}, and {latest:?}");
+            prop_assert!(latest.map_or(latest == Err(NoBound::Budget) || window.is_some() || model < pieces.len(), |at| last <= at), "piece {piece} starts at {last}, and {latest:?}");
         }
     }
 }
 
 /// In one queue of so many GPUs, for work given by its GPUs and its limit, which all arrives at once.
 fn latest_starts(quota: u64, work: &[(u64, i64)]) -> Vec<Result<i64, NoBound>> {
+    some_latest_starts(quota, work, |_| true)
+}
+
+fn some_latest_starts(quota: u64, work: &[(u64, i64)], is_asked: impl Fn(&usize) -> bool) -> Vec<Result<i64, NoBound>> {
     let (_, mut needs) = needs_of(&[cluster_queue("q", "", quota)]);
     let work: Vec<_> = work.iter().map(|&(gpus, limit)| (0, gpus, 0, 0, 9, limit, 0)).collect();
     let pieces = pieces_of(&mut needs, &work);
     let present = present_of(&needs, &pieces);
     let forecast = Forecast::new(needs, present.clone(), &[]);
-    (0..pieces.len()).filter(|piece| present.seats[*piece].is_none()).map(|piece| forecast.latest(piece)).collect()
+    (0..pieces.len())
+        .filter(|piece| present.seats[*piece].is_none() && is_asked(piece))
+        .map(|piece| forecast.latest(piece))
+        .collect()
 }
 
 #[test]
@@ -208,4 +229,20 @@ fn the_latest_start_is_the_worst_that_can_happen_and_no_later() {
 fn in_a_long_line_the_latest_start_is_within_one_limit_of_the_worst() {
     let starts = latest_starts(16, &[(2, 100); 408]);
     assert_eq!((starts[0], starts[7], starts[8], starts[399]), (Ok(100), Ok(100), Ok(200), Ok(5088)));
+}
+
+#[test]
+fn behind_a_model_a_forecast_ends_although_the_periods_of_a_budget_do_not() {
+    let limits = json!({"budget": {"gpuHours": 1, "per": "Day", "whenSpent": "Hold"}}).to_string();
+    let metadata = json!({"annotations": {ANNOTATION: limits}, "labels": {crate::api::MANAGED_BY: crate::api::NAME}});
+    let (_, mut needs) = needs_of(&[merged(cluster_queue("q", "", 4), json!({"metadata": metadata}))]);
+    let pieces = pieces_of(&mut needs, &[(0, 4, 0, 0, 9, ENDLESS, 0), (0, 4, 0, 0, 9, 10, 0)]);
+    let present = present_of(&needs, &pieces);
+    assert_eq!(first_starts(&needs, &present, &present.pieces), [ENDLESS; 2]);
+}
+
+#[test]
+fn only_the_front_of_a_very_long_line_gets_a_latest_start() {
+    let starts = some_latest_starts(1, &vec![(1, 100); 20_000], |piece| [1000, 1001].contains(piece));
+    assert_eq!(starts, [Ok(100_000), Err(NoBound::FarBack)]);
 }

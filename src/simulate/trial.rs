@@ -49,7 +49,7 @@ impl<'h> Trial<'h> {
         let (now, pieces, needs) = (simulation.now, simulation.pieces, simulation.needs);
         let queue_of = |piece: usize| needs.all[pieces[piece].need].queue;
         for (holder, outcome) in &simulation.stopped {
-            let recorded = self.history.run(self.rows[holder.seat.piece.0]);
+            let recorded = self.history.run(self.rows[holder.seat.piece]);
             let outcome = if recorded.outcome == Outcome::Running { recorded.outcome } else { *outcome };
             self.experience.learn_from(&Run { started: holder.seat.since.0, ended: Some(now), outcome, ..recorded });
         }

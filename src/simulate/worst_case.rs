@@ -3,7 +3,7 @@
 //! For one such order, every start is latest if each end comes as late as it can: when the first limit runs out.
 
 use super::amount::ENDLESS;
-use super::need::Needs;
+use super::need::{Needs, Piece};
 use super::present::Present;
 
 const MOST_PIECES: usize = 10;
@@ -18,11 +18,16 @@ struct Search<'n> {
     effort_left: usize,
 }
 
-/// `None` if there are too many orders, or if more than the order counts: a budget, or which work is evicted and when.
+/// `None` if there are too many orders, or if more than the order counts: a gate, what is not simulated, or which work is evicted and when.
 pub fn starts(needs: &Needs, present: &Present) -> Option<Vec<i64>> {
     let (rules, count) = (&needs.rules, present.pieces.len());
-    let has_budget = present.pieces.iter().any(|own| rules.nodes[needs.all[own.need].queue].policy.budget().is_some());
-    if count > MOST_PIECES || has_budget {
+    let is_plain = |piece: &Piece| {
+        let queue = needs.all[piece.need].queue;
+        !rules.has_caps(queue)
+            && rules.nodes[queue].policy.budget().is_none()
+            && !rules.nodes[queue].policy.is_unpredictable
+    };
+    if count > MOST_PIECES || !present.pieces.iter().all(is_plain) {
         return None;
     }
     let next_change = rules.changes.get(rules.change_at(present.now) + 1).map_or(ENDLESS, |(at, _)| *at);

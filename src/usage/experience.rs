@@ -26,6 +26,7 @@ pub struct Traits<'a> {
 pub struct Experience {
     /// By the digest of each sort.
     sorts: HashMap<u64, Sort>,
+    pub is_unread: bool,
 }
 
 #[derive(Default)]
@@ -91,6 +92,10 @@ fn clamped(seconds: i64) -> u32 {
 }
 
 impl Experience {
+    pub fn unread() -> Self {
+        Self { is_unread: true, ..Self::default() }
+    }
+
     /// Give the oldest first. One that was cut short, or a model's, says nothing of how long work takes.
     pub fn learn_from(&mut self, run: &Run) {
         let is_whole = !run.outcome.is_interruption()

@@ -80,7 +80,8 @@ impl Report {
 /// What is known, and how much of that the one who asks may hear.
 pub struct Standpoint<'a> {
     pub facts: &'a Facts,
-    pub experience: &'a Experience,
+    /// `None` for no estimates.
+    pub experience: Option<&'a Experience>,
     pub status: Option<&'a Status>,
     pub access: Access,
     pub unqueued_namespaces: BTreeSet<String>,
@@ -95,13 +96,15 @@ impl Question {
         matches!(self.topic, Topic::List(Filter { state: Some(WorkState::Ended), .. }))
     }
 
-    /// Whether its answer may have an estimate, which takes a look at the record.
-    pub fn needs_experience(&self, facts: &Facts) -> bool {
-        match self.topic {
-            Topic::Overview => false,
-            Topic::Draft(_) => true,
-            _ => facts.workloads.iter().any(|workload| workload.reservation.is_none()),
-        }
+    pub fn is_about_work(&self) -> bool {
+        !matches!(self.topic, Topic::Overview)
+    }
+
+    /// Whether its answer is to have estimates. One that is asked for another time than `clock` only tells a watch what has changed.
+    pub fn wants_estimates(&self, facts: &Facts, clock: i64) -> bool {
+        let has_waiting =
+            || matches!(self.topic, Topic::Draft(_)) || facts.workloads.iter().any(|own| own.reservation.is_none());
+        self.is_about_work() && self.now.abs_diff(clock) < 86_400 && has_waiting()
     }
 
     /// The error says what to ask instead.
@@ -109,8 +112,8 @@ impl Question {
         let (facts, namespace) = (self.with_own_objects(from.facts), self.namespace.as_str());
         let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces, self.now));
         let reader = Reader { queues: &scene.queues, namespace: (!from.sees_all_names).then_some(namespace) };
-        let estimates = &Estimates::new(from.experience);
-        let viewer = Viewer { scene, reader, estimates, missing: from.missing, now: self.now };
+        let estimates = from.experience.map(Estimates::new);
+        let viewer = Viewer { scene, reader, estimates: estimates.as_ref(), missing: from.missing, now: self.now };
         Ok(match &self.topic {
             Topic::Overview => {
                 // Its message and its warnings may name anyone's work.

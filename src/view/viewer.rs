@@ -6,7 +6,7 @@ use crate::explain::{Estimates, Reader, Scene};
 pub struct Viewer<'a> {
     pub scene: &'a Scene<'a>,
     pub reader: Reader<'a>,
-    pub estimates: &'a Estimates<'a>,
+    pub estimates: Option<&'a Estimates<'a>>,
     /// What could not be read, in a sentence.
     pub missing: Option<&'a str>,
     /// In Unix seconds.

@@ -49,7 +49,9 @@ impl WhyReport {
             reason: why.reason(),
             message: why.message(viewer.reader),
             place: next.filter(|_| may_be_in_line).and_then(|next| line::number(viewer.scene, next)),
-            estimated_start: waiting.and_then(|next| viewer.estimates.of(viewer.scene, next)).map(EstimatedStart::from),
+            estimated_start: waiting
+                .and_then(|next| viewer.estimates?.of(viewer.scene, next))
+                .map(EstimatedStart::from),
             missing: viewer.missing.map(str::to_owned),
         }
     }

@@ -10,7 +10,7 @@ use crate::support::*;
 /// Kueue looks at waiting work again a second after quota is given back.
 const QUIET: Duration = Duration::from_millis(2500);
 /// It can evict in circles.
-const LONGEST_STEP: Duration = Duration::from_secs(40);
+const LONGEST_STEP: Duration = Duration::from_secs(8);
 
 /// `name:flavor` of each Job that holds quota.
 type Admitted = BTreeSet<String>;
@@ -25,6 +25,8 @@ struct Step<'s> {
 pub struct Score {
     pub steps: usize,
     pub agreed: usize,
+    /// With each Job in the same flavor, too.
+    pub agreed_on_flavors: usize,
     pub with_waiting_work: usize,
     pub preemptions: usize,
     /// The seeds with a difference.
@@ -107,7 +109,11 @@ impl Score {
                 let real: Admitted =
                     own().filter_map(|(name, flavor)| Some(format!("{name}:{}", flavor.as_ref()?))).collect();
                 self.steps += 1;
-                self.agreed += usize::from(real == *expected);
+                let names = |all: &Admitted| {
+                    all.iter().filter_map(|own| Some(own.split_once(':')?.0.to_owned())).collect::<Vec<_>>()
+                };
+                self.agreed += usize::from(names(&real) == names(expected));
+                self.agreed_on_flavors += usize::from(real == *expected);
                 self.with_waiting_work += usize::from(own().count() > real.len());
                 let instead =
                     if real == *expected { String::new() } else { format!(" DIFFERS: the simulator has {expected:?}") };
@@ -124,7 +130,10 @@ impl Score {
 fn agrees_on(seeds: Range<u64>, is_fair: bool) {
     let mut score = Score::default();
     score.play(seeds, is_fair);
-    assert!(score.agreed == score.steps && score.with_waiting_work > 50 && score.preemptions > 5, "{score:?}");
+    assert!(
+        score.agreed_on_flavors == score.steps && score.with_waiting_work > 50 && score.preemptions > 5,
+        "{score:?}"
+    );
 }
 
 #[test]

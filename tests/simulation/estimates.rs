@@ -1,6 +1,6 @@
 //! `estimatedStart`, and a replay of the operator's own record, against what then happens.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -70,7 +70,9 @@ fn no_job_starts_after_its_latest_whether_the_others_end_early_or_time_out() {
     let starts: Vec<_> = runs.items().iter().map(|run| (&run["name"], second(&run["started"]))).collect();
     let margins = promises.iter().filter_map(|(name, asked, latest)| {
         let start = starts.iter().find(|(own, at)| *own == name && at >= asked)?.1;
-        let handovers = starts.iter().filter(|(_, at)| (*asked..=start).contains(at)).count();
+        // Jobs that start within a few seconds of each other are of one handover.
+        let between = starts.iter().map(|(_, at)| *at).filter(|at| (*asked..=start).contains(at));
+        let handovers = between.map(|at| at / HANDOVER).collect::<BTreeSet<_>>().len().min(3);
         assert!(
             start <= latest + HANDOVER * i64::try_from(handovers).unwrap(),
             "{name} started at {start}, after {latest}: {runs}"
@@ -184,5 +186,5 @@ fn replaying_the_record_on_the_spec_in_force_gives_back_its_waits() {
     errors.sort_unstable();
     let [all, again] = [&recorded, &replayed].map(|waits| waits.values().sum::<i64>());
     eprintln!("{all} s of waiting came back as {again} s; each Job's is off by {errors:?}");
-    assert!(all > 200 && (all - again).abs() * 3 < all, "{recorded:?} {replayed:?}");
+    assert!(all > 200 && (all - again).abs() * 4 < all && errors[errors.len() / 2] <= 15, "{recorded:?} {replayed:?}");
 }

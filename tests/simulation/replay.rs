@@ -57,7 +57,7 @@ fn the_report_sets_the_record_beside_the_proposal_and_leads_with_who_gains_and_l
         |a: u32, b: u32| queues(&json!([{"name": "a", "quota": {"gpu": a}}, {"name": "b", "quota": {"gpu": b}}]));
     let report = replay(&spec(4, 2), &file, "-o json").json();
     let waits = |mean: u32, median: u32, max: u32| json!({"mean": mean, "median": median, "p95": max, "max": max});
-    let queue = |name: &str, runs: u32, never_fit: u32, hours: f64, waits: Value| json!({"name": name, "runs": runs, "neverFit": never_fit, "preemptions": 0, "gpuHours": hours, "waitSeconds": waits});
+    let queue = |name: &str, runs: u32, never_fit: u32, hours: f64, waits: Value| json!({"name": name, "runs": runs, "neverFit": never_fit, "timedOut": 0, "preemptions": 0, "gpuHours": hours, "waitSeconds": waits});
     let recorded = [queue("a", 2, 0, 4.0, waits(1800, 0, 3600)), queue("b", 3, 0, 6.0, waits(1200, 0, 3600))];
     let proposed = [queue("a", 2, 0, 4.0, waits(0, 0, 0)), queue("b", 3, 1, 4.0, waits(1800, 0, 3600))];
     assert_eq!(report["recorded"], json!({"utilization": 10.0 / 12.0, "queues": recorded}));
@@ -66,9 +66,7 @@ fn the_report_sets_the_record_beside_the_proposal_and_leads_with_who_gains_and_l
 
     let text = replay(&spec(4, 2), &file, "").ok();
     assert!(
-        text.starts_with(
-            "b loses: runs that never fit 0 -> 1, mean wait 20m0s -> 30m0s\na gains: mean wait 30m0s -> 0s\n"
-        ),
+        text.starts_with("b loses: mean wait 20m0s -> 30m0s, never fit 0 -> 1\na gains: mean wait 30m0s -> 0s\n"),
         "{text}"
     );
     let base = saved(&spec(4, 2));
@@ -137,6 +135,21 @@ fn each_limit_has_its_effect() {
 }
 
 #[test]
+fn a_shorter_wait_is_no_gain_if_work_is_cut_off_for_it() {
+    let file = history(&["0,0,60,a,4", "0,60,120,a,4"]);
+    let text = replay(&queue_a(&json!({"runTime": {"max": "1m"}})), file, "").ok();
+    assert!(text.starts_with("a loses: mean wait 30m0s -> 30s, timed out 0 -> 2\n"), "{text}");
+}
+
+#[test]
+fn a_period_is_in_the_add_ons_time_zone() {
+    let (spec, file) =
+        (merged(queue_a(&json!({})), &queueing(&json!({"timeZone": "Asia/Tokyo"}))), history(&["0,0,60,a,4"]));
+    assert_has(&replay(&spec, &file, "--since 2027-03-01T09:00").ok(), "1 run from 2027-03-01 09:00 JST");
+    assert_has(&replay(&spec, &file, "--until 2027-03-01T08:00").ok(), "nothing to replay");
+}
+
+#[test]
 fn a_run_keeps_its_flavor_unless_it_may_have_any() {
     let flavors = ["fast", "slow"].map(|name| json!({"name": name, "nodeLabels": {"type": name}}));
     let quota = json!({"quota": {"gpu": null, "flavors": [{"name": "fast", "gpu": 1}, {"name": "slow", "gpu": 1}]}});
@@ -188,6 +201,8 @@ fn a_bad_history_gets_its_row_and_cause_and_one_from_a_spreadsheet_reads_the_sam
     let bad = replay(&spec, file.replace("a,4\n", "a,four\n"), "");
     assert_eq!(bad.code, 2);
     assert_has(&bad.stderr, "<stdin>: row 3: gpu is \"four\"");
+    let placeholder = replay(&spec, file.replacen("2027-03-01T00:00:00Z", "0001-01-01T00:00:00Z", 1), "");
+    assert_has(&placeholder.stderr, "from 0001-01-01T00:00:00Z to 2027-03-01T00:20:00Z, over 30 years");
     let from_excel = format!("\u{feff}{}", file.replace(',', ";").replace('\n', "\r\n"));
     assert_eq!(replay(&spec, from_excel, "").ok(), replay(&spec, &file, "").ok());
     assert_has(&replay(&spec, &file, "-o csv").ok(), ",'=x,");
@@ -212,6 +227,7 @@ fn it_says_which_settings_it_leaves_out() {
         "Not simulated: admission checks, gang scheduling's timeout and",
     );
     assert_eq!(replay(&queue_a(&json!({})), &file, "-o json").json()["leftOut"], json!([]));
+    assert_eq!(replay(&json!({}), &file, "-o json --map a=default").json()["leftOut"], json!(["Ceiling"]));
 }
 
 #[test]

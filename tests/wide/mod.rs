@@ -1,4 +1,4 @@
-//! What `make test-wide` runs: older releases, other projects' real controllers, and the image.
+//! What `make test-wide` runs: older releases, other projects' real controllers, the image, and the simulator's many seeds.
 
 mod flux;
 mod image;

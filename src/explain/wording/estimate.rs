@@ -6,11 +6,14 @@ use crate::simulate::NoBound;
 
 impl Estimate {
     pub fn basis(&self) -> String {
-        let (likely, like_runs, latest, can_be_passed) = match *self {
+        let (likely, like_runs, is_record_unread, latest, can_be_passed) = match *self {
             Self::NotSimulated(setting) => return format!("There is no estimate, since it depends on {setting}."),
-            Self::Made { likely, like_runs, latest, can_be_passed } => (likely, like_runs, latest, can_be_passed),
+            Self::Made { likely, like_runs, is_record_unread, latest, can_be_passed } => {
+                (likely, like_runs, is_record_unread, latest, can_be_passed)
+            }
         };
         let of_likely = match (like_runs, likely) {
+            (None, _) if is_record_unread => "No likely time: the record of runs cannot be read.".to_owned(),
             (None, _) => "No likely time: too few runs of like work are recorded.".to_owned(),
             (Some(_), None) => "No likely time: no end of its wait is in sight.".to_owned(),
             (Some(runs), Some(_)) => format!("Likely goes by {} of like work.", text::count(runs, "past run")),
@@ -19,7 +22,11 @@ impl Estimate {
             Ok(_) => "Latest holds even if all work runs to its time limit.",
             Err(NoBound::Unlimited) => "No latest time: work in its way has no time limit.",
             Err(NoBound::Budget) => "No latest time: work ahead of it may spend the budget.",
-            Err(NoBound::NoRoom) => "No latest time: it needs a hold to be lifted, or a window beyond the next.",
+            Err(NoBound::NoRoom) => "No latest time: no quota that is known has room for it, or for work ahead.",
+            Err(NoBound::BeyondWindows) => {
+                "No latest time: it may wait beyond the next window, and no further is known."
+            }
+            Err(NoBound::FarBack) => "No latest time: it is too far back in a long line.",
         };
         let assumption = match (likely.is_some() || latest.is_ok(), can_be_passed) {
             (false, _) => "",

@@ -13,6 +13,7 @@ use crate::usage::Experience;
 const PATIENCE: Duration = Duration::from_secs(2);
 /// While the record keeps changing, reading it takes at most one part in so many of the time.
 const REST: u32 = 50;
+const LONGEST_REST: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub struct KeptExperience {
@@ -35,7 +36,8 @@ impl KeptExperience {
             (self.experience, self.resource_version) = (experience, version);
         } else {
             debug!("the recent runs are not read");
+            self.experience.is_unread = true;
         }
-        self.next_reading = Some(Instant::now() + started.elapsed() * REST);
+        self.next_reading = Some(Instant::now() + (started.elapsed() * REST).min(LONGEST_REST));
     }
 }

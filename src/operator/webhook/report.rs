@@ -47,11 +47,12 @@ pub fn answer(
         let asked = serde_json::from_str(request.object.as_ref()?.0.data[QUESTION].text()).ok()?;
         let (question, snapshot) =
             (Question { namespace: request.namespace.clone()?, ..asked }, context.store.snapshot().ok()?);
-        if question.needs_experience(&snapshot.facts) {
+        let wants_estimates = question.wants_estimates(&snapshot.facts, Timestamp::now().as_second());
+        if wants_estimates {
             Handle::current().block_on(kept.refresh(context, &snapshot));
         }
         let standpoint = Standpoint {
-            experience: &kept.experience,
+            experience: wants_estimates.then_some(&kept.experience),
             facts: &snapshot.facts,
             status: snapshot.addon.as_ref().map(|addon| &addon.status),
             access: Access::Cluster,

@@ -50,6 +50,7 @@ pub struct QueueOutcome {
     /// Pieces of work, however often each was interrupted.
     pub runs: usize,
     pub never_fit: usize,
+    pub timed_out: usize,
     pub preemptions: usize,
     pub gpu_hours: f64,
     /// `None` if nothing ran.
@@ -134,19 +135,22 @@ impl Side {
         for (name, mut sums) in queues {
             let all = renamed.entry(names.get(name).map_or(name, String::as_str)).or_default();
             (all.pieces, all.preemptions) = (all.pieces + sums.pieces, all.preemptions + sums.preemptions);
+            all.timed_out += sums.timed_out;
             all.gpu_seconds += sums.gpu_seconds;
             all.waits.append(&mut sums.waits);
         }
-        let outcome = |(name, Sums { pieces, preemptions, gpu_seconds, mut waits }): (&str, Sums)| QueueOutcome {
-            name: name.to_owned(),
-            runs: pieces,
-            never_fit: pieces - waits.len(),
-            preemptions,
-            gpu_hours: gpu_seconds / 3600.0,
-            wait_seconds: AdmissionTimes::of_waits(&mut waits)
-                .zip(waits.last())
-                .map(|(usual, &max)| Waits { usual, max }),
-        };
+        let outcome =
+            |(name, Sums { pieces, preemptions, timed_out, gpu_seconds, mut waits }): (&str, Sums)| QueueOutcome {
+                name: name.to_owned(),
+                runs: pieces,
+                never_fit: pieces - waits.len(),
+                timed_out,
+                preemptions,
+                gpu_hours: gpu_seconds / 3600.0,
+                wait_seconds: AdmissionTimes::of_waits(&mut waits)
+                    .zip(waits.last())
+                    .map(|(usual, &max)| Waits { usual, max }),
+            };
         Self {
             utilization: gpu_seconds_of_quota.filter(|all| *all > 0.0).map(|all| held / all),
             queues: renamed.into_iter().map(outcome).collect(),
@@ -164,16 +168,17 @@ impl QueueOutcome {
     }
 }
 
-/// Work that no longer runs at all counts for more than any wait.
+/// Work that no longer gets to its end counts for more than any wait.
 fn compare(before: &Side, after: &Side) -> Vec<Comparison> {
     let difference = |(old, new): (&QueueOutcome, &QueueOutcome)| {
         let [was, is] = [old, new].map(|own| own.mean_wait().unwrap_or_default());
         let is_notable = (is - was).abs() >= (was / LEAST_CHANGE.0).max(LEAST_CHANGE.1);
-        (new.never_fit.cast_signed() - old.never_fit.cast_signed(), if is_notable { is - was } else { 0 })
+        let [had, has] = [old, new].map(|own| (own.never_fit + own.timed_out).cast_signed());
+        (has - had, if is_notable { is - was } else { 0 })
     };
     let mut all: Vec<_> =
         before.queues.iter().zip(&after.queues).map(|pair| (difference(pair), &pair.1.name)).collect();
-    all.sort_by_key(|((never_fit, wait), _)| Reverse((never_fit.abs(), wait.abs())));
+    all.sort_by_key(|((lost, wait), _)| Reverse((lost.abs(), wait.abs())));
     let comparison = |(difference, name): ((isize, i64), &String)| Comparison {
         name: name.clone(),
         change: match difference.cmp(&(0, 0)) {

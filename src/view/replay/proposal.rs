@@ -1,9 +1,9 @@
 //! A spec as a replay takes it: planned for the cluster without its work, once for each set of open windows.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::base::{calendar, text};
@@ -17,7 +17,7 @@ use crate::state::State;
 const AFTERMATH: i64 = 366 * 86_400;
 
 pub struct Proposal<'a> {
-    document: &'a Value,
+    document: Document,
     inputs: Inputs<'a>,
     /// Today's work would keep queues that the spec removes, and refuse it for what is no matter here.
     idle: Facts,
@@ -25,26 +25,30 @@ pub struct Proposal<'a> {
 }
 
 impl<'a> Proposal<'a> {
-    pub fn new(document: &'a Value, inputs: Inputs<'a>) -> Self {
+    pub fn new(document: &Value, inputs: Inputs<'a>) -> Self {
         let idle = Facts { workloads: Vec::new(), submissions: Vec::new(), pods: None, ..inputs.facts.clone() };
-        Self { document, inputs, idle, state: State::default() }
+        Self { document: Document::new(document.clone()), inputs, idle, state: State::default() }
     }
 
     fn inputs(&self) -> Inputs<'_> {
         Inputs { facts: &self.idle, state: &self.state, is_forced: true, is_adopting: true, ..self.inputs }
     }
 
+    pub fn zone(&self) -> &TimeZone {
+        &self.document.settings().time_zone
+    }
+
     pub fn verdict(&self) -> Verdict {
-        plan::plan(self.document, self.inputs())
+        plan::plan(&self.document.value, self.inputs())
     }
 
     /// Its routes are yet to be set. An error has the spec's own faults.
     pub fn setting(&self, period: Option<Range<i64>>) -> Result<Setting, Vec<Finding>> {
-        let (document, now) = (Document::new(self.document.clone()), self.inputs.now.as_second());
-        let (settings, period) = (document.settings(), period.unwrap_or(now..now));
+        let now = self.inputs.now.as_second();
+        let (settings, period) = (self.document.settings(), period.unwrap_or(now..now));
         let at = |moment: i64| -> Result<Facts, Vec<Finding>> {
             let facts =
-                plan::assume(self.document, Inputs { now: calendar::timestamp(moment), ..self.inputs() })?.facts;
+                plan::assume(&self.document.value, Inputs { now: calendar::timestamp(moment), ..self.inputs() })?.facts;
             Ok(Facts {
                 has_limits: true,
                 accelerators: settings.accelerators().cloned().collect(),
@@ -52,21 +56,14 @@ impl<'a> Proposal<'a> {
                 ..facts
             })
         };
-        let quotas_in = |facts: &Facts| Quotas {
-            tree: Cow::Owned(facts.tree([], [])),
-            job_caps: facts
-                .cluster_queues()
-                .filter_map(|(name, _)| Some((name.to_owned(), facts.limits(name)?.jobs?)))
-                .collect(),
-        };
         let facts = at(period.start)?;
         let mut schedule =
-            Schedule { quotas: vec![quotas_in(&facts)], changes: Vec::new(), zone: settings.time_zone.clone() };
+            Schedule { quotas: vec![Quotas::now(&facts)], changes: Vec::new(), zone: settings.time_zone.clone() };
         let mut known = BTreeMap::from([(period.start, 0)]);
         for (moment, first) in settings.quota_changes(&(period.start..period.end + AFTERMATH)).into_iter().skip(1) {
             let quotas = *known.entry(first).or_insert(schedule.quotas.len());
             if quotas == schedule.quotas.len() {
-                schedule.quotas.push(quotas_in(&at(moment)?));
+                schedule.quotas.push(Quotas::now(&at(moment)?));
             }
             schedule.changes.push((moment, quotas));
         }
