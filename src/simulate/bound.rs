@@ -126,11 +126,10 @@ impl Case<'_> {
         let (rules, own) = (&self.needs.rules, self.need.queue);
         let holds_up = move |(queue, line): (&usize, &'_ Vec<usize>)| {
             let policy = &rules.nodes[*queue].policy;
-            // Kueue sets quota aside for the head of a strict queue, unless that could take it back from anyone.
             let can = if *queue == own {
                 policy.is_strict || rules.has_caps(own)
             } else {
-                policy.is_strict && policy.reclaim != Victims::Any
+                policy.is_strict && policy.sets_quota_aside()
             };
             if can { line.len() } else { 0 }
         };

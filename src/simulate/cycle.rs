@@ -5,7 +5,6 @@ use super::fair;
 use super::flavor::Bid;
 use super::floor::{Floor, Seat};
 use super::pools::Pools;
-use crate::kueue::queue::Victims;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
@@ -82,11 +81,10 @@ impl Cycle {
         winners.first().map(|(_, place)| *place)
     }
 
-    fn serve(&mut self, Floor { pools, holders }: &mut Floor<'_>, index: usize) {
+    fn serve(&mut self, Floor { pools, holders, .. }: &mut Floor<'_>, index: usize) {
         let bid = &self.bids[index];
         if self.answers[index] == Answer::TurnedDown {
-            // It keeps others from borrowing what it waits for, unless it could take that back from anyone.
-            if pools.rules.nodes[bid.queue].policy.reclaim != Victims::Any {
+            if pools.rules.nodes[bid.queue].policy.sets_quota_aside() {
                 let charges = awaited(pools, bid);
                 pools.add(bid.queue, &charges);
                 self.claimed.push((bid.queue, charges));
@@ -100,7 +98,7 @@ impl Cycle {
         victims().for_each(|victim| pools.remove(victim.seat.queue, &victim.charges));
         if pools.fit(bid.queue, &bid.charges) {
             pools.add(bid.queue, &bid.charges);
-            self.claimed.push((bid.queue, bid.charges.clone()));
+            self.claimed.push((bid.queue, Charges::from_slice(&bid.charges)));
             self.evicted.extend(&bid.victims);
             self.answers[index] = if bid.is_short { Answer::Evicts } else { Answer::Admitted };
         } else {

@@ -3,47 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use smallvec::{SmallVec, smallvec};
-
-use super::amount::{Charge, real};
+use super::amount::Charge;
 use super::floor::{Holder, Holders};
 use super::line::Rank;
 use super::policy::FairRule;
 use super::pools::Pools;
+use super::share::Share;
 use super::victims::{Claim, put_back};
 use crate::kueue::queue::Victims;
 
-/// What a node borrows of the resource of which it borrows most, against what there is to borrow, by its weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Share {
-    /// A node of weight 0 that borrows comes after all others.
-    is_weightless: bool,
-    /// The bits of a number that is not negative, which sort as it does.
-    bits: u64,
-}
-
 /// Lower goes first, among the children of one cohort.
 pub type Standing = (bool, Share, Rank);
-
-impl Share {
-    pub fn of(pools: &Pools<'_>, node: usize) -> Self {
-        let rules = pools.rules;
-        let mut sums: SmallVec<[_; 8]> = smallvec![(0, 0); rules.resources.len()];
-        if let Some(parent) = rules.nodes[node].parent {
-            for (account, own) in rules.accounts.iter().enumerate() {
-                let (borrowed, lendable) = &mut sums[own.resource];
-                *borrowed += pools.excess(node, Charge { account, amount: 0 }).max(0);
-                *lendable += pools.pool(parent, account).reach;
-            }
-        }
-        let ratios = sums.into_iter().filter(|(borrowed, lendable)| *borrowed > 0 && *lendable > 0);
-        let ratio = ratios.map(|(borrowed, lendable)| real(borrowed) * 1000.0 / real(lendable)).fold(0.0, f64::max);
-        match rules.nodes[node].weight {
-            0.0 => Self { is_weightless: ratio > 0.0, bits: ratio.to_bits() },
-            weight => Self { is_weightless: false, bits: (ratio / weight).to_bits() },
-        }
-    }
-}
 
 /// How a node would stand if it got these charges, which the queue in it asks for.
 pub fn standing(pools: &mut Pools<'_>, node: usize, (queue, charges, rank): (usize, &[Charge], Rank)) -> Standing {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::amount::{Charge, Charges};
 use super::fair;
 use super::floor::{Floor, Holder, Holders, Seat};
+use super::hope::Reach;
 use super::line::Head;
 use super::need::{Choices, Offer};
 use super::policy::Fungibility;
@@ -65,8 +66,7 @@ impl Prospect {
 
 /// `None` if it could not have the quota even by evicting all that it may.
 pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choices: &Choices) -> Option<Bid> {
-    let Floor { pools, holders } = floor;
-    let fungibility = pools.rules.nodes[queue].policy.fungibility;
+    let fungibility = floor.pools.rules.nodes[queue].policy.fungibility;
     let claim = Claim { queue, priority: head.rank.0.0, submitted, charges: &[], contested: &[] };
     let mut bid =
         Bid { queue, head, charges: Charges::new(), height: 0, is_short: false, victims: Vec::new(), next_flavor: 0 };
@@ -78,7 +78,7 @@ pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choi
         let mut best: Option<Rating<'_>> = None;
         bid.next_flavor = 0;
         for offer in offers.iter().filter(|offer| offer.position >= first) {
-            let Some(rating) = rate(pools, holders, claim, offer) else { continue };
+            let Some(rating) = rate(floor, claim, offer) else { continue };
             if rating.prospect.ends_search(fungibility) {
                 bid.next_flavor = if offer.is_last { 0 } else { offer.position + 1 };
                 best = Some(rating);
@@ -92,23 +92,24 @@ pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choi
         bid.charges.extend_from_slice(&best.offer.charges);
         bid.height = bid.height.max(best.height);
         has_no_victims |= best.prospect.way == Way::NoVictims;
-        contested.extend(best.contested);
+        contested.extend_from_slice(&best.contested);
     }
     bid.is_short = !contested.is_empty();
     // For a single charge, that search has been made already.
     if bid.is_short && !(has_no_victims && bid.charges.len() == 1) {
-        let found = victims(pools, holders, Claim { charges: &bid.charges, contested: &contested, ..claim });
+        let found =
+            victims(&mut floor.pools, &floor.holders, Claim { charges: &bid.charges, contested: &contested, ..claim });
         bid.victims = found.into_iter().map(|holder| holder.seat).collect();
     }
     Some(bid)
 }
 
-fn rate<'o>(pools: &mut Pools<'_>, holders: &[Holders], claim: Claim<'_>, offer: &'o Offer) -> Option<Rating<'o>> {
-    let fungibility = pools.rules.nodes[claim.queue].policy.fungibility;
+fn rate<'o>(floor: &mut Floor<'_>, claim: Claim<'_>, offer: &'o Offer) -> Option<Rating<'o>> {
+    let fungibility = floor.pools.rules.nodes[claim.queue].policy.fungibility;
     let mut rating =
         Rating { offer, prospect: Prospect { way: Way::Fits, height: 0 }, height: 0, contested: SmallVec::new() };
     for &charge in &offer.charges {
-        let own = prospect(pools, holders, claim, charge)?;
+        let own = prospect(floor, claim, charge)?;
         if own.way != Way::Fits {
             rating.contested.push(charge.account);
         }
@@ -121,8 +122,8 @@ fn rate<'o>(pools: &mut Pools<'_>, holders: &[Holders], claim: Claim<'_>, offer:
 }
 
 /// Kueue judges each resource as if it were the only one.
-fn prospect(pools: &mut Pools<'_>, holders: &[Holders], claim: Claim<'_>, charge: Charge) -> Option<Prospect> {
-    let (rules, queue) = (pools.rules, claim.queue);
+fn prospect(floor: &mut Floor<'_>, claim: Claim<'_>, charge: Charge) -> Option<Prospect> {
+    let (pools, rules, queue) = (&floor.pools, floor.pools.rules, claim.queue);
     let (height, is_lent) = pools.source(queue, charge);
     if pools.fit(queue, &[charge]) {
         return Some(Prospect { way: Way::Fits, height });
@@ -133,6 +134,10 @@ fn prospect(pools: &mut Pools<'_>, holders: &[Holders], claim: Claim<'_>, charge
     if charge.amount > pools.pool(queue, charge.account).nominal && !is_lent && !evicts_to_borrow {
         return None;
     }
+    if !Reach::of(floor, queue).may_find_victims(floor, claim.priority, charge) {
+        return Some(Prospect { way: Way::NoVictims, height });
+    }
+    let Floor { pools, holders, .. } = floor;
     let found = victims(pools, holders, Claim { charges: &[charge], contested: &[charge.account], ..claim });
     if found.is_empty() {
         return Some(Prospect { way: Way::NoVictims, height });

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::amount::Charges;
 use super::pools::Pools;
 use super::rules::Rules;
+use super::share::Share;
 
 /// Lower is evicted first: the lowest priority, and then what started last. Within one second, Kueue goes by chance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +33,8 @@ pub struct Floor<'r> {
     pub pools: Pools<'r>,
     /// By queue.
     pub holders: Vec<Holders>,
+    /// By cohort, until anything changes.
+    largest_shares: BTreeMap<usize, Share>,
 }
 
 impl Holder {
@@ -42,22 +45,35 @@ impl Holder {
 
 impl<'r> Floor<'r> {
     pub fn new(rules: &'r Rules, era: usize) -> Self {
-        Self { pools: Pools::new(rules, era), holders: vec![Holders::new(); rules.nodes.len()] }
+        Self {
+            pools: Pools::new(rules, era),
+            holders: vec![Holders::new(); rules.nodes.len()],
+            largest_shares: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, holder: Holder) {
+        self.largest_shares.clear();
         self.pools.add(holder.seat.queue, &holder.charges);
         self.holders[holder.seat.queue].insert(holder.seat, holder);
     }
 
     pub fn remove(&mut self, seat: Seat) -> Option<Holder> {
         let holder = self.holders[seat.queue].remove(&seat)?;
+        self.largest_shares.clear();
         self.pools.remove(seat.queue, &holder.charges);
         Some(holder)
     }
 
+    /// Among its children.
+    pub fn largest_share_in(&mut self, cohort: usize) -> Share {
+        let shares = self.pools.rules.nodes[cohort].children.iter().map(|child| Share::of(&self.pools, *child));
+        *self.largest_shares.entry(cohort).or_insert_with(|| shares.max().unwrap_or_default())
+    }
+
     /// A smaller quota evicts nothing.
     pub fn enter(&mut self, era: usize) {
+        self.largest_shares.clear();
         self.pools = Pools::new(self.pools.rules, era);
         for holder in self.holders.iter().flat_map(Holders::values) {
             self.pools.add(holder.seat.queue, &holder.charges);

@@ -84,10 +84,14 @@ impl Line {
         self.classes.get(self.cursor).map(|class| class.head)
     }
 
-    /// All that may become its head in this round.
-    pub fn candidates(&self) -> impl Iterator<Item = Head> {
-        let considered = self.classes[self.cursor..].iter().filter(|class| self.is_considered(class));
-        considered.map(|class| class.head).take(if self.is_strict { 1 } else { usize::MAX })
+    /// How many heads are turned down before one that passes the test, if that is fewer than `most`. It may say too few.
+    pub fn cycles_until(&self, test: impl FnMut(Head) -> bool, most: usize) -> Option<usize> {
+        let mut heads =
+            self.classes[self.cursor..].iter().filter(|class| self.is_considered(class)).map(|class| class.head);
+        match self.preemptor {
+            Some(_) => heads.any(test).then_some(0),
+            None => heads.take(if self.is_strict { 1 } else { most }).position(test),
+        }
     }
 
     /// Returns whether that gives the line another head.
@@ -99,12 +103,10 @@ impl Line {
         !self.is_strict
     }
 
-    pub fn turn_down_all(&mut self) {
-        if !self.is_strict {
-            for class in &mut self.classes[self.cursor..] {
-                (class.set_aside_in, class.head.next_flavor) = (Some(self.round), 0);
-            }
-            self.cursor = self.classes.len();
+    pub fn turn_down_next(&mut self, heads: usize) {
+        for _ in 0..if self.is_strict { 0 } else { heads } {
+            let Some(head) = self.head() else { return };
+            self.turn_down(head.need);
         }
     }
 

@@ -14,6 +14,7 @@ mod floor;
 mod forecast;
 mod gate;
 mod history;
+mod hope;
 mod left_out;
 mod line;
 mod need;
@@ -23,6 +24,7 @@ mod present;
 mod replay;
 mod rivals;
 mod rules;
+mod share;
 mod simulation;
 #[cfg(test)]
 mod tests;

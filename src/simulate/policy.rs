@@ -73,6 +73,11 @@ impl Policy {
         self.limits.budget.filter(|budget| budget.when_spent == WhenSpent::Hold)
     }
 
+    /// Whether a head that is turned down keeps others from borrowing what it waits for. Not if it could take that back from anyone.
+    pub fn sets_quota_aside(&self) -> bool {
+        self.reclaim != Victims::Any
+    }
+
     pub fn has_user_caps(&self) -> bool {
         self.limits.gpu_per_user.or(self.limits.jobs_per_user).is_some()
     }

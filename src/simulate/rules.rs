@@ -31,6 +31,8 @@ pub struct Rules {
     pub(super) nodes: Vec<Node>,
     pub(super) root: usize,
     pub(super) accounts: Vec<Account>,
+    /// The accounts of each resource that some node limits.
+    pub(super) by_resource: Vec<Vec<usize>>,
     pub(super) flavors: Vec<Arc<str>>,
     pub(super) resources: Vec<Arc<str>>,
     /// The different quotas that this tree has, and when each comes into force.
@@ -142,11 +144,16 @@ impl Rules {
         let later = schedule.changes.iter().map(|(at, quotas)| (*at, era_of[*quotas]));
         let mut changes: Vec<_> = std::iter::once((-ENDLESS, 0)).chain(later).collect();
         changes.dedup_by_key(|(_, era)| *era);
+        let (accounts, limited): (Vec<_>, BTreeSet<_>) =
+            (accounts.collect(), nodes.iter().flat_map(|node| &node.limited).copied().collect());
+        let accounts_of =
+            |resource: usize| (0..accounts.len()).filter(|own| accounts[*own].resource == resource).collect();
         let queues = members.iter().enumerate().filter(|(_, node)| tree.is_queue(**node));
         Self {
             root: nodes.iter().position(|node| node.parent.is_none()).unwrap_or_default(),
             nodes,
-            accounts: accounts.collect(),
+            by_resource: limited.into_iter().map(accounts_of).collect(),
+            accounts,
             flavors,
             resources,
             eras,

@@ -8,10 +8,9 @@ use super::cycle::{Answer, Cycle};
 use super::flavor::{self, Bid};
 use super::floor::{Floor, Holder, Seat};
 use super::gate::{Gate, Meter};
-use super::line::Line;
-use super::need::{Needs, Offer, Piece};
-use super::victims::may_evict;
-use crate::kueue::queue::Victims;
+use super::hope::Reach;
+use super::line::{Head, Line};
+use super::need::{Needs, Piece};
 use crate::limits::caps::{Caps, Load};
 use crate::usage::Outcome;
 
@@ -272,8 +271,7 @@ impl<'a> Simulation<'a> {
         // Heads that keep each other out take their flavors in turn.
         let mut idle = 0;
         while self.has_new_head && idle <= self.needs.rules.flavors.len() {
-            let is_called = |queue: &&usize| !is_early || self.queues[**queue].bids_early();
-            if !self.bidding.iter().filter(is_called).any(|queue| self.has_hope(*queue)) {
+            if !self.skip_to_hope(is_early) {
                 if !is_early {
                     self.bidding.retain(|queue| self.queues[*queue].rest());
                 }
@@ -285,16 +283,25 @@ impl<'a> Simulation<'a> {
         self.has_new_head = false;
     }
 
-    /// False only if no cycle could serve the queue, with the floor as it is.
-    fn has_hope(&self, queue: usize) -> bool {
-        let (policy, choices) = (&self.needs.rules.nodes[queue].policy, self.needs.choices(self.era));
-        let lowest = self.floor.holders[queue].first_key_value().map(|(seat, _)| seat.priority);
-        self.queues[queue].line.candidates().any(|head| {
-            let fits = |offers: &Vec<Offer>| offers.iter().any(|own| self.floor.pools.fit(queue, &own.charges));
-            policy.reclaim != Victims::Never
-                || lowest.is_some_and(|lowest| may_evict(policy.preemption, head.rank.0.0, lowest))
-                || choices[head.need].iter().all(fits)
-        })
+    /// Passes the cycles in which every head would be turned down. Returns whether there is another.
+    fn skip_to_hope(&mut self, is_early: bool) -> bool {
+        let (choices, mut soonest) = (self.needs.choices(self.era), None);
+        let is_called = |queue: &Queue| !is_early || queue.bids_early();
+        for &index in self.bidding.iter().filter(|index| is_called(&self.queues[**index])) {
+            let (reach, line) = (Reach::of(&self.floor, index), &self.queues[index].line);
+            let gives_hope = |head: Head| reach.gives_hope(&mut self.floor, head, &choices[head.need]);
+            soonest = line.cycles_until(gives_hope, soonest.unwrap_or(usize::MAX)).or(soonest);
+            if soonest == Some(0) {
+                return true;
+            }
+        }
+        let Some(cycles) = soonest else { return false };
+        for index in &self.bidding {
+            if is_called(&self.queues[*index]) {
+                self.queues[*index].line.turn_down_next(cycles);
+            }
+        }
+        true
     }
 
     /// Returns whether anything has changed.
@@ -310,7 +317,13 @@ impl<'a> Simulation<'a> {
             if is_early && !queue.bids_early() {
                 return true;
             }
-            let piece = head.rank.1;
+            let (piece, reach) = (head.rank.1, Reach::of(&self.floor, index));
+            if !self.needs.rules.nodes[index].policy.sets_quota_aside()
+                && !reach.gives_hope(&mut self.floor, head, &choices[head.need])
+            {
+                has_moved |= queue.line.turn_down(head.need);
+                return true;
+            }
             match flavor::bid(&mut self.floor, index, head, self.pieces[piece].submitted, &choices[head.need]) {
                 Some(bid) if self.evictors.iter().filter(|own| **own == piece).count() >= MOST_ATTEMPTS => {
                     cycle.bids.push(Bid { victims: Vec::new(), ..bid });
@@ -408,7 +421,7 @@ impl Queue {
 
     /// Sets all its work aside. Returns whether it bids on all the same.
     fn rest(&mut self) -> bool {
-        self.line.turn_down_all();
+        self.line.turn_down_next(usize::MAX);
         self.is_bidding = self.line.is_strict;
         self.is_bidding
     }
