@@ -109,7 +109,17 @@ fn the_output_formats_hold_the_same_objects() {
     let keys: Vec<_> = json.as_object().unwrap().keys().collect();
     assert_eq!(
         keys,
-        ["capacity", "changes", "kueueConfiguration", "objects", "refusals", "unchecked", "verdict", "warnings"]
+        [
+            "capacity",
+            "changes",
+            "kueueConfiguration",
+            "nextQuotaChange",
+            "objects",
+            "refusals",
+            "unchecked",
+            "verdict",
+            "warnings"
+        ]
     );
     assert_eq!(json["kueueConfiguration"]["integrations"]["frameworks"], json!(["batch/job", "deployment"]));
     assert_eq!(parse_yaml(&wq(&format!("plan -f {EXAMPLE} --offline -o yaml"), "").ok()), json["objects"].items());

@@ -68,7 +68,7 @@ fn measure(folder: &Path, runs: usize, load: i64) -> (Figure, Figure) {
         let sum = |key: &str| {
             replayed["proposed"]["queues"].items().iter().map(|queue| queue[key].as_u64().unwrap()).sum::<u64>()
         };
-        assert!(sum("runs") == runs as u64 && sum("neverFit") == 0 && sum("preemptions") > 0);
+        assert!(sum("runs") == runs as u64 && sum("neverFit") == 0 && (load < 100 || sum("preemptions") > 0));
         (cpu_seconds_of_children() - before, peak)
     };
     let (cpu, memory): (Vec<_>, Vec<_>) = (0..RUNS).map(once).unzip();

@@ -64,7 +64,14 @@ fn renaming(written: &str) -> Result<(String, String), &'static str> {
     let names = written.rsplit_once('=').map(|(old, new)| (old.trim().to_owned(), new.trim().to_owned()));
     names
         .filter(|(old, new)| !old.is_empty() && !new.is_empty())
-        .ok_or("write it as OLD=NEW, such as research=training")
+        .ok_or("write it as OLD=NEW, such as training=research")
+}
+
+struct Runs {
+    history: History,
+    /// The start of the period that they were taken from.
+    since: i64,
+    remarks: Vec<String>,
 }
 
 /// Returns whether the add-on is accepted.
@@ -83,7 +90,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         return Ok(false);
     }
 
-    let (history, missing) = match &args.history {
+    let Runs { history, since, mut remarks } = match &args.history {
         Some(path) => from_file(path, &args.period.into(), proposal.zone())?,
         None => from_record(connection, args.period.into()).await?,
     };
@@ -101,6 +108,13 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         routed(path, setting.map_err(|faults| planning::not_in_force(path, &file, &faults))?, true)
     });
     let base = base.transpose()?;
+    if base.is_none() && history.period().is_some_and(|all| all.start < since) {
+        remarks.push("The period starts amid work, and a replay with empty queues, so its first waits are too short; --base compares like with like.".to_owned());
+    }
+    let cut = setting.facts.cluster_queues().filter(|(_, queue)| !queue.declared.is_empty());
+    let cut = text::list(cut.map(|(name, _)| text::name(name)));
+    remarks
+        .extend((!cut.is_empty()).then(|| format!("The quota of {cut} is cut to the ceiling; wq plan shows how far.")));
 
     let replay = |name: &str, setting, options| {
         let mut progress = Progress::new(format!("Replaying on the {name}"), Some(history.pieces()));
@@ -111,12 +125,17 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     let mut proposed = replay("proposal", &setting, options);
     if options.keeps_runs {
         proposed.runs.sort_by_key(|run| (run.started, run.submitted));
-        missing.iter().try_for_each(|remark| output::tell(&format!("note: {remark}")))?;
+        let never_fit: usize = proposed.queues.values().map(|sums| sums.pieces - sums.waits.len()).sum();
+        remarks.extend(
+            (never_fit > 0).then(|| format!("Left out: {} that would never fit.", text::count(never_fit, "run"))),
+        );
+        remarks.iter().try_for_each(|remark| output::tell(&format!("note: {remark}")))?;
         output::print(&history_file::write(&history_file::COLUMNS, proposed.runs.iter().map(history_file::cells)))?;
         return Ok(true);
     }
     let base = base.as_ref().map(|setting| (setting, replay("base", setting, plain)));
-    let report = ReplayReport::of(&history, (&setting, proposed), base, missing);
+    let report =
+        ReplayReport::of(&history, (&setting, proposed), base, (!remarks.is_empty()).then(|| remarks.join(" ")));
     output::print(&match args.output {
         Format::Json => output::json(&report),
         _ => output::page(&replay_lines::of(&report, &setting.schedule.zone), report.missing.as_deref()),
@@ -142,8 +161,8 @@ fn renamings(pairs: Vec<(String, String)>, history: &History) -> Result<BTreeMap
     Ok(renamed)
 }
 
-/// With what there is to remark on. A run counts whole if any of it lies in the period.
-fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<(History, Option<String>), Error> {
+/// A run counts whole if any of it lies in the period.
+fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<Runs, Error> {
     let (since, until) = period.edges(zone, Timestamp::now().as_second()).map_err(Error::Cluster)?;
     let (period, mut history) = (since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX), History::default());
     let mut progress = Progress::new(format!("Reading {}", input::name_of(path)), None);
@@ -162,10 +181,10 @@ fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<(Hist
         );
         return Err(input::fault(path, problem));
     }
-    Ok((history, remarks))
+    Ok(Runs { history, since: period.start, remarks: remarks.into_iter().collect() })
 }
 
-async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result<(History, Option<String>), Error> {
+async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result<Runs, Error> {
     if period.month.is_none() && period.since.is_none() && period.until.is_none() {
         period.since = Some(USUAL_SINCE.to_owned());
     }
@@ -183,5 +202,5 @@ async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result
         );
     }
     history.sort();
-    Ok((history, past::caveats(&span, missing.as_deref()).into_iter().reduce(|all, next| all + " " + &next)))
+    Ok(Runs { history, since: span.since.as_second(), remarks: past::caveats(&span, missing.as_deref()) })
 }

@@ -43,6 +43,9 @@ pub fn of(report: &ReplayReport, zone: &TimeZone) -> Vec<String> {
     }
     let runs = text::count(report.recorded.queues.iter().map(|queue| queue.runs).sum::<usize>(), "run");
     let mut remarks = vec![format!("It replays {runs} from {since} until {until}, and compares with the {called}.")];
+    remarks.extend(
+        report.base.is_none().then(|| "The record has no quota, so its utilization goes by the proposal's.".to_owned()),
+    );
     let more = report.changes.len() - shown.len();
     remarks.extend((more > 0).then(|| format!("-o json has {} that changed less.", text::count(more, "more queue"))));
     remarks.extend((!report.left_out.is_empty()).then(|| format!("Not simulated: {}.", text::list(&report.left_out))));
@@ -56,13 +59,11 @@ fn verdict(Comparison { name, change }: &Comparison, old: &QueueOutcome, new: &Q
         Change::Loses => paint(BAD, "loses"),
         Change::Same => return None,
     };
-    let differences = MEASURES
-        .iter()
-        .filter(|(label, _)| ["mean wait", "never fit", "timed out"].contains(label))
-        .filter_map(|(label, measure)| {
-            let (old, new) = measure(old).zip(measure(new)).filter(|(old, new)| old != new)?;
-            Some(format!("{label} {old} -> {new}"))
-        });
+    let differences = ["never fit", "timed out", "mean wait"].into_iter().filter_map(|label| {
+        let (_, measure) = MEASURES.iter().find(|(own, _)| *own == label)?;
+        let (old, new) = measure(old).zip(measure(new)).filter(|(old, new)| old != new)?;
+        Some(format!("{label} {old} -> {new}"))
+    });
     Some(format!("{} {verb}: {}", text::name(name), differences.collect::<Vec<_>>().join(", ")))
 }
 

@@ -66,7 +66,7 @@ fn the_report_sets_the_record_beside_the_proposal_and_leads_with_who_gains_and_l
 
     let text = replay(&spec(4, 2), &file, "").ok();
     assert!(
-        text.starts_with("b loses: mean wait 20m0s -> 30m0s, never fit 0 -> 1\na gains: mean wait 30m0s -> 0s\n"),
+        text.starts_with("b loses: never fit 0 -> 1, mean wait 20m0s -> 30m0s\na gains: mean wait 30m0s -> 0s\n"),
         "{text}"
     );
     let base = saved(&spec(4, 2));
@@ -138,7 +138,7 @@ fn each_limit_has_its_effect() {
 fn a_shorter_wait_is_no_gain_if_work_is_cut_off_for_it() {
     let file = history(&["0,0,60,a,4", "0,60,120,a,4"]);
     let text = replay(&queue_a(&json!({"runTime": {"max": "1m"}})), file, "").ok();
-    assert!(text.starts_with("a loses: mean wait 30m0s -> 30s, timed out 0 -> 2\n"), "{text}");
+    assert!(text.starts_with("a loses: timed out 0 -> 2, mean wait 30m0s -> 30s\n"), "{text}");
 }
 
 #[test]
@@ -167,6 +167,8 @@ fn quota_is_cut_to_the_ceiling_and_a_spec_that_would_be_refused_is_not_replayed(
     };
     let lines = ["0,0,10,a,6,x", "1,1,11,b,6,y"];
     assert_eq!(timeline(&spec(6), &lines, ""), "x 0-10, y 10-20");
+    assert_has(&replay(&spec(6), history(&lines), "-o csv").stderr, "The quota of a and b is cut to the ceiling");
+    assert_has(&replay(&spec(2), history(&lines), "-o csv").stderr, "Left out: 2 runs that would never fit");
     let refused = replay(&spec(9), history(&lines), "-o json");
     assert_eq!((refused.code, refused.stdout.as_str()), (1, ""));
     assert_has(&refused.stderr, "refused: GpuQuotaAboveCapacity");
@@ -178,7 +180,7 @@ fn a_queue_that_the_spec_lacks_is_an_error_until_it_is_mapped() {
     for (flags, advice) in [
         (
             "",
-            "runs in \"old\" and \"older\", and this add-on has no such ClusterQueue; send them to one of a with --map OLD=NEW, such as --map old=a",
+            "runs in \"old\" and \"older\", and this add-on has no such ClusterQueue, but only a; send each to one of those with --map OLD=NEW, such as --map old=a",
         ),
         ("--map old=a --map older=b", "no ClusterQueue \"b\", which --map names; it has a"),
         ("--map old=a --map old=b", "sends \"old\" to two queues"),
@@ -208,6 +210,8 @@ fn a_bad_history_gets_its_row_and_cause_and_one_from_a_spreadsheet_reads_the_sam
     assert_has(&replay(&spec, &file, "-o csv").ok(), ",'=x,");
     assert_has(&replay(&spec, &file, "--since 2027-03-02").ok(), "nothing to replay");
     assert_eq!(replay(&spec, &file, "--since 2027-03-01T00:15Z -o json").json()["proposed"]["queues"][0]["runs"], 1);
+    assert_has(&replay(&spec, &file, "--since 2027-03-01T00:15Z").ok(), "The period starts amid work");
+    assert!(!replay(&spec, &file, "--since 2027-03-01").ok().contains("amid work"));
     assert_has(&wq("replay -f examples/two-teams.yaml --offline", "").stderr, "--history");
 }
 

@@ -95,8 +95,8 @@ impl<'a> Proposal<'a> {
         let (all, new) =
             (text::list(lacking.iter().map(|name| text::quoted(name))), text::nearest(first, known()).or_else(unused));
         Err(format!(
-            "the history has runs in {all}, and this add-on has no such ClusterQueue; \
-             send them to one of {} with --map OLD=NEW, such as --map {}={}",
+            "the history has runs in {all}, and this add-on has no such ClusterQueue, but only \
+             {}; send each to one of those with --map OLD=NEW, such as --map {}={}",
             text::list(known()),
             text::name(first),
             new.or_else(|| known().next()).unwrap_or("NEW")
