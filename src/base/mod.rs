@@ -4,6 +4,7 @@ mod bound;
 pub mod bounded;
 pub mod calendar;
 mod duration;
+pub mod hash;
 pub mod json;
 pub mod labels;
 pub mod names;

@@ -14,8 +14,8 @@ use super::past::{self, Format, PeriodArgs};
 use super::progress::Progress;
 use super::{input, output, planning, replay_lines};
 use crate::base::{calendar, text};
-use crate::simulate::{History, Options, Replay, Setting};
-use crate::usage::{Outcome, Run, history_file, joined};
+use crate::simulate::{History, Options, Replay, Setting, Sums};
+use crate::usage::{Run, history_file, joined};
 use crate::view::{AskedPeriod, HistoryReport, PastQuestion, PastReport, Proposal, ReplayReport};
 
 /// Without a period, the cluster's record is taken from so long ago.
@@ -125,7 +125,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     let mut proposed = replay("proposal", &setting, options);
     if options.keeps_runs {
         proposed.runs.sort_by_key(|run| (run.started, run.submitted));
-        let never_fit: usize = proposed.queues.values().map(|sums| sums.pieces - sums.waits.len()).sum();
+        let never_fit: usize = proposed.queues.values().map(Sums::never_fit).sum();
         remarks.extend(
             (never_fit > 0).then(|| format!("Left out: {} that would never fit.", text::count(never_fit, "run"))),
         );
@@ -195,11 +195,7 @@ async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result
     };
     let (mut history, now) = (History::default(), Timestamp::now().as_second());
     for (place, run) in runs.into_iter().map(|row| row.0).enumerate() {
-        let is_open = run.ended.is_none();
-        history.add(
-            place,
-            if is_open { Run { ended: Some(now.max(run.started)), outcome: Outcome::Running, ..run } } else { run },
-        );
+        history.add(place, Run { ended: run.ended.or(Some(now.max(run.started))), ..run });
     }
     history.sort();
     Ok(Runs { history, since: span.since.as_second(), remarks: past::caveats(&span, missing.as_deref()) })

@@ -77,23 +77,24 @@ pub enum Cause {
 impl Cause {
     /// Whether such a wait ends as other work does, or as time passes.
     pub fn is_about_quota(self) -> bool {
-        use Cause::{
-            AboveShare, AwaitingWindow, BehindOthers, BehindUnreadyWork, BudgetSpent, Evicted, GangTimeout,
-            JobCapReached, Preempted, Preempting, QuotaInUse, QuotaLent, ReclaimImpaired, TopologyFull, UserCapReached,
-        };
-        let of_limits = [BudgetSpent, JobCapReached, UserCapReached, AwaitingWindow];
-        let of_quota = [
-            QuotaInUse,
-            QuotaLent,
-            ReclaimImpaired,
-            AboveShare,
-            Preempting,
-            BehindOthers,
-            BehindUnreadyWork,
-            TopologyFull,
-        ];
-        let after_eviction = [Preempted, GangTimeout, Evicted];
-        of_limits.contains(&self) || of_quota.contains(&self) || after_eviction.contains(&self)
+        matches!(
+            self,
+            Self::BudgetSpent
+                | Self::JobCapReached
+                | Self::UserCapReached
+                | Self::AwaitingWindow
+                | Self::QuotaInUse
+                | Self::QuotaLent
+                | Self::ReclaimImpaired
+                | Self::AboveShare
+                | Self::Preempting
+                | Self::BehindOthers
+                | Self::BehindUnreadyWork
+                | Self::TopologyFull
+                | Self::Preempted
+                | Self::GangTimeout
+                | Self::Evicted
+        )
     }
 }
 

@@ -159,8 +159,7 @@ impl Root {
 
 /// What it holds, or else asks for.
 fn amount(workload: &Workload, resource: &str) -> Quantity {
-    let held = workload.reservation.iter().flat_map(|held| &held.usage).filter(|(own, _)| *own.resource == *resource);
-    held.map(|(_, amount)| *amount).sum::<Quantity>() + workload.demand.of(resource)
+    workload.reservation.as_ref().map_or_else(|| workload.demand.of(resource), |held| held.of(resource))
 }
 
 fn gpus(scene: &Scene<'_>, workload: &Workload) -> f64 {

@@ -119,6 +119,11 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    /// In all flavors.
+    pub fn of(&self, resource: &str) -> Quantity {
+        self.usage.iter().filter(|(account, _)| *account.resource == *resource).map(|(_, amount)| *amount).sum()
+    }
+
     pub fn has_flavor(&self, flavor: &str) -> bool {
         self.usage.iter().any(|(account, _)| *account.flavor == *flavor)
     }

@@ -3,7 +3,6 @@
 //! Until it starts, the rivals that run [weigh](super::crowd) at least 1. Each has only so long to run, so together they
 //! can keep that up only so long.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::amount::{ENDLESS, ONE, real, whole};
@@ -75,7 +74,7 @@ impl Case<'_> {
     }
 
     fn rank(&self, piece: usize) -> Rank {
-        (Reverse(self.need_of(piece).priority), piece)
+        self.need_of(piece).rank(piece)
     }
 
     fn has_same_user(&self, piece: usize) -> bool {

@@ -1,7 +1,7 @@
 //! When waiting work is likely to start, and when it does at the latest, if no other work comes.
 
 use std::cell::OnceCell;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hash;
 
 use super::amount::ENDLESS;
 use super::bound::{self, NoBound};
@@ -9,6 +9,7 @@ use super::need::{Needs, Piece};
 use super::present::Present;
 use super::rivals::Rivals;
 use super::worst_case;
+use crate::base::hash;
 use crate::usage::Lengths;
 
 /// How often the future is played through: as often as keeps the pieces in all within the limit. Each is a prime.
@@ -47,7 +48,7 @@ pub struct Forecast {
 
 impl<'e> Guess<'e> {
     pub fn new(lengths: Lengths<'e>, identity: impl Hash) -> Self {
-        Self { lengths, seed: BuildHasherDefault::<DefaultHasher>::new().hash_one(identity) }
+        Self { lengths, seed: hash::of(identity) }
     }
 
     /// Over all the draws it gets each part of its lengths once.

@@ -1,12 +1,14 @@
 //! Work, and the ways in which its queue could hold it.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use smallvec::SmallVec;
 
 use super::amount::{self, Amount, Charge, Charges, ONE};
-use super::rules::{Era, Rules};
+use super::line::Rank;
+use super::rules::Rules;
 use crate::base::Quantity;
 
 /// Pieces are numbered in the order in which they were submitted.
@@ -59,6 +61,11 @@ pub struct Needs {
 impl Need {
     pub fn of(&self, resource: usize) -> Amount {
         self.amounts.iter().find(|(own, _)| *own == resource).map_or(0, |(_, amount)| *amount)
+    }
+
+    /// Of a piece that has it.
+    pub fn rank(&self, piece: usize) -> Rank {
+        (Reverse(self.priority), piece)
     }
 
     pub fn whole_gpus(&self) -> u64 {
@@ -122,7 +129,7 @@ impl Needs {
     }
 
     pub(super) fn choices(&self, era: usize) -> &[Choices] {
-        self.choices[era].get_or_init(|| self.all.iter().map(|need| self.offers(&self.rules.eras[era], need)).collect())
+        self.choices[era].get_or_init(|| self.all.iter().map(|need| self.offers(era, need)).collect())
     }
 
     /// With its whole tree idle.
@@ -138,8 +145,8 @@ impl Needs {
             && policy.limits.gpu_per_user.is_none_or(|cap| own.whole_gpus() <= cap)
     }
 
-    fn offers(&self, era: &Era, need: &Need) -> Choices {
-        let (rules, width) = (&self.rules, self.rules.accounts.len());
+    fn offers(&self, era: usize, need: &Need) -> Choices {
+        let rules = &self.rules;
         if rules.nodes[need.queue].policy.is_stopped {
             return [Vec::new()].into();
         }
@@ -152,9 +159,10 @@ impl Needs {
             let account = rules.accounts[charge.account];
             !account.is_held
                 && !need.barred_flavors.contains(&account.flavor)
-                && charge.amount <= era.pools[need.queue * width + charge.account].reach
+                && charge.amount <= rules.pool(era, need.queue, charge.account).reach
         };
-        let drawn_on = era.groups[need.queue].iter().filter(|group| group.iter().any(|own| !charges(own).is_empty()));
+        let drawn_on =
+            rules.eras[era].groups[need.queue].iter().filter(|group| group.iter().any(|own| !charges(own).is_empty()));
         let offers = drawn_on.map(|group| {
             let all = group.iter().enumerate().map(|(position, accounts)| Offer {
                 charges: charges(accounts),

@@ -143,6 +143,12 @@ impl<'h> Replay<'h> {
     }
 }
 
+impl Sums {
+    pub fn never_fit(&self) -> usize {
+        self.pieces - self.waits.len()
+    }
+}
+
 impl Setting {
     /// The quota for accelerators, added up over a period. `None` if some has no limit.
     pub fn gpu_seconds(&self, period: &Range<i64>) -> Option<f64> {

@@ -1,6 +1,5 @@
 //! The pieces of one tree, as they stand in each other's way.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::amount::Amount;
@@ -39,7 +38,7 @@ impl Rivals {
         }
 
         for line in lines.values_mut() {
-            line.sort_unstable_by_key(|piece| (Reverse(need(*piece).priority), *piece));
+            line.sort_unstable_by_key(|piece| need(*piece).rank(*piece));
         }
 
         let mut grains = vec![0; rules.resources.len()];

@@ -174,7 +174,7 @@ impl<'a> Simulation<'a> {
     fn join_line(&mut self, piece: usize) {
         let number = self.pieces[piece].need;
         let need = &self.needs.all[number];
-        if self.queues[need.queue].line.join((Reverse(need.priority), piece), number, need.gpus > 0) {
+        if self.queues[need.queue].line.join(need.rank(piece), number, need.gpus > 0) {
             self.call(need.queue);
         }
     }

@@ -1,9 +1,9 @@
 //! How long work runs, going by the past runs that were most like it.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::run::{Outcome, Run};
+use crate::base::hash;
 
 /// Fewer runs than this say too little.
 const ENOUGH: usize = 5;
@@ -24,7 +24,7 @@ pub struct Traits<'a> {
 
 #[derive(Default)]
 pub struct Experience {
-    /// By the digest of each sort.
+    /// By the hash of each sort.
     sorts: HashMap<u64, Sort>,
     pub is_unread: bool,
 }
@@ -66,12 +66,12 @@ impl<'a> Traits<'a> {
             (self.gpus.to_bits(), self.cpu.to_bits(), self.memory),
         );
         [
-            digest((owner, stem, size)),
-            digest((owner, stem)),
-            digest((owner, size)),
-            digest(owner),
-            digest((self.queue, size)),
-            digest(self.queue),
+            hash::of((owner, stem, size)),
+            hash::of((owner, stem)),
+            hash::of((owner, size)),
+            hash::of(owner),
+            hash::of((self.queue, size)),
+            hash::of(self.queue),
         ]
     }
 }
@@ -81,10 +81,6 @@ fn stem(name: &str) -> &str {
     let is_generated = |last: &str| last.len() == 5 && !last.contains(['a', 'e', 'i', 'o', 'u']);
     let series = name.rsplit_once('-').filter(|(_, last)| is_generated(last)).map_or(name, |(series, _)| series);
     series.split(|sign: char| sign.is_ascii_digit()).next().unwrap_or_default().trim_end_matches('-')
-}
-
-fn digest(key: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
 }
 
 fn clamped(seconds: i64) -> u32 {

@@ -1,13 +1,12 @@
 //! The runs of a history file, each once and each with an end. People join the exports of several periods.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use jiff::tz::TimeZone;
 
 use super::history_file;
 use super::run::{Outcome, Run};
-use crate::base::{calendar, text};
+use crate::base::{calendar, hash, text};
 
 /// What a file turned out to hold.
 #[derive(Default)]
@@ -67,7 +66,7 @@ impl Seen {
     fn is_new(&mut self, run: &Run) -> bool {
         let is_unique = run.kind == "Job" && !run.name.is_empty() && run.ended != Some(run.started);
         let key = (&run.namespace, &run.name, &run.queue, &run.flavor, run.started);
-        let is_new = !is_unique || self.runs.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(key));
+        let is_new = !is_unique || self.runs.insert(hash::of(key));
         self.repeats += usize::from(!is_new);
         is_new
     }

@@ -88,9 +88,6 @@ impl Run {
         settings: Option<&Settings>,
     ) -> Self {
         let gpus = || held.usage.iter().filter(|(account, _)| facts.is_accelerator(&account.resource));
-        let sum = |resource: &str| -> Quantity {
-            held.usage.iter().filter(|(account, _)| *account.resource == *resource).map(|(_, amount)| *amount).sum()
-        };
         let gpu = gpus().map(|(_, amount)| *amount).sum::<Quantity>().as_f64();
         let mut flavors: BTreeSet<_> = gpus().map(|(account, _)| &*account.flavor).collect();
         if flavors.is_empty() {
@@ -109,8 +106,8 @@ impl Run {
             user: origin.map(|origin| text::plain(&origin.user, LONGEST_NAME)).unwrap_or_default(),
             priority: workload.priority,
             flavor: Vec::from_iter(flavors).join("+"),
-            cpu: sum("cpu").as_f64(),
-            memory: sum("memory").floor(),
+            cpu: held.of("cpu").as_f64(),
+            memory: held.of("memory").floor(),
             pods: held.pods,
             price: prices.filter(|_| gpu > 0.0).reduce(|sum, price| sum + price),
             ..Self::default()

@@ -139,18 +139,17 @@ impl Side {
             all.gpu_seconds += sums.gpu_seconds;
             all.waits.append(&mut sums.waits);
         }
-        let outcome =
-            |(name, Sums { pieces, preemptions, timed_out, gpu_seconds, mut waits }): (&str, Sums)| QueueOutcome {
-                name: name.to_owned(),
-                runs: pieces,
-                never_fit: pieces - waits.len(),
-                timed_out,
-                preemptions,
-                gpu_hours: gpu_seconds / 3600.0,
-                wait_seconds: AdmissionTimes::of_waits(&mut waits)
-                    .zip(waits.last())
-                    .map(|(usual, &max)| Waits { usual, max }),
-            };
+        let outcome = |(name, mut sums): (&str, Sums)| QueueOutcome {
+            name: name.to_owned(),
+            runs: sums.pieces,
+            never_fit: sums.never_fit(),
+            timed_out: sums.timed_out,
+            preemptions: sums.preemptions,
+            gpu_hours: sums.gpu_seconds / 3600.0,
+            wait_seconds: AdmissionTimes::of_waits(&mut sums.waits)
+                .zip(sums.waits.last())
+                .map(|(usual, &max)| Waits { usual, max }),
+        };
         Self {
             utilization: gpu_seconds_of_quota.filter(|all| *all > 0.0).map(|all| held / all),
             queues: renamed.into_iter().map(outcome).collect(),
