@@ -181,11 +181,16 @@ fn failing_to_record_stops_no_repair_and_is_made_up_for() {
 
 #[test]
 fn a_copy_that_takes_over_leaves_no_gap() {
-    let cluster = start("--set replicas=2");
+    let cluster = start("");
     cluster.submit_running("across", "a", &json!({GPU: 1}));
     cluster.await_run("across", "Running");
-    let leader =
-        || cluster.get("coordination.k8s.io/v1/Lease", &format!("{NAME}/{NAME}"))["spec"]["holderIdentity"].take();
+    // Installing Kueue breaks each copy's watch at a moment of its own, so the second copy comes after that.
+    cluster.install("--set replicas=2");
+    let lease = || cluster.get("coordination.k8s.io/v1/Lease", &format!("{NAME}/{NAME}"));
+    let (leader, joined) = (|| lease()["spec"]["holderIdentity"].take(), Timestamp::now().as_second());
+    eventually("the leader has recorded all that the other has not seen", || {
+        lease()["metadata"]["annotations"]["platform.astropulse.io/recorded-until"].text().parse::<i64>().unwrap() > joined + 2
+    });
     let first = leader();
     assert_eq!(cluster.signal(Program::Operator, first.as_str(), Signal::STOP), 1);
     cluster.submit_running("between", "a", &json!({GPU: 1}));
