@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
 
-use super::run::Run;
+use super::run::{Outcome, Run};
 use crate::base::{Quantity, calendar, text};
 
 pub const COLUMNS: [&str; 15] = [
@@ -93,13 +95,13 @@ pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
         let start = file.len() - file.get(before..).unwrap_or_default().trim_start_matches(['\r', '\n']).len();
         row += line_ends(file.get(counted..start).unwrap_or_default());
         counted = start;
-        if start <= header_line || record.iter().all(str::is_empty) {
+        if start <= header_line || record.iter().all(|cell| cell.trim().is_empty()) {
             continue;
         }
         // The reader takes the rest of the file into such a cell, and says nothing.
         let is_last = usize::try_from(reader.position().byte()).is_ok_and(|end| end >= file.len());
-        let has_line_end = record.iter().next_back().is_some_and(|cell| cell.contains(['\r', '\n']));
-        if is_last && has_line_end && !file.trim_end().ends_with('"') {
+        let has_line_end = || record.iter().next_back().is_some_and(|cell| cell.trim().contains(['\r', '\n']));
+        if is_last && has_line_end() && !file.trim_end().ends_with('"') {
             return Err(format!("row {row}: a quote is not closed; close it, or remove it"));
         }
         let cells = Row { record: &record, places: &places, has_decimal_comma: delimiter != b',' };
@@ -120,16 +122,14 @@ pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
 }
 
 fn line_ends(text: &str) -> usize {
-    text.matches(['\r', '\n']).count() - text.matches("\r\n").count()
+    let bytes = text.as_bytes();
+    let ends_line =
+        |place: &usize| bytes[*place] == b'\n' || bytes[*place] == b'\r' && bytes.get(place + 1) != Some(&b'\n');
+    (0..bytes.len()).filter(ends_line).count()
 }
 
 fn reader(file: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(file.as_bytes())
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(file.as_bytes())
 }
 
 /// Where each of [`COLUMNS`] is, and how many the file has.
@@ -148,7 +148,7 @@ fn header(file: &str) -> Result<(u8, usize, Places), String> {
     let start: usize = file.split_inclusive(['\r', '\n']).take_while(is_filler).map(str::len).sum();
     let names = |delimiter: u8| -> Vec<String> {
         let first = reader(&file[start..], delimiter).into_records().next().and_then(Result::ok).unwrap_or_default();
-        first.iter().map(|name| name.trim_matches('"').to_lowercase()).collect()
+        first.iter().map(|name| name.trim().trim_matches('"').to_lowercase()).collect()
     };
     let known = |names: &[String]| names.iter().filter(|name| COLUMNS.contains(&name.as_str())).count();
     let candidates = DELIMITERS.into_iter().rev().map(|delimiter| (delimiter, names(delimiter)));
@@ -184,7 +184,7 @@ impl Row<'_> {
     fn run(&self) -> Result<Run, String> {
         let (cells, width) = (self.record.len(), self.places.width);
         let lacks_required = self.places.columns[..REQUIRED].iter().any(|place| *place >= Some(cells));
-        if lacks_required || self.record.iter().skip(width).any(|cell| !cell.is_empty()) {
+        if lacks_required || self.record.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
             return Err(format!(
                 "it has {}, and the header has {width}; check its delimiters and quotes",
                 text::count(cells, "cell")
@@ -207,7 +207,7 @@ impl Row<'_> {
             cpu: self.amount("cpu")?.unwrap_or_default().as_f64(),
             memory: self.amount("memory")?.unwrap_or_default().floor(),
             pods: self.amount("pods")?.map_or(1, Quantity::floor),
-            outcome: serde_json::from_value(self.cell("outcome").into()).unwrap_or_default(),
+            outcome: self.outcome(),
             ..Run::default()
         };
         if run.ended.is_some_and(|ended| ended < run.started) {
@@ -219,9 +219,14 @@ impl Row<'_> {
 
     fn cell(&self, column: &str) -> &str {
         let place = COLUMNS.iter().position(|own| *own == column).and_then(|index| self.places.columns[index]);
-        let cell = place.and_then(|place| self.record.get(place)).unwrap_or_default();
+        let cell = place.and_then(|place| self.record.get(place)).unwrap_or_default().trim();
         // The reader takes quotes off only if no space stands before them.
         cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(cell)
+    }
+
+    /// Other schedulers have other words for it, so one that is not ours is no error.
+    fn outcome(&self) -> Outcome {
+        Outcome::deserialize(StrDeserializer::<Error>::new(self.cell("outcome"))).unwrap_or_default()
     }
 
     fn text(&self, column: &str) -> String {
