@@ -1,13 +1,14 @@
 //! Fair sharing: whose turn it is, and whose work gives way.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::ops::Bound;
 
 use super::amount::Charge;
 use super::floor::{Holder, Holders};
 use super::line::Rank;
 use super::policy::FairRule;
 use super::pools::Pools;
+use super::rules::Rules;
 use super::share::Share;
 use super::victims::{Claim, put_back};
 use crate::kueue::queue::Victims;
@@ -18,30 +19,27 @@ pub type Standing = (bool, Share, Rank);
 /// How a node would stand if it got these charges, which the queue in it asks for.
 pub fn standing(pools: &mut Pools<'_>, node: usize, (queue, charges, rank): (usize, &[Charge], Rank)) -> Standing {
     pools.add(queue, charges);
-    let standing = (pools.borrows(node, charges.iter().map(|charge| charge.account)), Share::of(pools, node), rank);
+    let standing = (pools.borrows(node, charges.iter().map(|charge| charge.account)), pools.share(node), rank);
     pools.remove(queue, charges);
     standing
 }
 
 /// Empty if no eviction makes room.
 pub fn victims<'h>(pools: &mut Pools<'_>, holders: &'h [Holders], claim: Claim<'_>) -> Vec<&'h Holder> {
-    let (rules, policy) = (pools.rules, &pools.rules.nodes[claim.queue].policy);
-    let reached = |node: usize| {
+    let rules = pools.rules;
+    let first = |node: usize| {
         let is_borrower =
             || pools.borrows(node, claim.contested.iter().copied()) && !rules.nodes[node].policy.is_stopped;
-        let policy = match node {
-            own if own == claim.queue => policy.preemption,
-            _ if is_borrower() => policy.reclaim,
-            _ => Victims::Never,
-        };
-        claim.reaches(&holders[node], policy).collect::<VecDeque<_>>()
+        let is_open = node == claim.queue || is_borrower();
+        is_open.then(|| claim.reaches(holders[node].values(), policy_towards(rules, claim, node)).next()).flatten()
     };
-    if policy.reclaim == Victims::Never && reached(claim.queue).is_empty() {
+    if rules.nodes[claim.queue].policy.reclaim == Victims::Never && first(claim.queue).is_none() {
         return Vec::new();
     }
-    let candidates = (0..holders.len()).map(reached).collect();
+    let candidates = (0..holders.len()).map(first).collect();
     pools.add(claim.queue, claim.charges);
-    let mut search = Search { pools, claim, candidates, spent: vec![false; holders.len()], victims: Vec::new() };
+    let mut search =
+        Search { pools, holders, claim, candidates, spent: vec![false; holders.len()], victims: Vec::new() };
     let makes_room = search.run();
     let victims = search.victims;
     pools.remove(claim.queue, claim.charges);
@@ -52,12 +50,18 @@ pub fn victims<'h>(pools: &mut Pools<'_>, holders: &'h [Holders], claim: Claim<'
     Vec::new()
 }
 
+fn policy_towards(rules: &Rules, claim: Claim<'_>, queue: usize) -> Victims {
+    let policy = &rules.nodes[claim.queue].policy;
+    if queue == claim.queue { policy.preemption } else { policy.reclaim }
+}
+
 /// The claim is in the pools meanwhile, so that shares are those that it would bring about.
 struct Search<'s, 'r, 'h> {
     pools: &'s mut Pools<'r>,
+    holders: &'h [Holders],
     claim: Claim<'s>,
-    /// By queue.
-    candidates: Vec<VecDeque<&'h Holder>>,
+    /// By queue, the work that is looked at next.
+    candidates: Vec<Option<&'h Holder>>,
     /// The nodes from which nothing more is taken.
     spent: Vec<bool>,
     victims: Vec<&'h Holder>,
@@ -67,11 +71,16 @@ impl<'h> Search<'_, '_, 'h> {
     fn run(&mut self) -> bool {
         let (rules, claim) = (self.pools.rules, self.claim);
         let takes_back_its_own = !self.pools.borrows(claim.queue, claim.contested.iter().copied());
-        let mut spared = vec![VecDeque::new(); self.candidates.len()];
+        let mut first_spared = vec![None; self.candidates.len()];
         while let Some(queue) = self.next_queue() {
-            while let Some(holder) = self.candidates[queue].pop_front() {
-                if queue != claim.queue && !takes_back_its_own && !self.is_allowed(rules.fairness[0], holder) {
-                    spared[queue].push_back(holder);
+            let (must_be_fair, sides) = (queue != claim.queue && !takes_back_its_own, self.sides(queue));
+            // No rule lets the larger share evict.
+            if must_be_fair && self.pools.share(sides.0) > self.pools.share(sides.1) {
+                first_spared[queue] = first_spared[queue].or(self.candidates[queue].take());
+            }
+            while let Some(holder) = self.take_candidate(queue) {
+                if must_be_fair && !self.is_allowed(rules.fairness[0], sides, holder) {
+                    first_spared[queue].get_or_insert(holder);
                 } else if self.evict(holder) {
                     return true;
                 } else {
@@ -82,35 +91,43 @@ impl<'h> Search<'_, '_, 'h> {
         if rules.fairness.len() == 1 {
             return false;
         }
-        self.candidates = spared;
+        self.candidates = first_spared;
         self.spent.fill(false);
-        while let Some(queue) = self.next_queue() {
-            self.spent[queue] = true;
-            let holder = self.candidates[queue][0];
-            if self.is_allowed(FairRule::BelowInitialShare, holder) && self.evict(holder) {
+        while let Some(queue) = self.next_queue()
+            && let Some(holder) = self.candidates[queue].take()
+        {
+            if self.is_allowed(FairRule::BelowInitialShare, self.sides(queue), holder) && self.evict(holder) {
                 return true;
             }
         }
         false
     }
 
-    /// It compares the two sides of the lowest cohort that both are in.
-    fn is_allowed(&mut self, rule: FairRule, victim: &Holder) -> bool {
-        let (rules, own, other) = (self.pools.rules, self.claim.queue, victim.seat.queue);
+    fn take_candidate(&mut self, queue: usize) -> Option<&'h Holder> {
+        let holder = self.candidates[queue]?;
+        let later = self.holders[queue].range((Bound::Excluded(holder.seat), Bound::Unbounded)).map(|(_, own)| own);
+        self.candidates[queue] = self.claim.reaches(later, policy_towards(self.pools.rules, self.claim, queue)).next();
+        Some(holder)
+    }
+
+    /// Of the lowest cohort that both are in: the claim's child, and this queue's.
+    fn sides(&self, queue: usize) -> (usize, usize) {
+        let rules = self.pools.rules;
         let side = |of: usize, against: usize| {
-            rules
-                .ancestry(of)
-                .take_while(|node| rules.ancestry(against).all(|above| above != *node))
-                .last()
-                .unwrap_or(of)
+            let is_apart = |node: &usize| rules.ancestry(against).all(|above| above != *node);
+            rules.ancestry(of).take_while(is_apart).last().unwrap_or(of)
         };
-        let (claimed, theirs) = (Share::of(self.pools, side(own, other)), side(other, own));
+        (side(self.claim.queue, queue), side(queue, self.claim.queue))
+    }
+
+    fn is_allowed(&mut self, rule: FairRule, (own, theirs): (usize, usize), victim: &Holder) -> bool {
+        let claimed = self.pools.share(own);
         if rule == FairRule::BelowInitialShare {
-            return claimed < Share::of(self.pools, theirs);
+            return claimed < self.pools.share(theirs);
         }
-        self.pools.remove(other, &victim.charges);
-        let left = Share::of(self.pools, theirs);
-        self.pools.add(other, &victim.charges);
+        self.pools.remove(victim.seat.queue, &victim.charges);
+        let left = self.pools.share(theirs);
+        self.pools.add(victim.seat.queue, &victim.charges);
         claimed <= left
     }
 
@@ -131,19 +148,18 @@ impl<'h> Search<'_, '_, 'h> {
         while rules.nodes[node].height > 0 && !self.spent[rules.root] {
             let mut largest = None;
             for &child in &rules.nodes[node].children {
-                let (is_cohort, first) = (rules.nodes[child].height > 0, self.candidates[child].front());
+                let (is_cohort, first) = (rules.nodes[child].height > 0, self.candidates[child]);
                 self.spent[child] = self.spent[child]
                     || !is_cohort && first.is_none()
                     || !self.pools.borrows(child, 0..rules.accounts.len()) && rules.ancestry(own).all(|up| up != child);
                 if !self.spent[child] {
-                    let order =
-                        (Share::of(self.pools, child), is_cohort, child != own, first.map(|own| Reverse(own.seat)));
+                    let order = (self.pools.share(child), is_cohort, child != own, first.map(|own| Reverse(own.seat)));
                     largest = largest.max(Some((order, child)));
                 }
             }
             self.spent[node] = largest.is_none();
             node = largest.map_or(rules.root, |(_, child)| child);
         }
-        (!self.spent[node] && !self.candidates[node].is_empty()).then_some(node)
+        (!self.spent[node] && self.candidates[node].is_some()).then_some(node)
     }
 }

@@ -89,10 +89,10 @@ pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choi
             }
         }
         let best = best?;
-        bid.charges.extend_from_slice(&best.offer.charges);
+        bid.charges.extend(best.offer.charges.iter().copied());
         bid.height = bid.height.max(best.height);
         has_no_victims |= best.prospect.way == Way::NoVictims;
-        contested.extend_from_slice(&best.contested);
+        contested.extend(best.contested);
     }
     bid.is_short = !contested.is_empty();
     // For a single charge, that search has been made already.

@@ -67,7 +67,7 @@ impl<'r> Floor<'r> {
 
     /// Among its children.
     pub fn largest_share_in(&mut self, cohort: usize) -> Share {
-        let shares = self.pools.rules.nodes[cohort].children.iter().map(|child| Share::of(&self.pools, *child));
+        let shares = self.pools.rules.nodes[cohort].children.iter().map(|child| self.pools.share(*child));
         *self.largest_shares.entry(cohort).or_insert_with(|| shares.max().unwrap_or_default())
     }
 

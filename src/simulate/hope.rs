@@ -4,7 +4,6 @@ use super::amount::Charge;
 use super::floor::{Floor, Seat};
 use super::line::Head;
 use super::need::{Choices, Offer};
-use super::share::Share;
 use super::victims::may_evict;
 use crate::kueue::queue::Victims;
 
@@ -59,8 +58,7 @@ impl Reach {
         rules.ancestry(self.queue).zip(rules.ancestry(self.queue).skip(1)).any(|(side, cohort)| {
             let largest = floor.largest_share_in(cohort);
             floor.pools.add(self.queue, &[charge]);
-            let is_smaller =
-                Share::of(&floor.pools, side) <= largest || !floor.pools.borrows(self.queue, [charge.account]);
+            let is_smaller = floor.pools.share(side) <= largest || !floor.pools.borrows(self.queue, [charge.account]);
             floor.pools.remove(self.queue, &[charge]);
             is_smaller
         })

@@ -110,6 +110,15 @@ impl Line {
         }
     }
 
+    pub fn turn_down_all(&mut self) {
+        if !self.is_strict {
+            for class in self.classes[self.cursor..].iter_mut().filter(|own| !(self.bars_gpus && own.has_gpus)) {
+                (class.set_aside_in, class.head.next_flavor) = (Some(self.round), 0);
+            }
+            self.cursor = self.classes.len();
+        }
+    }
+
     pub fn search_on_from(&mut self, need: usize, next_flavor: usize) {
         if let Some(class) = self.class_at_head(need) {
             class.head.next_flavor = next_flavor;

@@ -1,19 +1,30 @@
 //! What each node uses and has free. These are the sums of [`crate::quota::Tree`] on plain numbers, and a test keeps them equal.
 
-use super::amount::{Amount, Charge};
+use std::cell::Cell;
+
+use super::amount::{Amount, Charge, real};
 use super::rules::{Pool, Rules};
+use super::share::Share;
 
 pub struct Pools<'r> {
     pub rules: &'r Rules,
     quotas: &'r [Pool],
     used: Vec<Amount>,
     width: usize,
+    /// By node, until its use changes.
+    shares: Vec<Cell<Option<Share>>>,
 }
 
 impl<'r> Pools<'r> {
     pub fn new(rules: &'r Rules, era: usize) -> Self {
         let quotas = &rules.eras[era].pools;
-        Self { rules, quotas, used: vec![0; quotas.len()], width: rules.accounts.len() }
+        Self {
+            rules,
+            quotas,
+            used: vec![0; quotas.len()],
+            width: rules.accounts.len(),
+            shares: vec![Cell::new(None); rules.nodes.len()],
+        }
     }
 
     pub fn pool(&self, node: usize, account: usize) -> &Pool {
@@ -43,6 +54,7 @@ impl<'r> Pools<'r> {
             let cell = node * self.width + account;
             let (before, kept) = (self.used[cell], self.quotas[cell].kept);
             self.used[cell] += amount;
+            self.shares[node].set(None);
             amount = (before + amount - kept).max(0) - (before - kept).max(0);
         }
     }
@@ -74,6 +86,23 @@ impl<'r> Pools<'r> {
 
     pub fn borrows(&self, node: usize, accounts: impl IntoIterator<Item = usize>) -> bool {
         accounts.into_iter().any(|account| self.excess(node, Charge { account, amount: 0 }) > 0)
+    }
+
+    pub fn share(&self, node: usize) -> Share {
+        let share = self.shares[node].get().unwrap_or_else(|| self.work_out_share(node));
+        self.shares[node].set(Some(share));
+        share
+    }
+
+    fn work_out_share(&self, node: usize) -> Share {
+        let Some(parent) = self.rules.nodes[node].parent else { return Share::default() };
+        let ratio_of = |accounts: &Vec<usize>| {
+            let borrowed: i64 =
+                accounts.iter().map(|&account| self.excess(node, Charge { account, amount: 0 }).max(0)).sum();
+            let lendable = || accounts.iter().map(|account| self.pool(parent, *account).reach).sum::<i64>();
+            if borrowed > 0 && lendable() > 0 { real(borrowed) * 1000.0 / real(lendable()) } else { 0.0 }
+        };
+        Share::new(self.rules.by_resource.iter().map(ratio_of).fold(0.0, f64::max), self.rules.nodes[node].weight)
     }
 
     /// The height of the lowest node whose own quota has room for it, and whether that node lends to others.

@@ -421,7 +421,7 @@ impl Queue {
 
     /// Sets all its work aside. Returns whether it bids on all the same.
     fn rest(&mut self) -> bool {
-        self.line.turn_down_next(usize::MAX);
+        self.line.turn_down_all();
         self.is_bidding = self.line.is_strict;
         self.is_bidding
     }

@@ -27,12 +27,16 @@ struct Borrower<'h> {
 
 impl Claim<'_> {
     /// In the order in which they would go.
-    pub fn reaches(self, holders: &Holders, policy: Victims) -> impl Iterator<Item = &Holder> {
+    pub fn reaches<'h>(
+        self,
+        holders: impl Iterator<Item = &'h Holder>,
+        policy: Victims,
+    ) -> impl Iterator<Item = &'h Holder> {
         let is_low_enough = move |holder: &&Holder| may_evict(policy, self.priority, holder.seat.priority);
         let is_fair_game = move |holder: &&Holder| {
             policy == Victims::Any || holder.seat.priority < self.priority || holder.submitted > self.submitted
         };
-        holders.values().take_while(is_low_enough).filter(is_fair_game).filter(move |own| own.uses_any(self.contested))
+        holders.take_while(is_low_enough).filter(is_fair_game).filter(move |own| own.uses_any(self.contested))
     }
 
     pub fn fits(self, pools: &Pools<'_>, may_borrow: bool) -> bool {
@@ -92,7 +96,7 @@ pub fn find<'h>(pools: &mut Pools<'_>, holders: &'h [Holders], claim: Claim<'_>)
             (*is_owed || is_outranked || !may_borrow)
                 && its_side.all(|node| pools.borrows(node, claim.contested.iter().copied()))
         };
-        let own = claim.reaches(&holders[claim.queue], policy.preemption).map(|holder| (holder, None));
+        let own = claim.reaches(holders[claim.queue].values(), policy.preemption).map(|holder| (holder, None));
         let mut victims = Vec::new();
         for (holder, borrower) in borrowers.iter().map(|own| (own.holder, Some(own))).chain(own) {
             if borrower.is_none_or(|borrower| yields(pools, borrower)) {
@@ -131,7 +135,8 @@ fn borrowers<'h>(
             if node != side && pools.borrows(node, claim.contested.iter().copied()) {
                 unseen.extend(&rules.nodes[node].children);
                 // Kueue does not see the work of a queue that is stopped.
-                let reached = claim.reaches(&holders[node], reclaim).filter(|_| !rules.nodes[node].policy.is_stopped);
+                let reached =
+                    claim.reaches(holders[node].values(), reclaim).filter(|_| !rules.nodes[node].policy.is_stopped);
                 found.extend(reached.map(|holder| Borrower { holder, shared, is_owed }));
             }
         }
