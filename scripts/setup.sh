@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing into the tool cache and links it as .tools/NAME.
-# Usage: setup.sh GROUP...    Groups: sandbox, test, wide, lint, or a Kueue release such as v0.17.8.
+# Usage: setup.sh GROUP...    Groups: sandbox, test, browser, wide, lint, or a Kueue release such as v0.17.8.
 set -euo pipefail
 shopt -s inherit_errexit
 unset "${!KUBERNETES_SERVICE_@}"
@@ -140,24 +140,61 @@ neighbour_manifests() {
   chmod -R u+w "$1"
 }
 
-# conda-forge's build has no promtool. Debian's is unpacked into the cache, which needs no root.
-fetch_prometheus() {
+# Usage: unpack_debian FOLDER ARGUMENT...    Unpacks what apt-get fetches into FOLDER/root, which needs no root.
+unpack_debian() {
   local folder=$1 package
-  mkdir -p "$folder/bin" "$folder/lists/partial"
-  if command -v promtool >/dev/null && command -v prometheus >/dev/null; then
-    ln -s "$(command -v promtool)" "$(command -v prometheus)" "$folder/bin"
-    return
-  fi
-  if ! command -v apt-get >/dev/null; then
-    echo "setup.sh: the tests need prometheus and promtool; put both on PATH" >&2
+  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "Dir::Cache::Archives=$folder"
+    -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=true)
+  mkdir -p "$folder/lists/partial" "$folder/partial"
+  "${apt[@]}" update
+  (cd "$folder" && "${apt[@]}" "${@:2}" >&2)
+  for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/root" && rm "$package"; done
+}
+
+# Usage: link_installed FOLDER PROGRAM...    Fails if they have to be fetched from Debian, and exits if they cannot be.
+link_installed() {
+  local programs
+  mkdir -p "$1/bin"
+  mapfile -t programs < <(command -v "${@:2}")
+  if ((${#programs[@]} == $# - 1)); then
+    ln -s "${programs[@]}" "$1/bin"
+  elif command -v apt-get >/dev/null; then
+    return 1
+  else
+    echo "setup.sh: the tests need $2 and $3; put both on PATH" >&2
     exit 1
   fi
-  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o APT::Sandbox::User="$(id -un)")
-  "${apt[@]}" update
-  # Later releases have promtool as a package of its own.
-  (cd "$folder" && "${apt[@]}" download prometheus && { "${apt[@]}" download promtool 2>/dev/null || true; })
-  for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
-  ln -s ../root/usr/bin/prometheus ../root/usr/bin/promtool "$folder/bin"
+}
+
+# conda-forge's build has no promtool. Later releases of Debian have it as a package of its own.
+fetch_prometheus() {
+  link_installed "$1" prometheus promtool && return
+  unpack_debian "$1" download '?or(?exact-name(prometheus),?exact-name(promtool))'
+  ln -s ../root/usr/bin/prometheus ../root/usr/bin/promtool "$1/bin"
+}
+
+# Only the libraries that this machine lacks come with it.
+fetch_chromium() {
+  local root=$1/root program
+  link_installed "$1" chromium chromedriver && return
+  unpack_debian "$1" install --yes --download-only --reinstall --no-install-recommends chromium chromium-common chromium-driver fonts-inter-variable fonts-dejavu-core
+  echo "<fontconfig><dir>$root/usr/share/fonts</dir><cachedir>$1/fonts</cachedir></fontconfig>" >"$1/fonts.conf"
+  local libraries=("$root"/{,usr/}lib/*-linux-gnu{,/pulseaudio} "$root/usr/lib/chromium")
+  for program in lib/chromium/chromium bin/chromedriver; do
+    printf '#!/bin/sh\nFONTCONFIG_FILE="%s" LD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+      "$1/fonts.conf" "$(IFS=: && echo "${libraries[*]}")" "$root/usr/$program" >"$1/bin/${program##*/}"
+  done
+  chmod +x "$1"/bin/*
+}
+
+# Usage: npm_package FOLDER NAME@VERSION
+npm_package() {
+  if ! command -v npm >/dev/null; then
+    packages node nodejs=22
+    PATH=$links/node/bin:$PATH
+  fi
+  mkdir -p "$1"
+  (cd "$1" && tar -xzf "$(npm pack --silent "$2")" --strip-components=1)
 }
 
 kubernetes() { packages "$1" etcd=3.4.16 "kubernetes-server=$2" "kubernetes-client=$2"; }
@@ -177,8 +214,11 @@ for group in "$@"; do
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
     provide prometheus debian fetch_prometheus
+    provide chromium debian fetch_chromium
+    provide axe-core 4.11.0 npm_package axe-core@4.11.0
     provide manifests "$(checksum "$root"/tools/*/*/go.* "$0")" neighbour_manifests
     ;;
+  browser) provide chromium debian fetch_chromium ;;
   wide)
     kubernetes kubernetes-oldest 1.30.3
     kubernetes kubernetes-too-old 1.29.4
@@ -192,7 +232,7 @@ for group in "$@"; do
     packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26 actionlint=1.7 cargo-deny=0.19
     ;;
   *)
-    echo "setup.sh: unknown group '$group'; use sandbox, test, wide, lint or a folder of tools/kueue" >&2
+    echo "setup.sh: unknown group '$group'; use sandbox, test, browser, wide, lint or a folder of tools/kueue" >&2
     exit 2
     ;;
   esac
