@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
 /// Each imports only from lines below its own.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["cli"],
-    &["operator"],
+    &["operator", "console"],
+    &["inquiry"],
     &["cluster"],
     &["view", "import"],
     &["plan", "explain"],

@@ -11,6 +11,7 @@ pub mod names;
 pub mod quantity;
 pub mod recent;
 pub mod retry;
+pub mod secret;
 pub mod taint;
 pub mod text;
 pub mod versioned;

@@ -8,9 +8,9 @@ use super::connection::Connection;
 use super::error::Error;
 use super::input;
 use super::output::{self, Format};
-use super::reading::Reading;
 use crate::base::names;
 use crate::cluster::Source;
+use crate::inquiry::Reading;
 use crate::plan::{self, Review};
 use crate::state::Installation;
 
@@ -41,9 +41,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     };
     let assumed = Installation { autoscaler_namespace: args.autoscaler_namespace, ..Installation::default() };
     let reading = if args.cluster.is_empty() {
-        Reading::live(connection, assumed, sources).await?
+        Reading::live(&connection.inquiry().await?, assumed, sources).await?
     } else {
-        Reading::of_files(&args.cluster, assumed)?
+        super::planning::read_files(&args.cluster, assumed)?
     };
     let inputs = reading.snapshot.inputs(&reading.installation, |_| false);
     let accepted = inputs.state.decisions.accepted.as_ref();

@@ -11,8 +11,9 @@ use tower::buffer::BufferLayer;
 use tower::retry::RetryLayer;
 
 use super::error::Error;
+use crate::inquiry::Inquiry;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
     /// The kubeconfig file [default: $KUBECONFIG, else ~/.kube/config]
@@ -21,14 +22,25 @@ pub struct Connection {
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
-    /// For status, list, why, hold and release, the work's namespace [default: the context's]. For usage and history, your own, unless you may see all. For import --cluster, that of LocalQueues which name none. Otherwise the operator's
+    /// For status, list, why, hold, release and console, the work's namespace [default: the context's]. For usage and history, your own, unless you may see all. For import --cluster, that of LocalQueues which name none. Otherwise the operator's
     #[arg(short, long, global = true, value_name = "NAME", value_parser = super::input::dns_label)]
     pub namespace: Option<String>,
 }
 
 impl Connection {
+    pub async fn inquiry(&self) -> Result<Inquiry, Error> {
+        Ok(Inquiry::new(self.client().await?, self.namespace.clone()))
+    }
+
     pub async fn client(&self) -> Result<Client, Error> {
         self.config().await.and_then(client).map_err(Error::Connect)
+    }
+
+    /// With the context that is current now, so that a later `kubectl config use-context` does not move it to another cluster.
+    pub fn pinned(self) -> (Self, Option<String>) {
+        let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        let context = self.context.or_else(|| file.ok()?.current_context);
+        (Self { context: context.clone(), ..self }, context)
     }
 
     /// A kubeconfig that was asked for never falls back to the cluster that this runs in.

@@ -1,6 +1,6 @@
 //! What ends a command with exit code 2.
 
-use crate::{cluster, kueue, operator};
+use crate::{cluster, inquiry, kueue, operator};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,14 +12,14 @@ pub enum Error {
     Call(#[from] cluster::CallError),
     #[error("{0}")]
     Cluster(String),
-    #[error("the operator has answered another question")]
-    WrongAnswer,
     #[error(transparent)]
-    Record(#[from] cluster::record::ReadError),
+    Inquiry(#[from] inquiry::Error),
     #[error(transparent)]
     Releases(#[from] kueue::LoadError),
     #[error(transparent)]
     Start(#[from] operator::StartError),
+    #[error("cannot listen on port {0}; choose another with --port, or leave that out to get a free one")]
+    Listen(u16, #[source] std::io::Error),
     #[error("cannot write the output")]
     Output(#[from] std::io::Error),
 }

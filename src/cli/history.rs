@@ -6,7 +6,7 @@ use super::output;
 use super::past::{self, Format, PeriodArgs};
 use crate::base::{calendar, text};
 use crate::usage::history_file;
-use crate::view::{HistoryReport, PastQuestion, PastReport, short_user};
+use crate::view::{HistoryReport, short_user, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +18,7 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    let question = PastQuestion { period: args.period.into(), usage_by: None };
-    let PastReport::History(report) = past::ask(connection, &question).await? else { return Err(Error::WrongAnswer) };
+    let report = connection.inquiry().await?.history(args.period.into(), None).await?;
     match args.output {
         Format::Text => past::print_text(lines(&report), &report.span, report.missing.as_deref()),
         Format::Json => Ok(output::print(&output::json(&report))?),
@@ -32,7 +31,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 }
 
 fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
-    let (mut lines, zone) = (vec![past::heading(span), String::new()], calendar::zone(&span.time_zone));
+    let (mut lines, zone) = (vec![words::span::heading(span), String::new()], calendar::zone(&span.time_zone));
     if runs.is_empty() {
         lines.push("No work has held quota in that time.".to_owned());
         return lines;
@@ -47,7 +46,7 @@ fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
             short_user(&run.user).to_owned(),
             format!("{:?}", run.outcome),
             run.gpu.to_string(),
-            text::seconds((run.ended.unwrap_or(span.until.as_second() - 1) - run.started).max(0)),
+            text::seconds(row.seconds(span)),
         ]
     });
     lines.extend(past::table(&["started", "namespace", "name", "queue", "user", "outcome", "gpu", "time"], rows, 6));

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
-use super::reading::Reading;
 use super::{cluster_files, output};
 use crate::api;
 use crate::base::{text, yaml};
 use crate::cluster::Source;
 use crate::cluster::files::Files;
 use crate::import::{self, Failure, Found};
+use crate::inquiry::Reading;
 use crate::kueue::Mode;
 use crate::object::Kind;
 use crate::state::Installation;
@@ -55,7 +55,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
 }
 
 async fn of_cluster(connection: &Connection, assumed: Installation) -> Result<Reading, Error> {
-    let reading = Reading::live(connection, assumed, Source::for_import).await?;
+    let reading = Reading::live(&connection.inquiry().await?, assumed, Source::for_import).await?;
     let facts = &reading.snapshot.facts;
     let needs_configuration = reading.installation.kueue.mode == Mode::Install
         && !facts.manager().is_some_and(|(live, _)| live.stored.is_ours() && reading.snapshot.addon.is_some());

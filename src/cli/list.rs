@@ -4,7 +4,6 @@ use jiff::Timestamp;
 
 use super::connection::Connection;
 use super::error::Error;
-use super::inquiry::Inquiry;
 use super::output::{self, Format};
 use super::work_table;
 use crate::base::text;
@@ -42,8 +41,7 @@ fn state(written: &str) -> Result<WorkState, &'static str> {
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let Args { all_namespaces, queue, user, state, watch, output: format } = args;
     let is_filtered = queue.is_some() || user.is_some() || state.is_some();
-    let (inquiry, topic) =
-        (Inquiry::open(connection).await?, Topic::List(Filter { all_namespaces, queue, user, state }));
+    let (inquiry, topic) = (connection.inquiry().await?, Topic::List(Filter { all_namespaces, queue, user, state }));
     let render = |report: &Report, now| match (report, format) {
         (Report::List(list), Format::Text) if list.work.is_empty() => {
             let place =
@@ -57,7 +55,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         _ => output::json(&report.body()),
     };
     if watch {
-        return inquiry.keep_showing(async || Ok(topic.clone()), format, render).await;
+        return super::watch::keep_showing(&inquiry, async || Ok(topic.clone()), format, render).await;
     }
     Ok(output::print(&render(&inquiry.ask(topic).await?, Timestamp::now().as_second()))?)
 }

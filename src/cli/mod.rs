@@ -5,14 +5,12 @@ mod assumed;
 mod capacity;
 mod cluster_files;
 mod connection;
-mod dry_run;
+mod console;
 mod error;
 mod history;
 mod hold;
 mod import;
 mod input;
-mod inquiry;
-mod limit_lines;
 mod list;
 mod output;
 mod past;
@@ -20,14 +18,12 @@ mod plan;
 mod planning;
 mod progress;
 mod queue_table;
-mod reading;
 mod replay;
 mod replay_lines;
 mod run;
-mod scope;
-mod start_words;
 mod status;
 mod usage;
+mod watch;
 mod why;
 mod work_table;
 
@@ -88,6 +84,10 @@ enum Command {
     ///
     /// It writes nothing to the cluster. Exits with 1 if the add-on would be refused.
     Replay(replay::Args),
+    /// Serve the queues, the work, its cost and the add-on to your browser, with your own rights
+    ///
+    /// It listens on loopback only, and prints its address, which holds a token, on the first line.
+    Console(console::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinition
@@ -122,6 +122,7 @@ async fn dispatch(Cli { connection, command }: Cli) -> Result<ExitCode, Error> {
         Command::Why(args) => why::run(&connection, args).await?,
         Command::Usage(args) => usage::run(&connection, args).await?,
         Command::History(args) => history::run(&connection, args).await?,
+        Command::Console(args) => console::run(connection, args).await?,
         Command::Run(args) => run::run(&connection, *args).await?,
         Command::Crd => output::print(&yaml::to_string(&crd::definition()))?,
         Command::Completions { shell } => {

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::api::status::{Capacity, CapacitySource};
+use crate::view::words::{Tone, range};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -20,6 +21,15 @@ pub enum Format {
     #[default]
     Text,
     Json,
+}
+
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GOOD,
+        Tone::Doubtful => DOUBTFUL,
+        Tone::Bad => BAD,
+        Tone::Plain => Style::new(),
+    }
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -84,7 +94,6 @@ pub fn json(value: &impl Serialize) -> String {
 
 /// The ceiling and each flavor's, with one line for each source.
 pub fn capacity_lines(capacity: &Capacity) -> Vec<String> {
-    let range = |least, most| if least == most { format!("{most}") } else { format!("{least} to {most}") };
     let section = |title: &str, figure: String, resource: &str, sources: &[CapacitySource]| {
         let figures: Vec<_> = sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
         let width = figures.iter().map(String::len).max().unwrap_or(0);

@@ -10,10 +10,10 @@ use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
-use super::reading::Reading;
 use super::{input, planning};
 use crate::base::json::ValueExt;
 use crate::base::{calendar, text, yaml};
+use crate::inquiry::Reading;
 use crate::plan::changes::{Action, Change};
 use crate::plan::{self, Inputs, Outcome, Unchecked};
 use crate::settings::Document;
@@ -148,7 +148,7 @@ fn change_lines(changes: &[Change]) -> Vec<String> {
     if let Some(more @ 1..) = changes.len().checked_sub(MOST_CHANGES_SHOWN) {
         lines.push(format!("  and {more} more; -o json lists them all"));
     }
-    if !changes.iter().any(|change| matches!(change.action, Action::Install | Action::Restart)) {
+    if !changes.iter().any(Change::starts_kueue) {
         lines.push("  Kueue does not restart.".to_owned());
     }
     lines

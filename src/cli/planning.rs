@@ -6,11 +6,13 @@ use super::addon_file::{self, AddonFile};
 use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
-use super::input;
-use super::output::{BAD, DOUBTFUL, paint};
-use super::reading::Reading;
-use crate::cluster::Source;
+use super::output::{self, BAD, DOUBTFUL, paint};
+use super::{cluster_files, input};
+use crate::cluster::files::Files;
+use crate::cluster::{Snapshot, Source};
+use crate::inquiry::Reading;
 use crate::settings::{Finding, Findings};
+use crate::state::Installation;
 
 pub fn check_stdin<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<(), Error> {
     if paths.filter(|path| input::is_stdin(path)).count() > 1 {
@@ -34,12 +36,20 @@ pub async fn read_cluster(
 ) -> Result<Reading, Error> {
     let assumed = assumed.into_installation(connection.namespace.clone());
     if is_offline || !files.is_empty() {
-        return Reading::of_files(files, assumed);
+        return read_files(files, assumed);
     }
-    Reading::live(connection, assumed, |installation| {
-        [Source::for_planning(installation), vec![Source::addon()]].concat()
-    })
-    .await
+    Ok(Reading::for_planning(&connection.inquiry().await?, assumed).await?)
+}
+
+/// The cluster that the files stand for, as before a first install.
+pub fn read_files(paths: &[PathBuf], installation: Installation) -> Result<Reading, Error> {
+    let mut files = Files::new(Source::for_planning(&installation));
+    files.kueue = installation.kueue.clone();
+    for warning in cluster_files::read(paths, &mut files)? {
+        output::tell(&format!("warning: {warning}"))?;
+    }
+    let snapshot = if paths.is_empty() { Snapshot::default() } else { files.into_snapshot() };
+    Ok(Reading { snapshot, installation, knows_state: true, forbidden: Vec::new() })
 }
 
 /// For the file of `--base`, with its own faults.

@@ -1,14 +1,12 @@
 //! The queues as a table of 80 columns. The bars read the same without colour.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::limit_lines;
-use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
-use crate::api::status::{Phase, Status};
+use super::output::{self, DOUBTFUL, GOOD, HEADING, paint};
+use crate::api::status::Status;
 use crate::base::{Quantity, text};
-use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
 use crate::kueue::submission::WorkName;
-use crate::view::{CohortUse, Overview, QueueState, QueueUse, ResourceUse};
+use crate::view::{CohortUse, Overview, QueueState, QueueUse, ResourceUse, TreeLine, words};
 
 const MOST_WARNINGS: usize = 3;
 const BAR: u128 = 10;
@@ -18,7 +16,7 @@ const RESOURCE: usize = 8;
 const DEEPEST: usize = 12;
 
 pub fn overview(overview: &Overview, status: Option<&Status>) -> Vec<String> {
-    let queues = overview.cluster_queues.as_ref().unwrap_or(&overview.queues);
+    let queues = overview.main_queues();
     let mut lines = [status.map(headline).unwrap_or_default(), table(queues, &overview.cohorts)].concat();
     lines.extend(overview.lacks_kueue.then(|| "Kueue is not installed.".to_owned()));
     let remarks = remarks(overview, queues);
@@ -32,9 +30,9 @@ fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
     for queue in queues {
         remarks.extend(queue.problem.as_ref().map(|problem| format!("Note: {} {}: {problem}", queue.kind, queue.name)));
     }
-    remarks.extend(limit_lines::remarks(queues, &overview.held_flavors, &overview.time_zone));
+    remarks.extend(words::limits::remarks(queues, &overview.held_flavors, &overview.time_zone));
     if overview.cluster_queues.is_some() {
-        let own = text::list(overview.queues.iter().map(local_queue));
+        let own = text::list(overview.queues.iter().map(words::queue::local));
         remarks.push(format!("Your queues: {}.", if own.is_empty() { "none" } else { &own }));
     }
     if !overview.priority_classes.is_empty() {
@@ -42,15 +40,7 @@ fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
             overview.priority_classes.iter().map(|class| format!("{} ({})", text::name(&class.name), class.value));
         remarks.push(format!("Priority classes: {}.", text::list(classes)));
     }
-    for held in overview.outside.iter().flatten() {
-        let by = text::list(held.work.iter().map(WorkName::subject));
-        let by = if by.is_empty() { by } else { format!(", by {by}") };
-        remarks.push(format!("Held outside any queue: {} {}{by}.", held.amount, text::name(&held.resource)));
-    }
-    for lost in overview.unavailable.iter().flatten() {
-        let nodes = text::count(lost.nodes, "node");
-        remarks.push(format!("Cordoned or not ready: {} {} on {nodes}.", lost.amount, text::name(&lost.resource)));
-    }
+    remarks.extend(words::queue::lost_accelerators(overview));
     if !overview.stuck.is_empty() {
         remarks.push(format!(
             "Stuck: {}. wq why KIND/NAME says why.",
@@ -60,26 +50,11 @@ fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
     remarks
 }
 
-fn local_queue(queue: &QueueUse) -> String {
-    let name = queue.name.rsplit('/').next().unwrap_or_default();
-    let behind = queue.cluster_queue.as_ref().filter(|behind| *behind != name);
-    let behind = behind.map(|behind| format!(" (to {})", text::name(behind))).unwrap_or_default();
-    format!("{}{behind}{}", text::name(name), if queue.draining { " (draining)" } else { "" })
-}
-
 fn headline(status: &Status) -> Vec<String> {
-    let Some(phase) = status.phase else { return Vec::new() };
-    let style = match phase {
-        Phase::Deployed => GOOD,
-        Phase::Refused | Phase::Failed => BAD,
-        _ => DOUBTFUL,
-    };
-    let is_paused = status.condition("Ready").is_some_and(|ready| ready.reason == "Paused");
-    let (word, style) = if is_paused { ("Paused".to_owned(), DOUBTFUL) } else { (phase.to_string(), style) };
-    let mut lines =
-        output::wrap(&format!("{word}: {}", text::plain(status.message.trim_start_matches("paused: "), 1000)));
+    let Some((tone, word, message)) = words::verdict::of_addon(status) else { return Vec::new() };
+    let mut lines = output::wrap(&format!("{word}: {message}"));
     if let Some(first) = lines.first_mut() {
-        *first = first.replacen(&word, &paint(style, &word), 1);
+        *first = first.replacen(&word, &paint(output::style(tone), &word), 1);
     }
     // One of each reason, so that many of one hide no other.
     let shown = status.warnings.chunk_by(|a, b| a.reason == b.reason).filter_map(<[_]>::first).take(MOST_WARNINGS);
@@ -93,7 +68,6 @@ fn headline(status: &Status) -> Vec<String> {
     lines
 }
 
-/// A cohort whose parent is not among them is drawn at the top.
 pub fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
     if queues.is_empty() {
         return vec!["There is no queue to show.".to_owned()];
@@ -104,25 +78,12 @@ pub fn table(queues: &[QueueUse], cohorts: &[CohortUse]) -> Vec<String> {
         ["ADMIT", "WAIT", "LONGEST"],
     );
     let mut lines = vec![paint(HEADING, header)];
-    let drawn: BTreeSet<_> = cohorts.iter().map(|cohort| &cohort.name).collect();
-    let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for queue in queues {
-        members.entry(queue.cohort.as_ref().filter(|name| drawn.contains(name))).or_default().push(queue);
-    }
-    let mut below: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for cohort in cohorts.iter().rev() {
-        below.entry(cohort.parent.as_ref().filter(|name| drawn.contains(name))).or_default().push(cohort);
-    }
-    let mut pending: Vec<_> = below.remove(&None).into_iter().flatten().map(|root| (root, 0)).collect();
-    while let Some((cohort, depth)) = pending.pop() {
-        let name = Some(&cohort.name);
-        lines.extend(cohort_lines(cohort, depth));
-        lines.extend(members.remove(&name).into_iter().flatten().flat_map(|queue| queue_lines(queue, depth + 1)));
-        pending.extend(below.remove(&name).into_iter().flatten().map(|child| (child, depth + 1)));
-    }
-    if let Some(alone) = members.remove(&None) {
-        lines.extend((!cohorts.is_empty()).then(|| paint(HEADING, "no cohort")));
-        lines.extend(alone.into_iter().flat_map(|queue| queue_lines(queue, usize::from(!cohorts.is_empty()))));
+    for (depth, line) in TreeLine::all(queues, cohorts) {
+        lines.extend(match line {
+            TreeLine::Cohort(cohort) => cohort_lines(cohort, depth),
+            TreeLine::NoCohort => vec![paint(HEADING, "no cohort")],
+            TreeLine::Queue(queue) => queue_lines(queue, depth),
+        });
     }
     lines
 }
@@ -137,7 +98,7 @@ fn row(name: &str, usage: &str, [admitted, waiting, longest]: [&str; 3]) -> Stri
 
 fn cohort_lines(cohort: &CohortUse, depth: usize) -> Vec<String> {
     let heading = paint(HEADING, format!("{}cohort {}", indent(depth), text::name(&cohort.name)));
-    let has_sums = cohort.is_declared && cohort.resources.iter().any(is_worth_a_row);
+    let has_sums = cohort.is_declared && cohort.resources.iter().any(ResourceUse::is_worth_showing);
     let sums = has_sums.then(|| rows(format!("{}(total)", indent(depth + 1)), &cohort.resources, [""; 3], depth + 1));
     std::iter::once(heading).chain(sums.into_iter().flatten()).collect()
 }
@@ -154,13 +115,9 @@ fn queue_lines(queue: &QueueUse, depth: usize) -> Vec<String> {
     rows(format!("{}{}{state}", indent(depth), queue.name), &queue.resources, [&admitted, &waiting, &longest], depth)
 }
 
-fn is_worth_a_row(account: &ResourceUse) -> bool {
-    account.quota.is_some() || account.resource.contains('/')
-}
-
 /// Where one word cannot tell the rows apart, they are grouped by flavor.
 fn rows(name: String, resources: &[ResourceUse], counts: [&str; 3], depth: usize) -> Vec<String> {
-    let mut shown: Vec<_> = resources.iter().filter(|account| is_worth_a_row(account)).collect();
+    let mut shown: Vec<_> = resources.iter().filter(|account| account.is_worth_showing()).collect();
     if shown.iter().map(|account| label(account)).collect::<BTreeSet<_>>().len() == shown.len() {
         return named_rows(name, shown.into_iter().map(|account| usage(label(account), account)), counts);
     }
@@ -184,10 +141,7 @@ fn named_rows(name: String, mut usages: impl Iterator<Item = String>, counts: [&
 }
 
 fn label(account: &ResourceUse) -> &str {
-    match account.flavor.as_str() {
-        flavor if ![GENERAL_FLAVOR, GPU_FLAVOR].contains(&flavor) && account.resource.contains('/') => flavor,
-        _ => short_name(account),
-    }
+    words::queue::chosen_flavor(&account.flavor).filter(|_| account.is_device()).unwrap_or_else(|| short_name(account))
 }
 
 fn short_name(account: &ResourceUse) -> &str {

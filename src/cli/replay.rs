@@ -10,16 +10,14 @@ use jiff::tz::TimeZone;
 use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
-use super::past::{self, Format, PeriodArgs};
+use super::past::{Format, PeriodArgs};
 use super::progress::Progress;
 use super::{input, output, planning, replay_lines};
 use crate::base::{calendar, text};
 use crate::simulate::{History, Options, Replay, Setting, Sums};
-use crate::usage::{Run, history_file, joined};
-use crate::view::{AskedPeriod, HistoryReport, PastQuestion, PastReport, Proposal, ReplayReport};
+use crate::usage::{history_file, joined};
+use crate::view::{AskedPeriod, Proposal, ReplayReport, Runs};
 
-/// Without a period, the cluster's record is taken from so long ago.
-const USUAL_SINCE: &str = "30d";
 /// Such a span comes of a placeholder in a time column, and would swamp every figure.
 const MOST_YEARS: i64 = 30;
 
@@ -67,13 +65,6 @@ fn renaming(written: &str) -> Result<(String, String), &'static str> {
         .ok_or("write it as OLD=NEW, such as training=research")
 }
 
-struct Runs {
-    history: History,
-    /// The start of the period that they were taken from.
-    since: i64,
-    remarks: Vec<String>,
-}
-
 /// Returns whether the add-on is accepted.
 pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     planning::check_stdin(args.cluster.iter().chain(&args.base).chain(&args.history).chain([&args.file]))?;
@@ -90,14 +81,15 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         return Ok(false);
     }
 
-    let Runs { history, since, mut remarks } = match &args.history {
+    let runs = match &args.history {
         Some(path) => from_file(path, &args.period.into(), proposal.zone())?,
         None => from_record(connection, args.period.into()).await?,
     };
-    let renamed = renamings(args.renamed, &history)?;
+    let history = &runs.history;
+    let renamed = renamings(args.renamed, history)?;
     let routed = |path: &Path, setting: Setting, is_base: bool| {
         let routes =
-            Proposal::routes(&setting, &history, &renamed, is_base).map_err(|problem| input::fault(path, problem))?;
+            Proposal::routes(&setting, history, &renamed, is_base).map_err(|problem| input::fault(path, problem))?;
         Ok::<_, Error>(Setting { routes, ..setting })
     };
     let setting =
@@ -108,17 +100,11 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         routed(path, setting.map_err(|faults| planning::not_in_force(path, &file, &faults))?, true)
     });
     let base = base.transpose()?;
-    if base.is_none() && history.period().is_some_and(|all| all.start < since) {
-        remarks.push("The period starts amid work, and a replay with empty queues, so its first waits are too short; --base compares like with like.".to_owned());
-    }
-    let cut = setting.facts.cluster_queues().filter(|(_, queue)| !queue.declared.is_empty());
-    let cut = text::list(cut.map(|(name, _)| text::name(name)));
-    remarks
-        .extend((!cut.is_empty()).then(|| format!("The quota of {cut} is cut to the ceiling; wq plan shows how far.")));
+    let mut remarks = runs.remarks_on(&setting, base.is_some());
 
     let replay = |name: &str, setting, options| {
         let mut progress = Progress::new(format!("Replaying on the {name}"), Some(history.pieces()));
-        Replay::on(&history, setting, options, &mut || progress.step())
+        Replay::on(history, setting, options, &mut || progress.step())
     };
     let plain = Options { is_any_flavor: args.any_flavor, ..Options::default() };
     let options = Options { keeps_runs: args.output == Format::Csv, checks_estimates: args.check_estimates, ..plain };
@@ -135,7 +121,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     }
     let base = base.as_ref().map(|setting| (setting, replay("base", setting, plain)));
     let report =
-        ReplayReport::of(&history, (&setting, proposed), base, (!remarks.is_empty()).then(|| remarks.join(" ")));
+        ReplayReport::of(history, (&setting, proposed), base, (!remarks.is_empty()).then(|| remarks.join(" ")));
     output::print(&match args.output {
         Format::Json => output::json(&report),
         _ => output::page(&replay_lines::of(&report, &setting.schedule.zone), report.missing.as_deref()),
@@ -186,17 +172,7 @@ fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<Runs,
 
 async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result<Runs, Error> {
     if period.month.is_none() && period.since.is_none() && period.until.is_none() {
-        period.since = Some(USUAL_SINCE.to_owned());
+        period.since = Some(Runs::USUAL_SINCE.to_owned());
     }
-    let PastReport::History(HistoryReport { span, runs, missing }) =
-        past::ask(connection, &PastQuestion { period, usage_by: None }).await?
-    else {
-        return Err(Error::WrongAnswer);
-    };
-    let (mut history, now) = (History::default(), Timestamp::now().as_second());
-    for (place, run) in runs.into_iter().map(|row| row.0).enumerate() {
-        history.add(place, Run { ended: run.ended.or(Some(now.max(run.started))), ..run });
-    }
-    history.sort();
-    Ok(Runs { history, since: span.since.as_second(), remarks: past::caveats(&span, missing.as_deref()) })
+    Ok(Runs::of_record(connection.inquiry().await?.history(period, None).await?, Timestamp::now().as_second()))
 }

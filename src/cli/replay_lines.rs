@@ -4,51 +4,23 @@ use jiff::tz::TimeZone;
 
 use super::output::{self, BAD, GOOD, paint};
 use super::past;
-use crate::base::{calendar, text};
+use crate::base::text;
+use crate::view::words::replay::{self, MEASURES};
 use crate::view::{Change, Comparison, QueueOutcome, ReplayReport, Side};
 
-/// The rest changed less.
-const MOST_QUEUES_SHOWN: usize = 20;
-
-type Measure = (&'static str, fn(&QueueOutcome) -> Option<String>);
-
-const MEASURES: [Measure; 9] = [
-    ("mean wait", |queue| queue.mean_wait().map(text::seconds)),
-    ("median wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.usual.median))),
-    ("p95 wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.usual.p95))),
-    ("longest wait", |queue| queue.wait_seconds.as_ref().map(|waits| text::seconds(waits.max))),
-    ("runs", |queue| Some(queue.runs.to_string())),
-    ("never fit", |queue| Some(queue.never_fit.to_string())),
-    ("timed out", |queue| Some(queue.timed_out.to_string())),
-    ("preemptions", |queue| Some(queue.preemptions.to_string())),
-    ("GPU-hours", |queue| Some(text::decimal(queue.gpu_hours))),
-];
-
 pub fn of(report: &ReplayReport, zone: &TimeZone) -> Vec<String> {
-    let Some([since, until]) = report
-        .since
-        .zip(report.until)
-        .map(|times| <[_; 2]>::from(times).map(|at| calendar::show(at.as_second(), zone)))
-    else {
-        return vec!["No work has held quota in that time, so there is nothing to replay.".to_owned()];
-    };
-    let (before, called) = report.base.as_ref().map_or((&report.recorded, "record"), |base| (base, "base"));
-    let shown = &report.changes[..report.changes.len().min(MOST_QUEUES_SHOWN)];
+    let Some(mut remarks) = replay::basis(report, zone) else { return vec![replay::NO_RUNS.to_owned()] };
+    let (before, shown) = (report.before(), replay::most_changed(report));
     let mut verdicts: Vec<_> = shown
         .iter()
         .filter_map(|own| verdict(own, before.queue(&own.name)?, report.proposed.queue(&own.name)?))
         .collect();
     if verdicts.is_empty() {
-        verdicts.push(format!("No queue's wait differs much from the {called}."));
+        verdicts.push(replay::no_change(report));
     }
-    let runs = text::count(report.recorded.queues.iter().map(|queue| queue.runs).sum::<usize>(), "run");
-    let mut remarks = vec![format!("It replays {runs} from {since} until {until}, and compares with the {called}.")];
-    remarks.extend(
-        report.base.is_none().then(|| "The record has no quota, so its utilization goes by the proposal's.".to_owned()),
-    );
     let more = report.changes.len() - shown.len();
     remarks.extend((more > 0).then(|| format!("-o json has {} that changed less.", text::count(more, "more queue"))));
-    remarks.extend((!report.left_out.is_empty()).then(|| format!("Not simulated: {}.", text::list(&report.left_out))));
+    remarks.extend(replay::left_out(report));
     let sections = [verdicts, table(report, shown), output::wrap(&remarks.join(" ")), estimates(report)];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
 }

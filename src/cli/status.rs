@@ -4,12 +4,10 @@ use jiff::Timestamp;
 
 use super::connection::Connection;
 use super::error::Error;
-use super::inquiry::Inquiry;
 use super::output::{self, Format, HEADING, paint};
-use super::{limit_lines, queue_table, why, work_table};
+use super::{queue_table, why, work_table};
 use crate::base::text;
-use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
-use crate::view::{Detail, Report, Target, TargetKind, Topic, WorkReport};
+use crate::view::{Detail, Report, Target, TargetKind, Topic, WorkReport, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +23,7 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
-    let inquiry = Inquiry::open(connection).await?;
+    let inquiry = connection.inquiry().await?;
     let topic = async || match &args.target {
         Some(target) => inquiry.topic(target).await,
         None => Ok(Topic::Overview),
@@ -36,7 +34,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         Format::Text => output::page(&lines(report, is_draft, now), report.missing()),
     };
     if args.watch {
-        return inquiry.keep_showing(topic, args.output, render).await;
+        return super::watch::keep_showing(&inquiry, topic, args.output, render).await;
     }
     Ok(output::print(&render(&inquiry.ask(topic().await?).await?, Timestamp::now().as_second()))?)
 }
@@ -54,7 +52,7 @@ fn row(label: &str, value: impl std::fmt::Display) -> String {
     format!("  {label:<10} {value}")
 }
 
-fn work_lines(WorkReport { why, queue, replicas, tally, admission_seconds }: &WorkReport) -> Vec<String> {
+fn work_lines(WorkReport { why, queue, replicas, tally, admission_seconds, .. }: &WorkReport) -> Vec<String> {
     let mut counts = format!("{} admitted, {} waiting", tally.admitted, tally.waiting);
     counts.extend(tally.longest_wait_seconds.map(|wait| format!(" (longest {})", text::seconds(wait))));
 
@@ -74,35 +72,10 @@ fn work_lines(WorkReport { why, queue, replicas, tally, admission_seconds }: &Wo
 
 fn detail_lines(detail: &Detail, now: i64) -> Vec<String> {
     let mut lines = vec![paint(HEADING, format!("{} {}", detail.kind, text::name(&detail.name)))];
-    lines.extend(detail.parent.as_ref().map(|cohort| row("In cohort", text::name(cohort))));
-    lines.extend(detail.weight.map(|weight| row("Weight", weight)));
-    if let Some(policy) = &detail.policy {
-        lines.push(row("Order", if policy.is_strict { "strict" } else { "what fits may pass what does not" }));
-        lines.push(row("Preemption", format!("{:?}", policy.preemption)));
-        lines.extend(detail.parent.as_ref().map(|_| row("Reclaim", format!("{:?}", policy.reclaim))));
-        for (label, names) in [("Checks", &policy.admission_checks), ("Reached by", &policy.local_queues)] {
-            lines
-                .extend((!names.is_empty()).then(|| row(label, text::list(names.iter().map(|name| text::name(name))))));
-        }
-    }
-    for limit in &detail.limits {
-        let is_chosen = ![GENERAL_FLAVOR, GPU_FLAVOR].contains(&limit.flavor.as_str());
-        let flavor = if is_chosen { format!(" in {}", text::name(&limit.flavor)) } else { String::new() };
-        for (label, amount) in [("Borrows", limit.borrowing_limit), ("Lends", limit.lending_limit)] {
-            lines.extend(
-                amount.map(|amount| row(label, format!("at most {amount} {}{flavor}", text::name(&limit.resource)))),
-            );
-        }
-    }
+    lines.extend(words::queue::settings(detail).into_iter().map(|(label, words)| row(label, words)));
     // A queue's own limits are among its settings, and a cohort's queues get a paragraph each.
-    let (own, members) =
-        if detail.policy.is_some() { (&detail.queues[..], &[][..]) } else { (&[][..], &detail.queues[..]) };
-    let limits =
-        own.iter().flat_map(|queue| &queue.limits).flat_map(|limits| limit_lines::of(limits, &detail.time_zone));
-    lines.extend(limits.map(|(label, words)| row(label, words)));
-    let holds = detail.held_flavors.iter().map(limit_lines::hold);
-    lines.extend(holds.map(|words| row("FlavorHeld", words)));
-    let remarks = limit_lines::remarks(members, &[], &detail.time_zone);
+    let members = if detail.policy.is_some() { &[][..] } else { &detail.queues[..] };
+    let remarks = words::limits::remarks(members, &[], &detail.time_zone);
     lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
     let spans_namespaces = detail.work.windows(2).any(|pair| pair[0].why.work.namespace != pair[1].why.work.namespace);
     let parts = [

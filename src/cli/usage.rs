@@ -11,8 +11,8 @@ use super::past::{self, Format, PeriodArgs};
 use super::{input, output};
 use crate::base::text;
 use crate::usage::Grouping;
-use crate::usage::history_file::{self, Cell};
-use crate::view::{AskedPeriod, PastQuestion, PastReport, Sums, UsageReport};
+use crate::usage::history_file;
+use crate::view::{AskedPeriod, Sums, UsageReport, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,24 +37,17 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
             UsageReport::of_file(&input::read_text(path, history_file::MOST_MEBIBYTES)?, edges, &by)
                 .map_err(|problem| input::fault(path, problem))?
         }
-        None => match past::ask(connection, &PastQuestion { period, usage_by: Some(by) }).await? {
-            PastReport::Usage(report) => report,
-            PastReport::History(_) => return Err(Error::WrongAnswer),
-        },
+        None => connection.inquiry().await?.usage(period, by, None).await?,
     };
     match args.output {
         Format::Text => past::print_text(lines(&report), &report.span, report.missing.as_deref()),
         Format::Json => Ok(output::print(&output::json(&report))?),
-        Format::Csv => past::print_csv(&csv(&report), &report.span, report.missing.as_deref()),
+        Format::Csv => past::print_csv(&report.csv(), &report.span, report.missing.as_deref()),
     }
 }
 
-fn header(report: &UsageReport, sums: [&'static str; 4]) -> Vec<&'static str> {
-    report.by.iter().map(|key| key.name()).chain(sums).collect()
-}
-
 fn lines(report: &UsageReport) -> Vec<String> {
-    let mut lines = vec![past::heading(&report.span), String::new()];
+    let mut lines = vec![words::span::heading(&report.span), String::new()];
     if report.rows.is_empty() {
         lines.push("No work has held quota in that time.".to_owned());
         return lines;
@@ -73,23 +66,9 @@ fn lines(report: &UsageReport) -> Vec<String> {
     let labels = std::iter::once("(total)").chain(std::iter::repeat(" ")).take(report.by.len());
     let total = (report.rows.len() > 1).then(|| row(labels.map(str::to_owned).collect(), &report.total));
     lines.extend(past::table(
-        &header(report, ["gpu-hours", "cpu-hours", "runs", "cost"]),
+        &report.header(["gpu-hours", "cpu-hours", "runs", "cost"]),
         rows.chain(total),
         report.by.len(),
     ));
     lines
-}
-
-fn csv(report: &UsageReport) -> String {
-    let rows = report.rows.iter().map(|row| {
-        let Sums { gpu_hours, cpu_hours, runs, cost } = row.sums;
-        let sums = [
-            gpu_hours.to_string(),
-            cpu_hours.to_string(),
-            runs.to_string(),
-            cost.map(|own| own.to_string()).unwrap_or_default(),
-        ];
-        row.values(&report.by).map(Cell::Text).chain(sums.map(Cell::Value))
-    });
-    history_file::write(&header(report, ["gpuHours", "cpuHours", "runs", "cost"]), rows)
 }

@@ -7,12 +7,11 @@ use kube::api::DynamicObject;
 
 use super::connection::Connection;
 use super::error::Error;
-use super::inquiry::Inquiry;
-use super::output::{self, BAD, DOUBTFUL, Format, GOOD, paint};
-use super::{dry_run, input, start_words};
+use super::input;
+use super::output::{self, Format, paint};
 use crate::base::{text, yaml};
-use crate::explain::{Cause, Outlook};
-use crate::view::{Draft, Report, Target, Topic, WhyReport};
+use crate::inquiry::{Inquiry, dry_run};
+use crate::view::{Draft, Report, Target, Topic, WhyReport, words};
 
 const MOST_MEBIBYTES: u64 = 3;
 
@@ -31,7 +30,7 @@ pub struct Args {
 
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let file = args.file.as_deref().map(|file| read(file, connection.namespace.as_deref())).transpose()?;
-    let inquiry = Inquiry::open(connection).await?;
+    let inquiry = connection.inquiry().await?;
     if let Some(target) = &args.target {
         return show(&inquiry, inquiry.topic(target).await?, args.output, "").await;
     }
@@ -40,10 +39,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         output::tell("note: each is judged as if it were the only one submitted.")?;
     }
     for (index, (namespace, draft)) in drafts.into_iter().enumerate() {
-        let inquiry = Inquiry {
-            client: inquiry.client.clone(),
-            namespace: namespace.unwrap_or_else(|| inquiry.namespace.clone()),
-        };
+        let inquiry = inquiry.within(namespace.as_ref().unwrap_or(&inquiry.namespace));
         let mut draft = dry_run::try_out(&inquiry.client, &inquiry.namespace, draft).await;
         for name in &other_names {
             draft.count_on(name);
@@ -116,20 +112,10 @@ fn read(file: &Path, asked_namespace: Option<&str>) -> Result<WorkFile, Error> {
 }
 
 pub fn lines(why: &WhyReport, is_draft: bool, now: i64) -> Vec<String> {
-    let verdict = match (why.outlook, why.reason) {
-        (_, Cause::NamespaceNotQueued | Cause::IntegrationDisabled) => paint(BAD, "will never be admitted"),
-        (_, Cause::RolloutBlocked) => paint(BAD, "will never finish its rollout"),
-        (_, Cause::CannotGrow) => paint(BAD, "will never grow as it is"),
-        (_, Cause::LabelMisplaced) => paint(BAD, "is not queued"),
-        (_, Cause::TimedOut) => paint(BAD, "has been stopped"),
-        (_, Cause::WouldStart) => paint(GOOD, "would start now"),
-        (Outlook::Stuck, _) if is_draft => paint(BAD, "would never start as it is"),
-        (Outlook::Stuck, _) => paint(BAD, "will never start as it is"),
-        (Outlook::Waiting, _) => paint(DOUBTFUL, if is_draft { "would wait" } else { "is waiting" }),
-        (Outlook::NotWaiting, _) => paint(GOOD, if is_draft { "would not wait" } else { "is not waiting" }),
-    };
+    let (tone, verdict) = words::verdict::of_work(why, is_draft);
+    let verdict = paint(output::style(tone), verdict);
     std::iter::once(format!("{} {verdict}: {}", why.work.subject(), why.reason))
         .chain(output::wrap(&why.message))
-        .chain(why.estimated_start.iter().flat_map(|start| output::wrap(&start_words::paragraph(start, now))))
+        .chain(why.estimated_start.iter().flat_map(|start| output::wrap(&words::start::paragraph(start, now))))
         .collect()
 }

@@ -2,10 +2,9 @@
 
 use terminal_size::{Width, terminal_size_of};
 
-use super::output::{BAD, DOUBTFUL, GOOD, HEADING, paint};
-use super::start_words;
+use super::output::{self, HEADING, paint};
 use crate::base::text;
-use crate::view::{WorkRow, WorkState};
+use crate::view::{WorkRow, WorkState, words};
 
 const HEADINGS: [&str; 11] =
     ["NAMESPACE", "NAME", "QUEUE", "USER", "GPU", "PRIO", "STATE", "TIME", "#", "REASON", "START"];
@@ -29,9 +28,7 @@ pub fn lines(work: &[WorkRow], has_namespaces: bool, now: i64) -> Vec<String> {
     let line = |cells: &Cells, state: Option<WorkState>| {
         let shown = cells.iter().zip(widths).enumerate().filter(|(_, (_, width))| *width > 0);
         let padded = shown.map(|(column, (cell, width))| match (format!("{:width$}", cut(cell, width)), state) {
-            (cell, Some(WorkState::Running)) if column == STATE => paint(GOOD, cell),
-            (cell, Some(WorkState::Waiting)) if column == STATE => paint(DOUBTFUL, cell),
-            (cell, Some(WorkState::Stuck)) if column == STATE => paint(BAD, cell),
+            (cell, Some(state)) if column == STATE => paint(output::style(words::verdict::of_state(state)), cell),
             (cell, _) => cell,
         });
         padded.collect::<Vec<_>>().join(" ").trim_end().to_owned()
@@ -54,7 +51,7 @@ fn cells(row: &WorkRow, now: i64) -> Cells {
         row.since.map(|since| text::seconds((now - since.as_second()).max(0))),
         row.why.place.map(|place| place.to_string()),
         Some(row.why.reason.to_string()),
-        row.why.estimated_start.as_ref().and_then(|start| start_words::cell(start, now)),
+        row.why.estimated_start.as_ref().and_then(|start| words::start::cell(start, now)),
     ];
     cells.map(|cell| {
         cell.filter(|cell| !cell.is_empty()).map_or_else(|| "-".to_owned(), |cell| text::name(&cell).replace(' ', "_"))

@@ -6,8 +6,13 @@ use kube::{Api, Client};
 use super::received::Received;
 use super::request::{CallError, call};
 use crate::api::Integration;
+use crate::api::spec::K8sClusterAddon;
 use crate::facts::DEEPEST;
 use crate::kueue::submission::{self, CRON_JOB};
+
+pub fn addon_resource() -> ApiResource {
+    ApiResource::erase::<K8sClusterAddon>(&())
+}
 
 pub fn resource(integration: Integration) -> ApiResource {
     let (group, version, kind) = integration.gvk();

@@ -86,7 +86,7 @@ impl<'a> Queues<'a> {
         self.access == Access::Cluster && self.facts.manager().is_none() && self.tree.queues().next().is_none()
     }
 
-    pub(super) fn is_kueue_down(&self) -> bool {
+    pub fn is_kueue_down(&self) -> bool {
         self.facts.manager().is_some_and(|(_, manager)| manager.available == 0)
     }
 

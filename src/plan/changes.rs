@@ -132,6 +132,10 @@ fn kueue_change(setup: &Setup, facts: &Facts) -> Option<Change> {
 }
 
 impl Change {
+    pub fn starts_kueue(&self) -> bool {
+        matches!(self.action, Action::Install | Action::Restart)
+    }
+
     /// "create ClusterQueue training".
     pub fn headline(&self) -> String {
         match self.action {

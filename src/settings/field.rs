@@ -55,6 +55,14 @@ impl Field {
         self.0.iter().enumerate().map(step).collect()
     }
 
+    /// As a JSON pointer, for keys that need no escape.
+    pub fn pointer(&self) -> String {
+        self.0.iter().fold(String::new(), |path, step| match step {
+            Step::Key(key) => format!("{path}/{key}"),
+            Step::Entry { index, .. } => format!("{path}/{index}"),
+        })
+    }
+
     /// This field and each one above it.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> {
         (1..=self.0.len()).map(|length| Self(self.0.iter().take(length).cloned().collect()))

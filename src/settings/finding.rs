@@ -71,6 +71,21 @@ impl Reason {
     pub fn is_fault_of_spec(self) -> bool {
         matches!(self, Self::InvalidSpec | Self::ReservedQueueName | Self::UnknownQueue)
     }
+
+    /// Whether it tells of work that a change stops, slows or lays open to eviction.
+    pub fn exposes_work(self) -> bool {
+        matches!(
+            self,
+            Self::QueueInUse
+                | Self::UnqueuedWorkRunning
+                | Self::WorkBecomesReclaimable
+                | Self::WorkBecomesStuck
+                | Self::UsageAboveQuota
+                | Self::QueueDraining
+                | Self::WorkPredatesUpgrade
+                | Self::RunTimeShortened
+        )
+    }
 }
 
 impl fmt::Display for Reason {

@@ -34,6 +34,7 @@ pub struct Tally {
     pub by: Vec<Grouping>,
     /// If set, the others appear only as sums by queue.
     pub only_namespace: Option<String>,
+    pub only_queue: Option<String>,
     /// By their values of `by`. A run is in `carried` only where it is in no `started`.
     pub rows: BTreeMap<Vec<String>, Amounts>,
 }
@@ -42,7 +43,14 @@ impl Tally {
     pub fn new(period: Range<i64>, zone: TimeZone, by: &[Grouping], only_namespace: Option<&str>) -> Self {
         let mut seen = BTreeSet::new();
         let by = by.iter().copied().filter(|key| seen.insert(*key)).collect();
-        Self { period, zone, by, only_namespace: only_namespace.map(str::to_owned), rows: BTreeMap::new() }
+        Self {
+            period,
+            zone,
+            by,
+            only_namespace: only_namespace.map(str::to_owned),
+            only_queue: None,
+            rows: BTreeMap::new(),
+        }
     }
 
     /// `stretch` is a part of the period. A run that is open counts until `now`.
@@ -66,6 +74,9 @@ impl Tally {
     }
 
     fn add(&mut self, keys: &Keys, date: Option<Date>, amounts: Amounts, is_first_of_row: bool) {
+        if self.only_queue.as_ref().is_some_and(|own| *own != keys.queue) {
+            return;
+        }
         let is_hidden = self.only_namespace.as_ref().is_some_and(|own| *own != keys.namespace);
         let value = |key: &Grouping| match key {
             Grouping::Queue => keys.queue.clone(),

@@ -8,6 +8,7 @@ use super::cohorts::{self, CohortUse};
 use super::limits::{self, HeldFlavor};
 use super::list::{self, WorkRow};
 use super::overview::{self, QueueUse};
+use super::selection::Page;
 use super::viewer::Viewer;
 use crate::base::{Quantity, calendar, text};
 use crate::explain::Access;
@@ -33,6 +34,8 @@ pub struct Detail {
     pub held_flavors: Vec<HeldFlavor>,
     pub time_zone: String,
     pub work: Vec<WorkRow>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
     pub missing: Option<String>,
 }
 
@@ -104,6 +107,8 @@ impl Detail {
         let accounts = || queues.iter().filter_map(|name| tree.queue(name)).flat_map(|id| tree.quotas(id));
         let mut held_flavors = limits::held_flavors(facts);
         held_flavors.retain(|flavor| accounts().any(|(account, _)| *account.flavor == *flavor.name));
+        let most = viewer.selection.map_or(usize::MAX, |selection| selection.take);
+        let (work, page) = list::in_queues(viewer, &queues);
         Self {
             held_flavors,
             time_zone: calendar::zone_name(&facts.zone()).to_owned(),
@@ -116,12 +121,15 @@ impl Detail {
             cohorts: cohorts::of(viewer.scene)
                 .into_iter()
                 .filter(|cohort| cohorts.contains(cohort.name.as_str()))
+                .take(most)
                 .collect(),
             queues: overview::cluster_queues(viewer)
                 .into_iter()
                 .filter(|queue| queues.contains(queue.name.as_str()))
+                .take(most)
                 .collect(),
-            work: list::in_queues(viewer, &queues),
+            work,
+            page,
             missing: overview::missing(viewer),
         }
     }

@@ -116,6 +116,7 @@ impl Draft {
         Ok(WorkReport {
             why: WhyReport::of(viewer, subject, &why, Some(workload)),
             queue: work.queue.clone(),
+            cluster_queue: viewer.scene.queues.facts.queue_of(workload).map(str::to_owned),
             replicas: work.model().map(|model| model.replicas),
             tally: Tally::of(&[], viewer.now),
             admission_seconds: None,

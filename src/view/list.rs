@@ -1,17 +1,21 @@
 //! All the work in a queue, a namespace or the cluster: what runs, and then the rest in Kueue's order.
 
-use std::collections::BTreeSet;
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::selection::{Order, Page};
 use super::viewer::Viewer;
-use super::work::{WhyReport, queue_name};
+use super::work::{self, WhyReport, queue_name};
+use crate::base::Quantity;
 use crate::capacity::accelerator;
 use crate::explain::{self, Cause, Outlook, Scene, Why, line};
 use crate::kueue::queue::GPU_FLAVOR;
 use crate::kueue::submission::{Subject, Submission};
 use crate::kueue::workload::Workload;
+use crate::quota::Account;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Filter {
@@ -33,6 +37,8 @@ pub enum WorkState {
 #[derive(Serialize, Deserialize)]
 pub struct WorkList {
     pub work: Vec<WorkRow>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
     pub missing: Option<String>,
 }
 
@@ -75,14 +81,13 @@ impl WorkList {
                     .as_ref()
                     .is_none_or(|wanted| user.is_some_and(|user| user == wanted || short_user(user) == wanted))
         };
-        let mut work = rows(viewer, is_wanted);
-        work.retain(|row| filter.state.is_none_or(|state| state == row.state));
+        let (work, page) = rows(viewer, filter.state, is_wanted);
         let unseen = viewer.reader.namespace.filter(|_| filter.all_namespaces).map(|own| {
             format!(
                 "Only namespace {own} is shown. Other namespaces' work needs the ClusterRole workload-queueing-reader."
             )
         });
-        Self { work, missing: viewer.missing.map(str::to_owned).or(unseen) }
+        Self { work, page, missing: viewer.missing.map(str::to_owned).or(unseen) }
     }
 }
 
@@ -98,25 +103,40 @@ pub fn short_user(user: &str) -> &str {
     user.strip_prefix("system:serviceaccount:").and_then(|path| path.rsplit(':').next()).unwrap_or(user)
 }
 
-pub(super) fn in_queues(viewer: Viewer<'_>, queues: &BTreeSet<&str>) -> Vec<WorkRow> {
-    rows(viewer, |item| item.cluster_queue.is_some_and(|queue| queues.contains(queue)))
+pub(super) fn in_queues(viewer: Viewer<'_>, queues: &BTreeSet<&str>) -> (Vec<WorkRow>, Option<Page>) {
+    rows(viewer, None, |item| item.cluster_queue.is_some_and(|queue| queues.contains(queue)))
 }
 
-fn rows(viewer: Viewer<'_>, is_wanted: impl Fn(&Item<'_>) -> bool) -> Vec<WorkRow> {
+/// Words and estimates cost far more than causes, so only the rows that are shown get them.
+fn rows(
+    viewer: Viewer<'_>,
+    state: Option<WorkState>,
+    is_wanted: impl Fn(&Item<'_>) -> bool,
+) -> (Vec<WorkRow>, Option<Page>) {
     let scene = viewer.scene;
     let items = items(scene).filter(|item| viewer.reader.sees(item.subject.namespace) && is_wanted(item));
-    let mut rows: Vec<_> = items
-        .map(|item| {
-            let next = explain::next_of(scene, item.workloads);
-            let row = row(viewer, &item, next);
-            let rank = next.filter(|_| row.state != WorkState::Running).map(|next| line::rank(scene, next));
-            // Of the work that waits, what is admitted comes first, and what is out of the line last.
-            let is_out_of_line = row.why.place.is_none() && item.workloads.iter().all(|own| own.reservation.is_none());
-            ((row.state, is_out_of_line, rank, row.since), row)
-        })
-        .collect();
-    rows.sort_by_key(|(order, _)| *order);
-    rows.into_iter().map(|(_, row)| row).collect()
+    let mut all: Vec<_> = items.map(|item| Judged::of(scene, item)).collect();
+    let mut counts = BTreeMap::<_, usize>::new();
+    if let Some(selection) = viewer.selection {
+        let matches = selection.matcher();
+        all.retain(|own| selection.search.is_empty() || own.is_found_by(&matches));
+        for own in &all {
+            *counts.entry(own.state).or_default() += 1;
+        }
+    }
+    all.retain(|own| state.is_none_or(|state| state == own.state));
+    all.sort_by_cached_key(|own| own.place_in_list(scene));
+    let page = viewer.selection.map(|selection| {
+        if selection.order != Order::Line {
+            all.sort_by(|a, b| a.compare(b, selection.order));
+        }
+        if selection.is_reversed {
+            all.reverse();
+        }
+        let counts = counts.into_iter().map(|(state, count)| (format!("{state:?}"), count)).collect();
+        Page { counts, ..selection.cut(&mut all) }
+    });
+    (all.iter().map(|own| own.row(viewer)).collect(), page)
 }
 
 fn items<'a>(scene: &'a Scene<'a>) -> impl Iterator<Item = Item<'a>> {
@@ -134,37 +154,102 @@ fn items<'a>(scene: &'a Scene<'a>) -> impl Iterator<Item = Item<'a>> {
     })
 }
 
-fn row(viewer: Viewer<'_>, item: &Item<'_>, next: Option<&Workload>) -> WorkRow {
-    let (scene, workloads) = (viewer.scene, item.workloads);
-    let why = match (item.work, next.or(workloads.first().copied())) {
-        (Some(work), _) => explain::submission(scene, work),
-        (None, Some(workload)) => explain::workload(scene, workload),
-        (None, None) => explain::Entry::Finished.into(),
-    };
-    let state = state(&why, item.work);
-    let held = || workloads.iter().flat_map(|own| &own.reservation).flat_map(|held| &held.usage);
-    let held = || held().filter(|(account, _)| accelerator::is_known(&account.resource));
-    let asked =
-        workloads.iter().flat_map(|own| &own.demand.amounts).filter(|(resource, _)| accelerator::is_known(resource));
-    let gpus = held().map(|(_, amount)| *amount).chain(asked.map(|(_, amount)| *amount));
-    let flavors: BTreeSet<_> = held().map(|(account, _)| &*account.flavor).filter(|name| *name != GPU_FLAVOR).collect();
-    let since = match state {
-        WorkState::Running => workloads.iter().filter_map(|own| own.admitted_at).min(),
-        WorkState::Ended => next.and_then(|own| own.evicted_at),
-        _ => next.or(workloads.first().copied()).map(|own| line::rank(scene, own).1),
-    };
-    let since = since.or(item.work.filter(|_| state != WorkState::Ended).map(|work| work.created));
-    WorkRow {
-        why: WhyReport::of(viewer, item.subject, &why, next),
-        queue: queue_name(item.work, workloads),
-        cluster_queue: item.cluster_queue.map(str::to_owned),
-        user: item.work.and_then(|work| work.user.as_deref()).map(str::to_owned),
-        gpu: (!workloads.is_empty()).then(|| gpus.sum::<crate::base::Quantity>().floor()),
-        flavor: (!flavors.is_empty()).then(|| Vec::from_iter(flavors).join(",")),
-        priority: workloads.first().map(|own| own.priority),
-        state,
-        since: since.and_then(|second| Timestamp::from_second(second).ok()),
+/// An item with its cause.
+struct Judged<'a> {
+    item: Item<'a>,
+    next: Option<&'a Workload>,
+    why: Why<'a>,
+    state: WorkState,
+    gpu: Option<u64>,
+    since: Option<i64>,
+}
+
+impl<'a> Judged<'a> {
+    fn of(scene: &'a Scene<'a>, item: Item<'a>) -> Self {
+        let (workloads, next) = (item.workloads, explain::next_of(scene, item.workloads));
+        let why = match (item.work, next.or(workloads.first().copied())) {
+            (Some(work), _) => explain::submission(scene, work),
+            (None, Some(workload)) => explain::workload(scene, workload),
+            (None, None) => explain::Entry::Finished.into(),
+        };
+        let state = state(&why, item.work);
+        let asked = workloads
+            .iter()
+            .flat_map(|own| &own.demand.amounts)
+            .filter(|(resource, _)| accelerator::is_known(resource));
+        let gpus = held(workloads).map(|(_, amount)| *amount).chain(asked.map(|(_, amount)| *amount));
+        let gpu = (!workloads.is_empty()).then(|| gpus.sum::<Quantity>().floor());
+        let since = match state {
+            WorkState::Running => workloads.iter().filter_map(|own| own.admitted_at).min(),
+            WorkState::Ended => next.and_then(|own| own.evicted_at),
+            _ => next.or(workloads.first().copied()).map(|own| line::rank(scene, own).1),
+        };
+        let since = since.or(item.work.filter(|_| state != WorkState::Ended).map(|work| work.created));
+        Self { item, next, why, state, gpu, since }
     }
+
+    /// Of the work that waits, what is admitted comes first, and what is out of the line last.
+    fn place_in_list(&self, scene: &Scene<'_>) -> impl Ord + use<'a> {
+        let rank = self.next.filter(|_| self.state != WorkState::Running).map(|next| line::rank(scene, next));
+        let is_out_of_line = work::place(scene, &self.why, self.next).is_none()
+            && self.item.workloads.iter().all(|own| own.reservation.is_none());
+        (self.state, is_out_of_line, rank, self.since)
+    }
+
+    fn user(&self) -> Option<&'a str> {
+        self.item.work?.user.as_deref()
+    }
+
+    fn priority(&self) -> Option<i64> {
+        self.item.workloads.first().map(|own| own.priority)
+    }
+
+    fn is_found_by(&self, matches: impl Fn(&[&str]) -> bool) -> bool {
+        let (Subject { kind, namespace, name }, reason) = (self.item.subject, self.why.reason().to_string());
+        let names = [format!("{kind}/{name}"), format!("{namespace}/{name}")];
+        matches(&[
+            &names[0],
+            &names[1],
+            &reason,
+            self.user().unwrap_or_default(),
+            self.item.cluster_queue.unwrap_or_default(),
+        ])
+    }
+
+    /// Names go up, and figures down.
+    fn compare(&self, other: &Self, order: Order) -> Ordering {
+        match order {
+            Order::Line => Ordering::Equal,
+            Order::Name => self.item.subject.name.cmp(other.item.subject.name),
+            Order::Queue => self.item.cluster_queue.cmp(&other.item.cluster_queue),
+            Order::User => self.user().map(short_user).cmp(&other.user().map(short_user)),
+            Order::Gpu => other.gpu.cmp(&self.gpu),
+            Order::Priority => other.priority().cmp(&self.priority()),
+            Order::Time => other.since.map(Reverse).cmp(&self.since.map(Reverse)),
+        }
+    }
+
+    fn row(&self, viewer: Viewer<'_>) -> WorkRow {
+        let item = &self.item;
+        let flavors: BTreeSet<_> =
+            held(item.workloads).map(|(account, _)| &*account.flavor).filter(|name| *name != GPU_FLAVOR).collect();
+        WorkRow {
+            why: WhyReport::of(viewer, item.subject, &self.why, self.next),
+            queue: queue_name(item.work, item.workloads),
+            cluster_queue: item.cluster_queue.map(str::to_owned),
+            user: self.user().map(str::to_owned),
+            gpu: self.gpu,
+            flavor: (!flavors.is_empty()).then(|| Vec::from_iter(flavors).join(",")),
+            priority: self.priority(),
+            state: self.state,
+            since: self.since.and_then(|second| Timestamp::from_second(second).ok()),
+        }
+    }
+}
+
+fn held<'w>(workloads: &'w [&Workload]) -> impl Iterator<Item = &'w (Account, Quantity)> {
+    let all = workloads.iter().flat_map(|own| &own.reservation).flat_map(|held| &held.usage);
+    all.filter(|(account, _)| accelerator::is_known(&account.resource))
 }
 
 fn state(why: &Why<'_>, work: Option<&Submission>) -> WorkState {

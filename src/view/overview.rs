@@ -1,13 +1,15 @@
 //! Each queue's use against its quota.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::cohorts::{self, CohortUse};
 use super::limits::{self, HeldFlavor, LimitUse};
 use super::nodes::{self, HeldOutside, Unavailable};
+use super::selection::{Page, Selection};
+use super::summary::Summary;
 use super::tally::Tally;
 use super::usage::ResourceUse;
 use super::viewer::Viewer;
@@ -38,6 +40,13 @@ pub struct Overview {
     /// What the user's rights leave out.
     pub missing: Option<String>,
     pub lacks_kueue: bool,
+    #[serde(default)]
+    pub kueue_is_down: bool,
+    /// `None` from an older operator.
+    #[serde(default)]
+    pub summary: Option<Summary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -82,12 +91,16 @@ impl Overview {
             None => (cluster_queues(viewer), None),
         };
         let troubled = explain::troubled(scene).into_iter();
-        let stuck = troubled.filter(|(work, why)| why.is_stuck() && viewer.reader.sees(&work.namespace));
+        let stuck: Vec<_> =
+            troubled.filter(|(work, why)| why.is_stuck() && viewer.reader.sees(&work.namespace)).collect();
         let classes =
             scene.queues.facts.priority_classes().map(|(name, value)| PriorityClass { name: name.to_owned(), value });
         let mut priority_classes: Vec<_> = classes.collect();
         priority_classes.sort_by_key(|class| Reverse(class.value));
-        Self {
+        let mut overview = Self {
+            summary: Some(Summary::of(viewer, &stuck)),
+            page: None,
+            kueue_is_down: scene.queues.is_kueue_down(),
             phase,
             queues,
             cluster_queues,
@@ -97,10 +110,36 @@ impl Overview {
             time_zone: calendar::zone_name(&scene.queues.facts.zone()).to_owned(),
             outside: nodes::held_outside(viewer).filter(|_| sees_quota && !scene.queues.lacks_kueue()),
             unavailable: nodes::unavailable(viewer),
-            stuck: stuck.map(|(work, _)| work.subject().into()).collect(),
+            stuck: stuck.iter().map(|(work, _)| work.subject().into()).collect(),
             missing: missing(viewer),
             lacks_kueue: scene.queues.lacks_kueue(),
+        };
+        if let Some(selection) = viewer.selection {
+            overview.select(selection);
         }
+        overview
+    }
+
+    /// The ClusterQueues, if those can be seen.
+    pub fn main_queues(&self) -> &[QueueUse] {
+        self.cluster_queues.as_ref().unwrap_or(&self.queues)
+    }
+
+    /// Keeps some of those, and the cohorts that they are in.
+    fn select(&mut self, selection: &Selection) {
+        let (queues, matches) = (self.cluster_queues.as_mut().unwrap_or(&mut self.queues), selection.matcher());
+        queues.retain(|queue| matches(&[&queue.name, queue.cohort.as_deref().unwrap_or_default()]));
+        self.page = Some(selection.cut(queues));
+        let parents: BTreeMap<_, _> = self.cohorts.iter().map(|own| (own.name.clone(), own.parent.clone())).collect();
+        let mut kept = BTreeSet::new();
+        for queue in queues {
+            let mut next = queue.cohort.as_ref();
+            while let Some(name) = next.filter(|name| kept.insert(*name)) {
+                next = parents.get(name).and_then(Option::as_ref);
+            }
+        }
+        self.cohorts.retain(|cohort| kept.contains(&cohort.name));
+        self.stuck.truncate(selection.take);
     }
 }
 

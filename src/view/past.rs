@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::period::{AskedPeriod, Coverage, Span};
 use crate::base::calendar;
+use crate::kueue::submission::WorkName;
+use crate::usage::history_file::{self, Cell};
 use crate::usage::{Amounts, Grouping, Outcome, Run, Tally};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,6 +16,16 @@ pub struct PastQuestion {
     pub period: AskedPeriod,
     /// `None` asks for the single runs.
     pub usage_by: Option<Vec<Grouping>>,
+    #[serde(default)]
+    pub only: Option<Only>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Only {
+    /// The use of one ClusterQueue.
+    Queue(String),
+    /// The runs of one piece of work.
+    Work(WorkName),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -142,6 +154,13 @@ impl From<ShownRun> for RunRow {
     }
 }
 
+impl RunRow {
+    /// How long it has lasted by the end of the span.
+    pub fn seconds(&self, span: &Span) -> i64 {
+        (self.0.ended.unwrap_or(span.until.as_second() - 1) - self.0.started).max(0)
+    }
+}
+
 fn known(name: String) -> Option<String> {
     (!name.is_empty()).then_some(name)
 }
@@ -165,6 +184,24 @@ impl UsageRow {
 }
 
 impl UsageReport {
+    pub fn header(&self, sums: [&'static str; 4]) -> Vec<&'static str> {
+        self.by.iter().map(|key| key.name()).chain(sums).collect()
+    }
+
+    pub fn csv(&self) -> String {
+        let rows = self.rows.iter().map(|row| {
+            let Sums { gpu_hours, cpu_hours, runs, cost } = row.sums;
+            let sums = [
+                gpu_hours.to_string(),
+                cpu_hours.to_string(),
+                runs.to_string(),
+                cost.map(|own| own.to_string()).unwrap_or_default(),
+            ];
+            row.values(&self.by).map(Cell::Text).chain(sums.map(Cell::Value))
+        });
+        history_file::write(&self.header(["gpuHours", "cpuHours", "runs", "cost"]), rows)
+    }
+
     /// By day, and then with the heaviest use first.
     pub fn of(Tally { by, rows, only_namespace, .. }: Tally, coverage: Coverage) -> Self {
         let mut total = Amounts::default();

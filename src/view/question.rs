@@ -11,6 +11,7 @@ use super::detail::Detail;
 use super::draft::Draft;
 use super::list::{Filter, WorkList, WorkState};
 use super::overview::Overview;
+use super::selection::Selection;
 use super::target::Target;
 use super::viewer::Viewer;
 use super::work::WorkReport;
@@ -26,6 +27,9 @@ pub struct Question {
     /// In Unix seconds.
     pub now: i64,
     pub topic: Topic,
+    /// Of the work in a list or a queue, or of the queues in an overview.
+    #[serde(default)]
+    pub selection: Option<Selection>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,7 +117,14 @@ impl Question {
         let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces, self.now));
         let reader = Reader { queues: &scene.queues, namespace: (!from.sees_all_names).then_some(namespace) };
         let estimates = from.experience.map(Estimates::new);
-        let viewer = Viewer { scene, reader, estimates: estimates.as_ref(), missing: from.missing, now: self.now };
+        let viewer = Viewer {
+            scene,
+            reader,
+            estimates: estimates.as_ref(),
+            selection: self.selection.as_ref(),
+            missing: from.missing,
+            now: self.now,
+        };
         Ok(match &self.topic {
             Topic::Overview => {
                 // Its message and its warnings may name anyone's work.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::calendar;
 use crate::explain::Estimate;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EstimatedStart {
     pub likely: Option<Timestamp>,

@@ -30,10 +30,28 @@ impl ResourceUse {
         )
     }
 
+    pub fn is_device(&self) -> bool {
+        self.resource.contains('/')
+    }
+
+    pub fn is_worth_showing(&self) -> bool {
+        self.quota.is_some() || self.is_device()
+    }
+
+    /// The part of its use that is not borrowed.
+    pub fn own(&self) -> Quantity {
+        self.used - self.borrowed
+    }
+
+    /// The part of its quota that it does not use. Its cohort may have that on loan.
+    pub fn free(&self) -> Option<Quantity> {
+        self.quota.map(|quota| quota - self.used)
+    }
+
     /// Accelerators first.
     pub(super) fn sorted(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut all = Vec::from_iter(all);
-        all.sort_by_key(|account| !account.resource.contains('/'));
+        all.sort_by_key(|account| !account.is_device());
         all
     }
 }

@@ -6,11 +6,11 @@ use super::start::EstimatedStart;
 use super::tally::{AdmissionTimes, Tally};
 use super::target::Found;
 use super::viewer::Viewer;
-use crate::explain::{self, Cause, Outlook, Why, line};
+use crate::explain::{self, Cause, Outlook, Scene, Why, line};
 use crate::kueue::submission::{Subject, Submission, WorkName};
 use crate::kueue::workload::Workload;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WhyReport {
     #[serde(flatten)]
@@ -32,6 +32,8 @@ pub struct WorkReport {
     #[serde(flatten)]
     pub why: WhyReport,
     pub queue: Option<String>,
+    #[serde(default)]
+    pub cluster_queue: Option<String>,
     pub replicas: Option<u64>,
     #[serde(flatten)]
     pub tally: Tally,
@@ -40,15 +42,13 @@ pub struct WorkReport {
 
 impl WhyReport {
     pub(super) fn of(viewer: Viewer<'_>, subject: Subject<'_>, why: &Why<'_>, next: Option<&Workload>) -> Self {
-        // Kueue does not know all that is stuck, and lets some of it stand in line.
-        let may_be_in_line = why.outlook() == Outlook::Waiting || why.is_stuck() && !matches!(why, Why::Entry(_));
         let waiting = next.filter(|_| why.outlook() == Outlook::Waiting && why.reason().is_about_quota());
         Self {
             work: subject.into(),
             outlook: why.outlook(),
             reason: why.reason(),
             message: why.message(viewer.reader),
-            place: next.filter(|_| may_be_in_line).and_then(|next| line::number(viewer.scene, next)),
+            place: place(viewer.scene, why, next),
             estimated_start: waiting
                 .and_then(|next| viewer.estimates?.of(viewer.scene, next))
                 .map(EstimatedStart::from),
@@ -71,11 +71,18 @@ impl WorkReport {
         Self {
             why: WhyReport::of(viewer, *subject, &why, explain::next_of(scene, &workloads)),
             queue: queue_name(submission, &workloads),
+            cluster_queue: workloads.first().and_then(|own| scene.queues.facts.queue_of(own)).map(str::to_owned),
             replicas: submission.and_then(Submission::model).map(|model| model.replicas),
             tally: Tally::of(&workloads, viewer.now),
             admission_seconds: AdmissionTimes::of(&workloads),
         }
     }
+}
+
+pub(super) fn place(scene: &Scene<'_>, why: &Why<'_>, next: Option<&Workload>) -> Option<usize> {
+    // Kueue does not know all that is stuck, and lets some of it stand in line.
+    let may_be_in_line = why.outlook() == Outlook::Waiting || why.is_stuck() && !matches!(why, Why::Entry(_));
+    line::number(scene, next.filter(|_| may_be_in_line)?)
 }
 
 /// The LocalQueue. Kueue moves no evicted work to the one that its label names.

@@ -14,7 +14,7 @@ use crate::base::{calendar, text};
 use crate::cluster::request::{CallError, call};
 use crate::usage::stored::{self, Contents, File, Filed};
 use crate::usage::{GapReason, Ledger, Run, Tally, Totals};
-use crate::view::{Coverage, HistoryReport, PastQuestion, PastReport, UsageReport};
+use crate::view::{Coverage, HistoryReport, Only, PastQuestion, PastReport, UsageReport};
 
 /// The lease says how far the record is every few seconds. After this long, nobody is keeping it.
 const SILENCE: i64 = 20;
@@ -101,10 +101,14 @@ impl Reading {
     ) -> Result<PastReport, ReadError> {
         Ok(match &question.usage_by {
             Some(by) => {
-                let tally = Tally::new(self.coverage.period.clone(), self.coverage.zone.clone(), by, only_namespace);
+                let mut tally =
+                    Tally::new(self.coverage.period.clone(), self.coverage.zone.clone(), by, only_namespace);
+                if let Some(Only::Queue(name)) = &question.only {
+                    tally.only_queue = Some(name.clone());
+                }
                 PastReport::Usage(self.usage(tally).await?)
             }
-            None => PastReport::History(self.history(only_namespace, most_runs).await?),
+            None => PastReport::History(self.history(question, only_namespace, most_runs).await?),
         })
     }
 
@@ -173,10 +177,19 @@ impl Reading {
         self.ledger.unfiled().try_for_each(|(_, run)| take(run.clone()))
     }
 
-    async fn history(mut self, only_namespace: Option<&str>, most_runs: usize) -> Result<HistoryReport, ReadError> {
+    async fn history(
+        mut self,
+        question: &PastQuestion,
+        only_namespace: Option<&str>,
+        most_runs: usize,
+    ) -> Result<HistoryReport, ReadError> {
         let (period, now, mut runs) = (self.coverage.period.clone(), self.watched_until, Vec::new());
         let mut take = |run: Run| {
-            if run.within(&period, now).is_some() && only_namespace.is_none_or(|own| own == run.namespace) {
+            let is_other_work = matches!(&question.only, Some(Only::Work(work)) if work.subject() != run.subject());
+            if !is_other_work
+                && run.within(&period, now).is_some()
+                && only_namespace.is_none_or(|own| own == run.namespace)
+            {
                 runs.push(run);
             }
             if runs.len() > most_runs {

@@ -7,9 +7,10 @@ use tracing::info;
 
 use crate::api::{self, crd};
 use crate::base::json::ValueExt;
+use crate::cluster::lookup::addon_resource;
 use crate::cluster::{CallError, Received, Snapshot, call, own};
 use crate::object::{self, Key, Kind};
-use crate::operator::runtime::{Context, addon_resource};
+use crate::operator::runtime::Context;
 use crate::state::installation;
 
 /// Helm installs a chart's CRDs and never upgrades them. Ours also tells `wq` where the operator is.

@@ -12,4 +12,4 @@ pub use health::Health;
 pub use leader::{Election, RecordedUntil, Tenure};
 pub use metrics::Metrics;
 pub use pace::{Pace, compute};
-pub use writer::{Writer, addon_resource, each, ignore_missing};
+pub use writer::{Writer, each, ignore_missing};

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use tracing::info;
 
 use super::leader::Tenure;
-use crate::api::spec::K8sClusterAddon;
 use crate::api::{self, Addon};
 use crate::base::json::ValueExt;
+use crate::cluster::lookup::addon_resource;
 use crate::cluster::{Arrival, CallError, Received, Store, call};
 use crate::kueue;
 use crate::object::{Key, Manifest, Ownership, Stored, is_opened};
@@ -22,10 +22,6 @@ pub struct Writer<'a> {
     pub client: &'a Client,
     pub store: &'a Store,
     pub tenure: &'a Tenure,
-}
-
-pub fn addon_resource() -> ApiResource {
-    ApiResource::erase::<K8sClusterAddon>(&())
 }
 
 fn apply_params() -> PatchParams {

@@ -7,10 +7,10 @@
 use k8s_openapi::ByteString;
 use kube::api::{ObjectMeta, Patch};
 use ring::digest::{SHA256, digest};
-use ring::rand::{self, SystemRandom};
 use serde_json::json;
 use tracing::info;
 
+use crate::base::secret;
 use crate::cluster::own::{FORMER_ADMISSION, Webhook};
 use crate::cluster::{CallError, Snapshot, Store};
 use crate::operator::runtime::Context;
@@ -53,5 +53,5 @@ pub async fn keep(context: &Context, snapshot: &Snapshot, bundle: &str) -> Resul
 }
 
 fn random_path() -> Option<String> {
-    Some(format!("/{:032x}", u128::from_be_bytes(rand::generate(&SystemRandom::new()).ok()?.expose())))
+    secret::new().map(|secret| format!("/{secret}"))
 }

@@ -1,13 +1,8 @@
 //! A cluster as it was read once, live or from files, and how its operator is installed.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
-
-use super::cluster_files;
-use super::connection::Connection;
+use super::asking::Inquiry;
 use super::error::Error;
 use crate::base::text;
-use crate::cluster::files::Files;
 use crate::cluster::{self, Snapshot, Source};
 use crate::state::Installation;
 
@@ -21,14 +16,22 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// All that it takes to judge an add-on.
+    pub async fn for_planning(inquiry: &Inquiry, assumed: Installation) -> Result<Self, Error> {
+        Self::live(inquiry, assumed, |installation| {
+            [Source::for_planning(installation), vec![Source::addon()]].concat()
+        })
+        .await
+    }
+
     /// Reads `sources` with the settings of the cluster's operator, or with `assumed` if it has none.
     pub async fn live(
-        connection: &Connection,
+        inquiry: &Inquiry,
         assumed: Installation,
         sources: impl FnOnce(&Installation) -> Vec<Source>,
     ) -> Result<Self, Error> {
-        let client = connection.client().await?;
-        let (mut found, may_look) = match cluster::find_installation(&client, connection.namespace.as_deref()).await {
+        let client = &inquiry.client;
+        let (mut found, may_look) = match cluster::find_installation(client, inquiry.named_namespace()).await {
             Err(error) if error.code() == Some(403) => (Vec::new(), false),
             found => (found?, true),
         };
@@ -40,7 +43,7 @@ impl Reading {
         }
         let is_found = !found.is_empty();
         let installation = found.pop().unwrap_or(assumed);
-        let (snapshot, forbidden) = cluster::list(&client, &sources(&installation)).await?;
+        let (snapshot, forbidden) = cluster::list(client, &sources(&installation)).await?;
         if let Some(source) = forbidden.iter().find(|source| source.is("Node")) {
             return Err(Error::Cluster(format!(
                 "you may not list {source}; ask for the ClusterRole workload-queueing-reader, or work from files with --cluster"
@@ -50,16 +53,5 @@ impl Reading {
         let is_readable = !forbidden.iter().any(Source::is_state) && snapshot.state().is_ok();
         let knows_state = may_look && is_readable && (is_found || snapshot.addon.is_none());
         Ok(Self { snapshot, installation, knows_state, forbidden })
-    }
-
-    /// The cluster that the files stand for, as before a first install.
-    pub fn of_files(paths: &[PathBuf], installation: Installation) -> Result<Self, Error> {
-        let mut files = Files::new(Source::for_planning(&installation));
-        files.kueue = installation.kueue.clone();
-        for warning in cluster_files::read(paths, &mut files)? {
-            writeln!(io::stderr(), "warning: {warning}")?;
-        }
-        let snapshot = if paths.is_empty() { Snapshot::default() } else { files.into_snapshot() };
-        Ok(Self { snapshot, installation, knows_state: true, forbidden: Vec::new() })
     }
 }

@@ -16,7 +16,9 @@ use crate::view::{Question, Report, Standpoint};
 pub struct Scope {
     installation: Installation,
     access: Access,
+    namespace: String,
     experience: Experience,
+    skips_experience: bool,
     /// The sources that the user may read.
     pub sources: Vec<Source>,
     /// What the user's rights leave out, in a sentence.
@@ -71,7 +73,23 @@ impl Scope {
                 None => None,
             };
         let experience = experience.unwrap_or_else(Experience::unread);
-        Ok((Self { installation, access, experience, sources, missing }, snapshot))
+        Ok((
+            Self {
+                installation,
+                access,
+                namespace: namespace.clone(),
+                experience,
+                skips_experience: !question.is_about_work(),
+                sources,
+                missing,
+            },
+            snapshot,
+        ))
+    }
+
+    pub fn covers(&self, question: &Question) -> bool {
+        let has_experience = !question.is_about_work() || !self.skips_experience;
+        has_experience && (self.access >= Access::Queues || self.namespace == question.namespace)
     }
 
     pub fn answer(&self, snapshot: &Snapshot, question: &Question) -> Result<Report, Error> {

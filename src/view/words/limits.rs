@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use crate::api::spec::WhenSpent;
 use crate::base::{calendar, text};
-use crate::view::{BudgetUse, HeldFlavor, LimitUse, QueueUse};
+use crate::view::limits::{BudgetUse, HeldFlavor, LimitUse};
+use crate::view::overview::QueueUse;
 
 /// Each with its label.
 pub fn of(limits: &LimitUse, zone: &str) -> Vec<(&'static str, String)> {

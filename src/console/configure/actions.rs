@@ -1,0 +1,209 @@
+//! What each request does with the draft.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use maud::{Markup, html};
+use serde_json::json;
+
+use super::check::Check;
+use super::controls::{List, Step};
+use super::draft::Draft;
+use super::form::{Form, entry_address, step_address};
+use super::replay::Replayed;
+use super::review::{Review, Way};
+use super::steps;
+use super::stored::{self, CONFLICT, Stored};
+use crate::api::{self, Addon};
+use crate::base::yaml;
+use crate::console::address::{Address, Fields, PROBLEM};
+use crate::console::errand::{Done, Errand};
+use crate::console::html::parts;
+use crate::console::reply::{Reply, Trouble};
+use crate::console::session::{Session, addon_right};
+use crate::object::Keeper;
+use crate::view::words::Tone;
+
+#[derive(Default)]
+pub struct Configure {
+    draft: Mutex<Draft>,
+    checking: Errand<Check>,
+    replaying: Errand<Replayed>,
+}
+
+/// The draft, beside the add-on as it is now.
+struct Standing {
+    draft: Draft,
+    live: Option<Addon>,
+    way: Way,
+}
+
+impl Standing {
+    fn yaml(&self) -> String {
+        let mut manifest = stored::manifest(&self.draft.document, self.live.as_ref());
+        let is_for_helm = matches!(self.way, Way::Through(Keeper::Helm { .. }));
+        yaml::to_string(&if is_for_helm { json!({"addon": {"spec": manifest["spec"].take()}}) } else { manifest })
+    }
+}
+
+impl Configure {
+    fn draft(&self) -> MutexGuard<'_, Draft> {
+        self.draft.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn standing(&self, session: &Session) -> Result<Standing, Trouble> {
+        let (live, keeper) = match stored::read(&session.inquiry.client).await {
+            Ok(stored) => stored.map(|Stored { addon, keeper }| (addon, keeper)).unzip(),
+            Err(error) if error.code() == Some(403) => {
+                return Err(Trouble::Unanswered("you may not read the add-on; ask an admin to change the queues, or for the ClusterRole workload-queueing-reader".to_owned()));
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let may_write = session.may(addon_right(if live.is_some() { "update" } else { "create" })).await?;
+        let mut draft = self.draft();
+        draft.follow(live.as_ref());
+        let way = match keeper.flatten() {
+            _ if draft.conflicts_with(live.as_ref()) => Way::Conflict,
+            Some(keeper) => Way::Through(keeper),
+            None if may_write => Way::Deploy,
+            None => Way::SomeoneElse,
+        };
+        Ok(Standing { draft: draft.clone(), live, way })
+    }
+
+    pub async fn page(&self, session: &Session, address: &Address, step: Option<&str>) -> Result<Reply, Trouble> {
+        let step = step.map_or(Some(Step::Version), Step::named).ok_or(Trouble::NoSuchPage)?;
+        let mut standing = self.standing(session).await?;
+        let tries = step == Step::Review
+            && matches!(standing.way, Way::Deploy)
+            && (standing.draft.is_edited() || standing.live.is_none());
+        let revision = standing.draft.revision;
+        let is_current = move |check: &Check| {
+            check.revision == revision && (check.trial.is_some() == tries || !check.passes() && check.trial.is_none())
+        };
+        let (inquiry, draft, kept) = (
+            session.inquiry.clone(),
+            standing.draft.clone(),
+            self.checking.last().map(|last| last.value.reading.clone()),
+        );
+        let will_do = |done: &Done<Check>| is_current(&done.value) && done.is_fresh();
+        let done = self.checking.latest(will_do, async move || Check::run(&inquiry, &draft, kept, tries).await).await;
+        let latest = done.as_ref().map(|done| &done.value);
+        let current = latest.filter(|check| is_current(check));
+        if step == Step::Review {
+            standing.draft.flagged = self.flag(&Form::new(&standing.draft, current));
+        }
+        let form = Form::new(&standing.draft, latest);
+        let content = if step == Step::Review {
+            let replay = self.replay(session, &standing, current).await;
+            Review {
+                form: &form,
+                check: current,
+                live: standing.live.as_ref(),
+                way: &standing.way,
+                replay,
+                yaml: &standing.yaml(),
+            }
+            .page()
+        } else {
+            steps::page(&form, address, step)
+        };
+        let body = html! { (heading(&standing)) div.wizard data-key="wizard" { (steps::navigation(&form, step)) div { (content) } } };
+        Ok(Reply::page(format!("Configure: {}", step.title()), body))
+    }
+
+    fn flag(&self, form: &Form<'_>) -> Vec<String> {
+        let mut draft = self.draft();
+        let remarks = form.remarks.iter().filter(|own| own.is_refusal || !own.finding.reason.exposes_work());
+        for control in remarks.filter_map(|own| own.spot.as_ref()?.control.as_ref()) {
+            draft.flag(control.pointer.clone());
+        }
+        draft.flagged.clone()
+    }
+
+    /// Once for each revision.
+    async fn replay(&self, session: &Session, standing: &Standing, check: Option<&Check>) -> Option<Markup> {
+        let check = check.filter(|check| check.passes() && standing.live.is_some() && standing.draft.is_edited())?;
+        let (inquiry, draft, reading) = (session.inquiry.clone(), standing.draft.clone(), check.reading.clone());
+        let is_current = |done: &Done<Replayed>| done.value.revision == check.revision;
+        let done =
+            self.replaying.latest(is_current, async move || Replayed::run(&inquiry, &draft, &reading).await).await;
+        Some(
+            done.filter(|done| is_current(done))
+                .map_or_else(|| html! { p.muted { "Replaying…" } }, |done| done.value.show()),
+        )
+    }
+
+    pub async fn download(&self, session: &Session) -> Result<Reply, Trouble> {
+        Ok(Reply::Download { name: "addon.yaml", text: self.standing(session).await?.yaml() })
+    }
+
+    /// Saves the form, and does what its button says. The browser saves with no button as the user types.
+    pub fn edit(&self, form: &Fields) -> Reply {
+        let (mut draft, here) = (self.draft(), step_address(Step::named(form.text("step")).unwrap_or(Step::Version)));
+        let is_saved = draft.save(form);
+        Reply::GoTo(match form.text("do").split_whitespace().collect::<Vec<_>>()[..] {
+            [] => return Reply::Saved,
+            ["discard"] => {
+                draft.discard();
+                here
+            }
+            _ if !is_saved => here.with(PROBLEM, "that page was out of date; this is the draft as it stands"),
+            ["go", step] => Step::named(step).map_or(here, step_address),
+            ["add", list] => List::named(list).map_or(here, |list| {
+                let index = draft.add(list);
+                entry_address(list, index).with("focus", format!("{}-{index}", list.key()))
+            }),
+            ["remove", list, index] => List::named(list).zip(index.parse().ok()).map_or(here, |(list, index)| {
+                draft.remove(list, index);
+                entry_address(list, index).with("focus", format!("add-{}", list.key()))
+            }),
+            _ => here,
+        })
+    }
+
+    /// Whatever the page has shown, all is checked again.
+    pub async fn deploy(&self, session: &Session, address: &Address, form: &Fields) -> Result<Reply, Trouble> {
+        let Standing { draft, live, way } = self.standing(session).await?;
+        let problem = match way {
+            Way::Conflict => CONFLICT.to_owned(),
+            Way::Through(_) => "another tool manages the add-on, and would undo the change".to_owned(),
+            Way::SomeoneElse => "you may not write the add-on".to_owned(),
+            Way::Deploy if form.number("revision") != Some(draft.revision) => {
+                "the draft has changed since that review; look at it again".to_owned()
+            }
+            Way::Deploy if live.is_some() && form.text("name") != api::NAME => {
+                format!("to change the add-on, type its name, {}", api::NAME)
+            }
+            Way::Deploy if !Check::run(&session.inquiry, &draft, None, true).await.passes() => {
+                "the dry run does not pass".to_owned()
+            }
+            Way::Deploy => {
+                let written = stored::write(&session.inquiry.client, &draft.document, &draft.identity, false).await;
+                written.map(|()| self.draft().base = draft.document).err().unwrap_or_default()
+            }
+        };
+        Ok(Reply::GoTo(address.with(PROBLEM, problem)))
+    }
+}
+
+fn heading(Standing { draft, live, way }: &Standing) -> Markup {
+    let discard = |words: &str| html! { form method="post" action="/configure/draft" { button #discard name="do" value="discard" { (words) } } };
+    let is_conflict = matches!(way, Way::Conflict);
+    html! {
+        header.title {
+            h1 { "Configure" }
+            div.inline {
+                p { @if draft.is_edited() { "A draft. Nothing changes until it is deployed." }
+                    @else if live.is_some() { "The add-on as it is in the cluster. What you change here is a draft." }
+                    @else { "This cluster has no add-on yet. Nothing changes until you deploy." } }
+                @if draft.is_edited() && !is_conflict { (discard("Discard the draft")) }
+            }
+        }
+        @if is_conflict {
+            (parts::notice(Tone::Bad, "Conflict", &html! {
+                p { (parts::sentence(CONFLICT)) " Review still has your draft as YAML." }
+                (discard("Discard my draft, and start from theirs"))
+            }))
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Work that may take longer than a page can wait. It goes on behind the page, and a later fetch shows what came of it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+const PATIENCE: Duration = Duration::from_millis(80);
+/// What is done again and again rests so many times as long as it takes.
+const REST: u32 = 5;
+const SHORTEST_REST: Duration = Duration::from_millis(500);
+
+/// Reports take much thought between their requests, which must not hold up the watches.
+pub fn on_own_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    tokio::task::spawn_blocking(|| Handle::current().block_on(work()))
+}
+
+pub struct Errand<T>(watch::Sender<State<T>>);
+
+struct State<T> {
+    is_running: bool,
+    last: Option<Arc<Done<T>>>,
+}
+
+pub struct Done<T> {
+    pub value: T,
+    fresh_until: Instant,
+}
+
+impl<T> Done<T> {
+    pub async fn of(work: impl Future<Output = T>) -> Self {
+        let (started, value) = (Instant::now(), work.await);
+        Self { value, fresh_until: Instant::now() + (started.elapsed() * REST).max(SHORTEST_REST) }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        Instant::now() < self.fresh_until
+    }
+}
+
+impl<T> Default for Errand<T> {
+    fn default() -> Self {
+        Self(watch::Sender::new(State { is_running: false, last: None }))
+    }
+}
+
+impl<T: Send + Sync + 'static> Errand<T> {
+    /// Starts the work unless the last result will do, or it is under way. What it returns may thus be one that will not.
+    pub async fn latest(
+        &self,
+        will_do: impl FnOnce(&Done<T>) -> bool,
+        work: impl AsyncFnOnce() -> T + Send + 'static,
+    ) -> Option<Arc<Done<T>>> {
+        if let Some(done) = self.last().filter(|done| will_do(done)) {
+            return Some(done);
+        }
+        if self.0.send_if_modified(|state| !std::mem::replace(&mut state.is_running, true)) {
+            let state = self.0.clone();
+            on_own_thread(async move || {
+                state.send_replace(State { is_running: false, last: Some(Done::of(work()).await.into()) });
+            });
+            let _ = tokio::time::timeout(PATIENCE, self.0.subscribe().wait_for(|state| !state.is_running)).await;
+        }
+        self.last()
+    }
+
+    pub fn last(&self) -> Option<Arc<Done<T>>> {
+        self.0.borrow().last.clone()
+    }
+
+    pub fn forget(&self) {
+        self.0.send_modify(|state| state.last = None);
+    }
+}

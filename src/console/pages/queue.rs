@@ -1,0 +1,96 @@
+//! One ClusterQueue or cohort: its quota, its settings, its use over time and its work in order.
+
+use maud::{Markup, html};
+
+use crate::base::text;
+use crate::console::address::Address;
+use crate::console::html::parts::{self, card};
+use crate::console::html::{chart, queue_table, work_table};
+use crate::console::reply::{Reply, Trouble};
+use crate::console::session::{Answer, Session};
+use crate::inquiry::Error;
+use crate::usage::Grouping;
+use crate::view::words::{self, Tone};
+use crate::view::{AskedPeriod, BudgetUse, Detail, Measure, Only, Question, Report, Series, Topic, UsageReport};
+
+const SINCE: &str = "30d";
+
+pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result<Reply, Trouble> {
+    let only = match &topic {
+        Topic::ClusterQueue(name) => Some(Only::Queue(name.clone())),
+        _ => None,
+    };
+    let past = async {
+        let period = AskedPeriod { since: Some(SINCE.to_owned()), ..AskedPeriod::default() };
+        Some(session.inquiry.usage(period, vec![Grouping::User, Grouping::Day], Some(only?)).await)
+    };
+    let question = Question { selection: Some(address.selection()), ..session.inquiry.question(topic) };
+    let (answer, past) = tokio::join!(session.ask(&question), past);
+    let Answer { report: Report::Detail(detail), is_operator_away } = answer? else {
+        return Err(Error::WrongAnswer.into());
+    };
+    let is_queue = detail.policy.is_some();
+    let body = html! {
+        header.title {
+            p.crumbs { a href="/" { "Overview" } @if let Some(parent) = &detail.parent { " / " a href=(Address::cohort(parent)) { (parent) } } }
+            h1 { (detail.name) " " span.kind { @if is_queue { "queue" } @else { "cohort" } } }
+        }
+        (parts::operator_away(is_operator_away))
+        div.columns {
+            div {
+                (card("Quota", &html! {
+                    (queue_table(&detail.queues, &detail.cohorts, is_queue))
+                    @if detail.queues.len() >= address.selection().take { p { a href=(Address::new("/").with("q", &detail.name)) { "The overview has all of its queues" } } }
+                }))
+                @if let Some(past) = &past { (card("Use in the last 30 days, by user", &use_over_time(past))) }
+            }
+            div { (budget(&detail)) (card("Settings and limits", &settings(&detail))) }
+        }
+        (card("Work, in order", &html! {
+            @if detail.work.is_empty() { (parts::empty("No work runs or waits here", "Work joins a queue with the label kueue.x-k8s.io/queue-name.")) }
+            @else { (work_table(address, &detail.work, detail.page.as_ref(), question.now)) }
+        }))
+        (parts::notes(&detail.missing))
+    };
+    Ok(Reply::page(&detail.name, body))
+}
+
+fn use_over_time(past: &Result<UsageReport, Error>) -> Markup {
+    match past {
+        Err(error) => parts::empty("There is no history to show", parts::sentence(&text::causes(error))),
+        Ok(report) if report.total.gpu_hours <= 0.0 => {
+            parts::empty("No GPU was held in that time", "Use shows here as soon as work runs.")
+        }
+        Ok(report) => html! {
+            p.total { b { (parts::number(report.total.gpu_hours)) } " " span.muted { "GPU-hours" } }
+            (chart(&Series::of(report, Grouping::User, Measure::GpuHours), Measure::GpuHours))
+            (parts::notes(words::span::caveats(&report.span, None)))
+        },
+    }
+}
+
+fn budget(detail: &Detail) -> Markup {
+    let own = detail.queues.first().filter(|_| detail.policy.is_some());
+    let Some(BudgetUse::Known(spending)) = own.and_then(|queue| queue.limits.as_ref()?.budget.as_ref()) else {
+        return html! {};
+    };
+    let (used, budget) = (spending.used_gpu_hours, spending.budget);
+    card(
+        "Budget",
+        &html! {
+            p.total {
+                b { (parts::number(used)) } " " span.muted { "of " (parts::number(budget.gpu_hours)) " GPU-hours this " (budget.per.noun()) } " "
+                @if spending.is_spent() { (parts::badge(Tone::Bad, "Spent")) } @else if spending.is_low() { (parts::badge(Tone::Doubtful, "Low")) }
+            }
+            (parts::bar(&[used], budget.gpu_hours))
+        },
+    )
+}
+
+fn settings(detail: &Detail) -> Markup {
+    let rows = words::queue::settings(detail);
+    html! {
+        @if rows.is_empty() { p.muted { "It has none of its own. Its queues lend each other what they do not use." } }
+        @else { dl.facts { @for (label, words) in rows { dt { (parts::spaced(label)) } dd { (words) } } } }
+    }
+}

@@ -1,0 +1,82 @@
+//! `wq list`, with search, filters and sorting.
+
+use maud::{Markup, html};
+
+use crate::base::names;
+use crate::console::address::{Address, word};
+use crate::console::html::{parts, work_table};
+use crate::console::reply::{Reply, Trouble};
+use crate::console::session::{Answer, Session};
+use crate::inquiry::Error;
+use crate::view::{Filter, Question, Report, Topic, WorkList, WorkState};
+
+const FILTERS: [(&str, &str, &str); 4] = [
+    ("q", "Search", "Name, user, queue or reason"),
+    ("namespace", "Namespace", "All"),
+    ("queue", "Queue", "All"),
+    ("user", "User", "All"),
+];
+
+pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Trouble> {
+    let query = &address.query;
+    let namespace = query.get("namespace");
+    let filter = Filter {
+        all_namespaces: namespace.is_none(),
+        queue: query.get("queue"),
+        user: query.get("user"),
+        state: query.choice("state"),
+    };
+    let (state, inquiry) =
+        (filter.state, session.inquiry.within(namespace.as_ref().unwrap_or(&session.inquiry.namespace)));
+    let question = Question { selection: Some(address.selection()), ..inquiry.question(Topic::List(filter)) };
+    // The filters stay on the page whatever they bring, since someone may be typing in one.
+    let answer = if names::is_dns_label(&inquiry.namespace) {
+        session.ask(&question).await
+    } else {
+        Err(Trouble::Unanswered(format!("that is no namespace's name; {}", names::DNS_LABEL_RULE)))
+    };
+    let (list, is_operator_away) = match answer {
+        Ok(Answer { report: Report::List(list), is_operator_away }) => {
+            (Ok(list), is_operator_away && namespace.is_none())
+        }
+        Ok(_) => return Err(Error::WrongAnswer.into()),
+        Err(Trouble::StillReading) => (Err(parts::empty("Reading the cluster", "The work comes by itself.")), false),
+        Err(Trouble::Unanswered(problem)) => {
+            (Err(parts::empty("That cannot be shown", parts::sentence(&problem))), false)
+        }
+        Err(other) => return Err(other),
+    };
+    let is_filtered = state.is_some() || FILTERS.iter().any(|(name, ..)| query.get(name).is_some());
+    let body = html! {
+        header.title { h1 { "Work" } p { "What runs, and then what waits, in the order in which Kueue takes it." } }
+        (parts::operator_away(is_operator_away))
+        section.card data-key="list" {
+            (parts::filters(address, &["state", "sort", "reverse"], &html! { @for (name, label, example) in FILTERS { (parts::search(address, name, label, example)) } }))
+            (states(address, state, list.as_ref().ok()))
+            @match &list {
+                Err(why) => (why),
+                Ok(list) if !list.work.is_empty() => (work_table(address, &list.work, list.page.as_ref(), question.now)),
+                Ok(_) if is_filtered => (parts::empty("No work matches", html! { a href="/work" { "Clear the filters" } })),
+                Ok(_) => (parts::empty("No work runs or waits", html! { "Give a Job the label " code { "kueue.x-k8s.io/queue-name" } " and it shows here." })),
+            }
+        }
+        (parts::notes(list.iter().flat_map(|list| &list.missing)))
+    };
+    Ok(Reply::page("Work", body))
+}
+
+fn states(address: &Address, current: Option<WorkState>, list: Option<&WorkList>) -> Markup {
+    let counts = list.and_then(|list| list.page.as_ref()).map(|page| &page.counts);
+    let all =
+        [None, Some(WorkState::Running), Some(WorkState::Waiting), Some(WorkState::Stuck), Some(WorkState::Ended)];
+    let link = |state: Option<WorkState>| {
+        let name = word(state);
+        // Work that has ended is read only when it is asked for.
+        let is_counted = state.is_some() && (state != Some(WorkState::Ended) || state == current);
+        let count = counts.filter(|_| is_counted).map(|counts| counts.get(&name).copied().unwrap_or_default());
+        let words =
+            html! { @if state.is_some() { (name) } @else { "All" } @if let Some(count) = count { " " b { (count) } } };
+        (address.anew_with("state", &name), words, state == current)
+    };
+    parts::choices("State", all.map(link))
+}

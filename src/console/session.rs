@@ -1,0 +1,84 @@
+//! Reports and rights, over one connection.
+
+use std::time::Duration;
+
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
+use kube::Api;
+use kube::api::{ApiResource, PostParams};
+
+use super::errand::{Done, Errand};
+use super::reply::Trouble;
+use crate::api;
+use crate::base::text;
+use crate::cluster::{CallError, call, lookup};
+use crate::inquiry::{Following, Inquiry};
+use crate::view::{Question, Report};
+
+/// Watches that have broken list again before they answer.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+type Watches = Errand<Result<Following, String>>;
+
+pub struct Session {
+    pub inquiry: Inquiry,
+    while_operator_is_away: Watches,
+    of_ended_work: Watches,
+}
+
+pub struct Answer {
+    pub report: Report,
+    pub is_operator_away: bool,
+}
+
+impl Session {
+    pub fn new(inquiry: Inquiry) -> Self {
+        Self { inquiry, while_operator_is_away: Errand::default(), of_ended_work: Errand::default() }
+    }
+
+    pub async fn ask(&self, question: &Question) -> Result<Answer, Trouble> {
+        if let Some(answer) = self.inquiry.ask_operator(question).await {
+            self.while_operator_is_away.forget();
+            return Ok(Answer { report: answer?, is_operator_away: false });
+        }
+        let is_operator_away = !question.is_about_ended_work();
+        let watches = if is_operator_away { &self.while_operator_is_away } else { &self.of_ended_work };
+        let will_do = |done: &Done<Result<Following, String>>| {
+            done.value.as_ref().map_or(done.is_fresh(), |following| following.covers(question) && !following.is_stale())
+        };
+        let (client, first) = (self.inquiry.client.clone(), question.clone());
+        let start = async move || Following::start(&client, &first).await.map_err(|error| text::causes(&error));
+        match &watches.latest(will_do, start).await.ok_or(Trouble::StillReading)?.value {
+            Ok(following) if following.covers(question) => {
+                let answer = tokio::time::timeout(PATIENCE, following.answer(question)).await;
+                Ok(Answer { report: answer.map_err(|_| Trouble::StillReading)??, is_operator_away })
+            }
+            Ok(_) => Err(Trouble::StillReading),
+            Err(cause) => Err(Trouble::Unanswered(cause.clone())),
+        }
+    }
+
+    /// The API server's own answer.
+    pub async fn may(&self, action: ResourceAttributes) -> Result<bool, CallError> {
+        let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(action), ..Default::default() };
+        let (reviews, review) =
+            (Api::all(self.inquiry.client.clone()), SelfSubjectAccessReview { spec, ..Default::default() });
+        let answered = call("check your rights", reviews.create(&PostParams::default(), &review)).await?;
+        Ok(answered.status.is_some_and(|status| status.allowed))
+    }
+}
+
+pub fn right(verb: &str, resource: &ApiResource, namespace: Option<&str>, name: Option<&str>) -> ResourceAttributes {
+    ResourceAttributes {
+        verb: Some(verb.to_owned()),
+        group: Some(resource.group.clone()),
+        resource: Some(resource.plural.clone()),
+        namespace: namespace.map(str::to_owned),
+        name: name.map(str::to_owned),
+        ..ResourceAttributes::default()
+    }
+}
+
+/// A create has no name yet when it is authorized.
+pub fn addon_right(verb: &str) -> ResourceAttributes {
+    right(verb, &lookup::addon_resource(), None, (verb != "create").then_some(api::NAME))
+}
