@@ -3,15 +3,24 @@ unexport KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_SERVICE_PORT
 export KUBECONFIG := /dev/null
 
 BIN := $(or $(CARGO_TARGET_DIR),target)/debug
+ASSETS := src/console/assets
 CHART := charts/workload-queueing
 CRD := k8sclusteraddons.platform.astropulse.io.yaml
 # Each test runs a control plane of its own, which keeps about one core busy.
 THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
 
-.PHONY: demo test test-upgrade test-wide bench fuzz up down lint crd binaries
+.PHONY: demo console screenshots test test-upgrade test-wide bench fuzz up down lint crd binaries
 
 demo: binaries
 	@$(BIN)/sandbox run scripts/demo.sh
+
+console: binaries
+	@$(BIN)/sandbox console
+
+screenshots: binaries
+	@scripts/setup.sh browser
+	$(BIN)/sandbox screenshots $(BIN)/screenshots
+	cp $(BIN)/screenshots/overview.png docs/console.png
 
 test:
 	@scripts/setup.sh sandbox test
@@ -45,6 +54,8 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	.tools/lint/bin/mypy --strict --cache-dir=/dev/null scripts
+	PATH=.tools/lint/bin:$$PATH tsc --noEmit --allowJs --checkJs --strict --target es2023 $(ASSETS)/console.js
+	PATH=.tools/lint/bin:$$PATH biome lint --error-on-warnings $(ASSETS)
 	.tools/lint/bin/shellcheck .ci/run scripts/*.sh
 	.tools/lint/bin/actionlint -shellcheck=.tools/lint/bin/shellcheck .github/workflows/*.yaml
 	.tools/lint/bin/cargo-deny --locked check licenses bans sources

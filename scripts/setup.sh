@@ -229,7 +229,7 @@ for group in "$@"; do
   v*) kueue "$group" ;;
   lint)
     helm
-    packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26 actionlint=1.7 cargo-deny=0.19
+    packages lint shellcheck=0.11.0 mypy=1.19 py-rattler=0.26 actionlint=1.7 cargo-deny=0.19 typescript=5.9 biome=2.4
     ;;
   *)
     echo "setup.sh: unknown group '$group'; use sandbox, test, browser, wide, lint or a folder of tools/kueue" >&2

@@ -189,7 +189,8 @@ fn a_copy_that_takes_over_leaves_no_gap() {
     let lease = || cluster.get("coordination.k8s.io/v1/Lease", &format!("{NAME}/{NAME}"));
     let (leader, joined) = (|| lease()["spec"]["holderIdentity"].take(), Timestamp::now().as_second());
     eventually("the leader has recorded all that the other has not seen", || {
-        lease()["metadata"]["annotations"]["platform.astropulse.io/recorded-until"].text().parse::<i64>().unwrap() > joined + 2
+        lease()["metadata"]["annotations"]["platform.astropulse.io/recorded-until"].text().parse::<i64>().unwrap()
+            > joined + 2
     });
     let first = leader();
     assert_eq!(cluster.signal(Program::Operator, first.as_str(), Signal::STOP), 1);

@@ -134,6 +134,10 @@ impl ControlPlane {
         self.wait("the controller manager", async || accounts.get("default").await.is_ok()).await
     }
 
+    pub fn stop_api_server(&mut self) {
+        self.api_server = None;
+    }
+
     pub async fn restart_api_server(&mut self, client: &Client) -> Result<()> {
         let address = self.access.address;
         // This etcd cannot serve WatchList, and with that on, every watch that names no version fails.
@@ -144,7 +148,7 @@ impl ControlPlane {
              --service-account-issuer=sandbox --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key \
              --disable-admission-plugins=TaintNodesByCondition --audit-policy-file=audit-policy.json --audit-log-path={AUDIT_LOG}"
         );
-        self.api_server = None;
+        self.stop_api_server();
         self.api_server = Some(self.spawn("kube-apiserver", &flags)?);
         self.wait("the API server", async || crate::api::get_text(client, "/readyz").await.is_ok()).await
     }

@@ -5,11 +5,14 @@
 //! their pods. Each sandbox has a `127.x.y.0/24` of its own, so several can run at once.
 
 mod api;
+mod browser;
 mod control_plane;
 mod kubelet;
+pub mod lifelike;
 mod neighbour;
 mod network;
 mod process;
+pub mod record;
 mod tools;
 
 use std::net::Ipv4Addr;
@@ -22,6 +25,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 pub use api::{Watch, node};
+pub use browser::{Browser, http_client};
 pub use kubelet::{NEVER_READY, NEVER_STOPS, Program, RUN_SECONDS};
 pub use neighbour::Neighbour;
 pub use process::Process;
@@ -85,6 +89,22 @@ impl Sandbox {
         let mut command = process::isolated(program, self.folder());
         command.env("KUBECONFIG", self.kubeconfig()).env("PATH", self.tools.path()).current_dir(repository());
         command
+    }
+
+    /// Until [`Self::restart_api_server`].
+    pub fn stop_api_server(&mut self) {
+        self.control_plane.stop_api_server();
+    }
+
+    /// Starts `wq console` with further flags, and returns it with the address that it has printed.
+    pub fn start_console(&self, flags: &str) -> Result<(Process, String)> {
+        let log = tempfile::NamedTempFile::new_in(self.folder())?.keep()?.1;
+        let mut console = Process::spawn(
+            self.command(&self.tools.wq).args(["console", "--no-open"]).args(flags.split_whitespace()),
+            log,
+        )?;
+        let address = console.await_line("")?;
+        Ok((console, address))
     }
 
     /// Kills the API server and starts it again, on the same etcd.

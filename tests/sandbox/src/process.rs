@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, set_parent_process_death_signal};
 
 /// Starts from an empty environment, which rules out `KUBERNETES_SERVICE_*`, `HELM_KUBE*` and proxies.
@@ -45,6 +46,23 @@ impl Process {
     /// Returns whether the process was still there to get it.
     pub fn signal(&mut self, signal: Signal) -> bool {
         self.exit_status().is_none() && rustix::process::kill_process(Pid::from_child(&self.child), signal).is_ok()
+    }
+
+    /// The rest of the first line of its output that starts so.
+    pub fn await_line(&mut self, start: &str) -> Result<String> {
+        let started = Instant::now();
+        loop {
+            let log = fs::read_to_string(&self.log)?;
+            if let Some(rest) = log.split_inclusive('\n').find_map(|line| line.strip_prefix(start)?.strip_suffix('\n'))
+            {
+                return Ok(rest.to_owned());
+            }
+            ensure!(
+                self.exit_status().is_none() && started.elapsed().as_secs() < 120,
+                "it has not printed {start}:\n{log}"
+            );
+            std::thread::sleep(Duration::from_millis(20));
+        }
     }
 
     pub fn log_tail(&self) -> String {
