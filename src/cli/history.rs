@@ -6,7 +6,7 @@ use super::output;
 use super::past::{self, Format, PeriodArgs};
 use crate::base::{calendar, text};
 use crate::usage::history_file;
-use crate::view::{HistoryReport, short_user, words};
+use crate::view::{HistoryReport, short_user};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 }
 
 fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
-    let (mut lines, zone) = (vec![words::span::heading(span), String::new()], calendar::zone(&span.time_zone));
+    let (mut lines, zone) = (vec![span.heading(), String::new()], calendar::zone(&span.time_zone));
     if runs.is_empty() {
         lines.push("No work has held quota in that time.".to_owned());
         return lines;

@@ -5,7 +5,7 @@ use comfy_table::{CellAlignment, Table};
 use super::error::Error;
 use super::output::{self, HEADING, paint};
 use crate::base::text;
-use crate::view::{AskedPeriod, Span, words};
+use crate::view::{AskedPeriod, Span};
 
 #[derive(clap::Args)]
 pub struct PeriodArgs {
@@ -52,12 +52,12 @@ pub fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>, first_num
 }
 
 pub fn print_text(mut lines: Vec<String>, span: &Span, missing: Option<&str>) -> Result<(), Error> {
-    lines.extend(words::span::caveats(span, missing).iter().flat_map(|caveat| output::note(Some(caveat))));
+    lines.extend(span.caveats(missing).iter().flat_map(|caveat| output::note(Some(caveat))));
     Ok(output::print_lines(&lines)?)
 }
 
 /// The caveats go to standard error, so that they are seen and the file stays plain.
 pub fn print_csv(csv: &str, span: &Span, missing: Option<&str>) -> Result<(), Error> {
-    words::span::caveats(span, missing).iter().try_for_each(|caveat| output::tell(&format!("note: {caveat}")))?;
+    span.caveats(missing).iter().try_for_each(|caveat| output::tell(&format!("note: {caveat}")))?;
     Ok(output::print(csv)?)
 }

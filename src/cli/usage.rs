@@ -12,7 +12,7 @@ use super::{input, output};
 use crate::base::text;
 use crate::usage::Grouping;
 use crate::usage::history_file;
-use crate::view::{AskedPeriod, Sums, UsageReport, words};
+use crate::view::{AskedPeriod, Sums, UsageReport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +47,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 }
 
 fn lines(report: &UsageReport) -> Vec<String> {
-    let mut lines = vec![words::span::heading(&report.span), String::new()];
+    let mut lines = vec![report.span.heading(), String::new()];
     if report.rows.is_empty() {
         lines.push("No work has held quota in that time.".to_owned());
         return lines;

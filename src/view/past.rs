@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::period::{AskedPeriod, Coverage, Span};
+use super::period::{AskedPeriod, Coverage};
+use super::span::Span;
 use crate::base::calendar;
 use crate::kueue::submission::WorkName;
 use crate::usage::history_file::{self, Cell};

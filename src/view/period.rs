@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use super::span::Span;
 use crate::api::spec::Period;
 use crate::base::{Duration, calendar, text};
 use crate::facts::meter::period_at;
@@ -63,20 +63,6 @@ pub struct Coverage {
     pub whole_since: i64,
     gaps: Vec<Gap>,
     is_rounded: bool,
-}
-
-/// The keys that the reports about the past share.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Span {
-    pub since: Timestamp,
-    pub until: Timestamp,
-    pub time_zone: String,
-    /// Anything earlier may lack runs.
-    pub whole_since: Timestamp,
-    /// The period was widened to whole days, since its single runs are no longer kept or its days were those of another zone.
-    pub rounded: bool,
-    pub gaps: Vec<Gap>,
 }
 
 impl Coverage {

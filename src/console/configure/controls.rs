@@ -130,7 +130,10 @@ impl List {
         let base = format!("{}/{index}", self.pointer());
         if self == Self::LocalQueues {
             return [
-                controls(&base, &[("namespace", "Namespace"), ("clusterQueue", "Queue"), ("name", "Name there")]),
+                controls(
+                    &base,
+                    &[("namespace", "Namespace"), ("clusterQueue", "Queue"), ("name", "Name, if not the queue's")],
+                ),
                 Vec::new(),
             ];
         }
@@ -155,7 +158,8 @@ impl List {
             ("preemption", "Preemption"),
             ("queueing", "Order"),
             ("weight", "Weight"),
-            ("runTime/max", "Longest run"),
+            ("runTime/default", "Usual time limit"),
+            ("runTime/max", "Longest time limit"),
             ("budget/gpuHours", "Budget in GPU-hours"),
             ("budget/per", "Budget period"),
             ("perUser/gpu", "GPUs per user"),

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::controls::{List, Spot};
+use super::controls::{List, QUEUEING, Spot};
 use super::stored::{self, Identity};
 use crate::api::Addon;
+use crate::base::json::ValueExt;
 use crate::console::address::Fields;
 
 const MOST_FLAGGED: usize = 20;
@@ -114,9 +115,16 @@ impl Draft {
     /// Returns its place.
     pub fn add(&mut self, list: List) -> usize {
         let entries = list.entries(&self.document);
-        let (place, entries) = (entries.len(), [entries, &[json!({})]].concat());
+        let (place, entries) = (entries.len(), [entries, &[self.new_entry(list)]].concat());
         self.set(&list.pointer(), entries.into());
         place
+    }
+
+    /// Where flavors are declared, a queue has its quota by flavor.
+    fn new_entry(&self, list: List) -> Value {
+        let declared = self.document.pointer(&format!("{QUEUEING}/flavors")).into_iter().flat_map(ValueExt::items);
+        let flavors: Vec<_> = declared.map(|flavor| json!({"name": flavor["name"], "gpu": 0})).collect();
+        if list == List::Queues && !flavors.is_empty() { json!({"quota": {"flavors": flavors}}) } else { json!({}) }
     }
 
     pub fn remove(&mut self, list: List, index: usize) {
@@ -152,7 +160,6 @@ fn put(place: &mut Value, path: &[&str], value: Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::console::configure::controls::QUEUEING;
 
     fn draft(queueing: &Value) -> Draft {
         let document = Arc::new(json!({"spec": {"configuration": {"workloadQueueing": queueing}}}));

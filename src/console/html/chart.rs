@@ -60,13 +60,13 @@ pub fn chart(series: &Series, measure: Measure) -> Markup {
 /// From 0 up to the first that is not below `most`, in steps of 1, 2 or 5 times a power of ten.
 fn ticks(most: f64) -> Vec<f64> {
     let most = if most.is_normal() { most } else { 1.0 };
-    let power = 10_f64.powf((most / 5.0).log10().floor());
+    let power = 10_f64.powf((most / 7.0).log10().floor());
     let step = [1.0, 2.0, 5.0]
         .into_iter()
         .map(|factor| factor * power)
-        .find(|step| step * 5.0 >= most)
+        .find(|step| step * 7.0 >= most)
         .unwrap_or(10.0 * power);
-    (0..=5).map(|index| f64::from(index) * step).take_while(|tick| tick - step < most).collect()
+    (0..=7).map(|index| f64::from(index) * step).take_while(|tick| tick - step < most).collect()
 }
 
 #[cfg(test)]
@@ -77,8 +77,13 @@ mod tests {
     fn the_axis_has_round_steps_and_reaches_the_highest_bar() {
         let labels = |most| ticks(most).into_iter().map(number).collect::<Vec<_>>().join(" ");
         assert_eq!(
-            [1340.0, 100.0, 0.03, 0.0].map(labels),
-            ["0 500 1,000 1,500", "0 20 40 60 80 100", "0 0.01 0.02 0.03", "0 0.2 0.4 0.6 0.8 1"]
+            [1340.0, 100.0, 0.039, 0.0].map(labels),
+            [
+                "0 200 400 600 800 1,000 1,200 1,400",
+                "0 20 40 60 80 100",
+                "0 0.01 0.02 0.03 0.04",
+                "0 0.2 0.4 0.6 0.8 1"
+            ]
         );
     }
 }

@@ -72,11 +72,13 @@ pub fn spaced(name: impl Display) -> String {
 /// "12,345.6", with fewer decimals the larger it is.
 pub fn number(value: f64) -> String {
     let written = if value >= 100.0 { format!("{value:.0}") } else { text::decimal(value) };
-    let Some((whole, decimals)) = written.split_once('.') else {
-        let groups = written.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-        return groups.collect::<Vec<_>>().join(",");
-    };
+    let Some((whole, decimals)) = written.split_once('.') else { return grouped(written) };
     format!("{whole}.{}", decimals.trim_end_matches('0')).trim_end_matches('.').to_owned()
+}
+
+/// A whole number, with a comma between its thousands.
+pub fn grouped(whole: impl Display) -> String {
+    whole.to_string().as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
 }
 
 pub fn or_nothing(value: Option<impl Display>) -> String {
@@ -142,7 +144,7 @@ pub fn pager(address: &Address, field: &str, page: Option<&Page>, rows: usize) -
     let Some(&Page { skipped, total, .. }) = page.filter(|page| page.total > rows) else { return html! {} };
     html! {
         p.pager {
-            span { (skipped + 1) " to " (total.min(skipped + rows)) " of " (total) }
+            span { (grouped(skipped + 1)) " to " (grouped(total.min(skipped + rows))) " of " (grouped(total)) }
             @if skipped > 0 { a.button data-key="earlier" href=(address.with(field, skipped.saturating_sub(rows))) { "Previous" } }
             @if skipped + rows < total { a.button data-key="later" href=(address.with(field, skipped + rows)) { "Next" } }
         }

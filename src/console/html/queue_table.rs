@@ -19,7 +19,7 @@ pub fn queue_table(queues: &[QueueUse], cohorts: &[CohortUse], is_whole: bool) -
         table.queues {
             thead { tr {
                 th { "Queue" } th { "Resource" } th.use { "Use of quota" }
-                @for name in ["Own", "Borrowed", "Free", "Running", "Waiting"] { th.number { (name) } }
+                @for name in ["Own", "Borrowed", "Free", "Admitted", "Waiting"] { th.number { (name) } }
             } }
             @for (depth, line) in TreeLine::all(queues, cohorts) {
                 @match line {
@@ -69,7 +69,7 @@ fn rows(name: &Markup, depth: usize, resources: &[ResourceUse], most: usize, que
             }
             @if let Some(first) = shown.first() { (account(first)) } @else { td.muted colspan="5" { "No limit" } }
             @if let Some(QueueUse { tally, .. }) = queue {
-                td.number rowspan=(span) data-label="Running" { (tally.admitted) }
+                td.number rowspan=(span) data-label="Admitted" { (tally.admitted) }
                 td.number rowspan=(span) data-label="Waiting" {
                     (tally.waiting)
                     @if let Some(wait) = tally.longest_wait_seconds { small { "up to " (text::seconds(wait)) } }

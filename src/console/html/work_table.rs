@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::parts::{self, or_nothing};
 use crate::base::text;
 use crate::console::address::{Address, word};
-use crate::explain::Cause;
-use crate::view::{Order, Page, WorkRow, words};
+use crate::explain::{Cause, Outlook};
+use crate::view::{Order, Page, WorkRow, WorkState, words};
 
 const COLUMNS: [(&str, Option<Order>, bool); 8] = [
     ("Name", Some(Order::Name), false),
@@ -47,7 +47,7 @@ fn row(row: &WorkRow, now: i64) -> Markup {
             td.lead {
                 (parts::badge(words::verdict::of_state(row.state), word(row.state)))
                 @if why.reason != Cause::Admitted {
-                    small title=(why.message) { (parts::spaced(why.reason)) @if let Some(place) = why.place { " · #" (place) " in line" } }
+                    small title=(why.message) { @if row.state == WorkState::Running && why.outlook == Outlook::Waiting { "Part of it waits: " } (parts::spaced(why.reason)) @if let Some(place) = why.place { " · #" (place) " in line" } }
                 }
             }
             td data-label="Starts in" { (or_nothing(why.estimated_start.as_ref().and_then(|start| words::start::briefly(start, now)))) }

@@ -10,6 +10,7 @@ use crate::console::html::queue_table;
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Answer, Session, addon_right};
 use crate::inquiry::Error;
+use crate::kueue::QUEUE_LABEL;
 use crate::view::words::{self, Tone};
 use crate::view::{Overview, Question, Report, Summary, Topic, short_user};
 
@@ -82,11 +83,11 @@ fn cluster(address: &Address, overview: &Overview, status: Option<&Status>) -> M
                 @if !warnings.is_empty() {
                     (card("Warnings", &html! { ul.findings { @for own in warnings { li { b { (parts::spaced(&own.reason)) } " " (own.message) } } } }))
                 }
+                @if overview.cluster_queues.is_some() || !overview.priority_classes.is_empty() { (card("To submit work", &labels(overview))) }
             }
             div {
                 @if let Some(summary) = summary { (card("Who holds the GPUs", &holders(summary, overview))) }
                 @if let Some(capacity) = status.and_then(|own| own.capacity.as_ref()) { (card("What the cluster can provision", &ceiling(capacity))) }
-                @if overview.cluster_queues.is_some() || !overview.priority_classes.is_empty() { (card("To submit work", &labels(overview))) }
             }
         }
     }
@@ -100,9 +101,9 @@ fn tiles(summary: &Summary) -> Markup {
     html! {
         dl.tiles {
             (tile("GPUs in use", used, bar))
-            (tile("Running", link("Running", summary.tally.admitted), "workloads hold quota"))
-            (tile("Waiting", link("Waiting", summary.tally.waiting), longest.as_deref().unwrap_or("nothing is in line")))
-            (tile("Stuck", link("Stuck", summary.stuck_count), if summary.stuck_count > 0 { "will never start as it is" } else { "nothing needs you" }))
+            (tile("Admitted workloads", link("Running", summary.tally.admitted), "a model has one for each replica"))
+            (tile("Waiting workloads", link("Waiting", summary.tally.waiting), longest.as_deref().unwrap_or("nothing is in line")))
+            (tile("Stuck work", link("Stuck", summary.stuck_count), if summary.stuck_count > 0 { "will never start as it is" } else { "nothing needs you" }))
         }
     }
 }
@@ -149,13 +150,13 @@ fn holders(summary: &Summary, overview: &Overview) -> Markup {
 
 fn ceiling(capacity: &Capacity) -> Markup {
     let source = |own: &CapacitySource| {
-        html! { li { span { (own.name) " " span.kind { (own.kind) } small { (own.detail) } } b { (words::range(own.at_least, own.at_most)) } } }
+        html! { li { span { (own.kind) " " (own.name) small { (own.detail) } } b { (words::range(own.at_least, own.at_most)) } } }
     };
     html! {
         p.total { b #ceiling { (words::range(capacity.at_least, capacity.at_most)) } " " span.muted { (capacity.resource) } }
         ul.shares {
             @for own in capacity.sources.iter().take(MOST_SOURCES) { (source(own)) }
-            @for own in &capacity.flavors { li { span { (own.name) " " span.kind { "flavor" } } b { (words::range(own.at_least, own.at_most)) } } }
+            @for own in &capacity.flavors { li { span { "Of flavor " (own.name) } b { (words::range(own.at_least, own.at_most)) } } }
         }
         @if capacity.sources.len() > MOST_SOURCES { p.note { code { "wq capacity" } " lists every source." } }
     }
@@ -166,9 +167,8 @@ fn labels(overview: &Overview) -> Markup {
     let classes = overview.priority_classes.iter().map(|class| format!("{} ({})", class.name, class.value));
     html! {
         dl.facts {
-            @if let Some(own) = own { dt { "Your queues" } dd { @if own.is_empty() { "none" } @else { (own) } } }
-            @if !overview.priority_classes.is_empty() { dt { "Priorities" } dd { (text::list(classes)) } }
+            @if let Some(own) = own { dt { "Your queues" } dd { @if own.is_empty() { "none" } @else { (own) } small { "with the label " code { (QUEUE_LABEL) } } } }
+            @if !overview.priority_classes.is_empty() { dt { "Priorities" } dd { (text::list(classes)) small { "with the label " code { "kueue.x-k8s.io/priority-class" } } } }
         }
-        p.note { "Work picks them with the labels " code { "kueue.x-k8s.io/queue-name" } " and " code { "kueue.x-k8s.io/priority-class" } "." }
     }
 }

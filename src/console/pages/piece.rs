@@ -151,7 +151,7 @@ fn run_table(runs: &Result<HistoryReport, Error>) -> Markup {
             tbody { @for row in runs.iter().rev().take(MOST_RUNS) {
                 @let run = &row.0;
                 tr {
-                    th scope="row" { (words::span::show(span, calendar::timestamp(run.started))) }
+                    th scope="row" { (span.show(calendar::timestamp(run.started))) }
                     td.lead { (parts::spaced(word(run.outcome))) }
                     td data-label="Queue" { (run.queue) }
                     td data-label="Flavor" { (or_nothing(words::queue::chosen_flavor(&run.flavor))) }

@@ -9,6 +9,7 @@ use crate::console::html::{chart, queue_table, work_table};
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Answer, Session};
 use crate::inquiry::Error;
+use crate::kueue::QUEUE_LABEL;
 use crate::usage::Grouping;
 use crate::view::words::{self, Tone};
 use crate::view::{AskedPeriod, BudgetUse, Detail, Measure, Only, Question, Report, Series, Topic, UsageReport};
@@ -47,7 +48,7 @@ pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result
             div { (budget(&detail)) (card("Settings and limits", &settings(&detail))) }
         }
         (card("Work, in order", &html! {
-            @if detail.work.is_empty() { (parts::empty("No work runs or waits here", "Work joins a queue with the label kueue.x-k8s.io/queue-name.")) }
+            @if detail.work.is_empty() { (parts::empty("No work runs or waits here", html! { "Work joins a queue with the label " code { (QUEUE_LABEL) } "." })) }
             @else { (work_table(address, &detail.work, detail.page.as_ref(), question.now)) }
         }))
         (parts::notes(&detail.missing))
@@ -64,7 +65,7 @@ fn use_over_time(past: &Result<UsageReport, Error>) -> Markup {
         Ok(report) => html! {
             p.total { b { (parts::number(report.total.gpu_hours)) } " " span.muted { "GPU-hours" } }
             (chart(&Series::of(report, Grouping::User, Measure::GpuHours), Measure::GpuHours))
-            (parts::notes(words::span::caveats(&report.span, None)))
+            (parts::notes(report.span.caveats(None)))
         },
     }
 }
@@ -76,10 +77,10 @@ fn budget(detail: &Detail) -> Markup {
     };
     let (used, budget) = (spending.used_gpu_hours, spending.budget);
     card(
-        "Budget",
+        &format!("Budget for this {}", budget.per.noun()),
         &html! {
             p.total {
-                b { (parts::number(used)) } " " span.muted { "of " (parts::number(budget.gpu_hours)) " GPU-hours this " (budget.per.noun()) } " "
+                b { (parts::number(used)) } " " span.muted { "of " (parts::number(budget.gpu_hours)) " GPU-hours" } " "
                 @if spending.is_spent() { (parts::badge(Tone::Bad, "Spent")) } @else if spending.is_low() { (parts::badge(Tone::Doubtful, "Low")) }
             }
             (parts::bar(&[used], budget.gpu_hours))

@@ -9,7 +9,7 @@ use crate::console::html::parts::{self, card, number, or_nothing, tile};
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::Session;
 use crate::usage::Grouping;
-use crate::view::{AskedPeriod, Measure, Series, Sums, UsageReport, words};
+use crate::view::{AskedPeriod, Measure, Series, Sums, UsageReport};
 
 const KEYS: [Grouping; 5] = [Grouping::Queue, Grouping::User, Grouping::Namespace, Grouping::Cohort, Grouping::Flavor];
 const PERIODS: [(&str, &str); 3] = [("7d", "7 days"), (USUAL_SINCE, "30 days"), ("90d", "90 days")];
@@ -49,7 +49,7 @@ pub async fn usage(session: &Session, address: &Address) -> Result<Reply, Troubl
         @match reports {
             Ok((report, _)) if report.rows.is_empty() => {
                 section.card { (parts::empty("No work has held quota in that time", "Use shows here as soon as work runs. For earlier work, choose a longer period.")) }
-                (parts::notes(words::span::caveats(&report.span, report.missing.as_deref())))
+                (parts::notes(report.span.caveats(report.missing.as_deref())))
             }
             Ok((report, daily)) => (figures(address, report, &daily, key)),
             Err(error) => {
@@ -74,12 +74,12 @@ fn figures(address: &Address, mut report: UsageReport, daily: &UsageReport, key:
             (tile("GPU-hours", number(gpu_hours), ""))
             (tile("Cost", or_nothing(cost.map(number)), if has_cost { "at the add-on's prices" } else { "the add-on sets no price" }))
             (tile("CPU-hours", number(cpu_hours), ""))
-            (tile("Runs", runs, ""))
+            (tile("Runs", parts::grouped(runs), ""))
         }
         (card("Over time", &html! {
             @if has_cost { div.aside { (parts::choices("Measure", measures)) } }
             (chart(&Series::of(daily, key, measure), measure))
-            p.note { (words::span::heading(&report.span)) "." }
+            p.note { (report.span.heading()) "." }
         }))
         (card(&format!("By {}", key.name()), &html! {
             p.aside {
@@ -88,7 +88,7 @@ fn figures(address: &Address, mut report: UsageReport, daily: &UsageReport, key:
             (table(&report, key, measure))
             (parts::pager(address, "skip", Some(&page), selection.take))
         }))
-        (parts::notes(words::span::caveats(&report.span, report.missing.as_deref())))
+        (parts::notes(report.span.caveats(report.missing.as_deref())))
     }
 }
 
@@ -107,7 +107,7 @@ fn table(report: &UsageReport, key: Grouping, measure: Measure) -> Markup {
                     td.number data-label="GPU-hours" { (number(sums.gpu_hours)) }
                     td.number data-label="Cost" { (or_nothing(sums.cost.map(number))) }
                     td.number data-label="CPU-hours" { (number(sums.cpu_hours)) }
-                    td.number data-label="Runs" { (sums.runs) }
+                    td.number data-label="Runs" { (parts::grouped(sums.runs)) }
                 }
             } }
         }

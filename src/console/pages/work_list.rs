@@ -8,6 +8,7 @@ use crate::console::html::{parts, work_table};
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Answer, Session};
 use crate::inquiry::Error;
+use crate::kueue::QUEUE_LABEL;
 use crate::view::{Filter, Question, Report, Topic, WorkList, WorkState};
 
 const FILTERS: [(&str, &str, &str); 4] = [
@@ -57,7 +58,7 @@ pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Tr
                 Err(why) => (why),
                 Ok(list) if !list.work.is_empty() => (work_table(address, &list.work, list.page.as_ref(), question.now)),
                 Ok(_) if is_filtered => (parts::empty("No work matches", html! { a href="/work" { "Clear the filters" } })),
-                Ok(_) => (parts::empty("No work runs or waits", html! { "Give a Job the label " code { "kueue.x-k8s.io/queue-name" } " and it shows here." })),
+                Ok(_) => (parts::empty("No work runs or waits", html! { "Give a Job the label " code { (QUEUE_LABEL) } " and it shows here." })),
             }
         }
         (parts::notes(list.iter().flat_map(|list| &list.missing)))

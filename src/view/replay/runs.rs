@@ -4,7 +4,6 @@ use crate::base::text;
 use crate::simulate::{History, Setting};
 use crate::usage::Run;
 use crate::view::past::HistoryReport;
-use crate::view::words::span;
 
 pub struct Runs {
     pub history: History,
@@ -23,7 +22,7 @@ impl Runs {
             history.add(place, Run { ended: run.ended.or(Some(now.max(run.started))), ..run });
         }
         history.sort();
-        Self { history, since: span.since.as_second(), remarks: span::caveats(&span, missing.as_deref()) }
+        Self { history, since: span.since.as_second(), remarks: span.caveats(missing.as_deref()) }
     }
 
     /// Its own, and where their replay on this setting misleads.

@@ -3,7 +3,6 @@
 pub mod limits;
 pub mod queue;
 pub mod replay;
-pub mod span;
 pub mod start;
 pub mod verdict;
 
