@@ -16,6 +16,7 @@ mod claims;
 mod cluster_files;
 mod cohorts;
 mod connection;
+mod console;
 mod crashes;
 mod drift;
 mod elastic;
