@@ -37,7 +37,7 @@ test-wide:
 	cargo test --locked --workspace -- --test-threads=$(THREADS) wide::$(ONLY)
 
 bench:
-	@scripts/setup.sh sandbox
+	@scripts/setup.sh sandbox browser
 	cargo bench --locked --bench bench -- $(ONLY)
 
 fuzz:

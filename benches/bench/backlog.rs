@@ -15,6 +15,7 @@ use crate::process::cpu_seconds_of;
 use crate::support::*;
 use crate::table::{Figure, Table};
 
+pub const BUSY: &str = "busy";
 const QUEUES: usize = 500;
 const JOBS: usize = 10_000;
 /// Each Job asks for one, so that few pods load the cluster.
@@ -54,7 +55,7 @@ fn idle_queues() -> impl Iterator<Item = (String, String)> {
 
 fn spec(has_busy_queue: bool) -> Value {
     let idle = idle_queues().map(|(name, namespace)| (name, namespace, json!({"cpu": 64})));
-    let busy = has_busy_queue.then(|| ("busy".to_owned(), "ml".to_owned(), json!({"gpu": GPUS})));
+    let busy = has_busy_queue.then(|| (BUSY.to_owned(), "ml".to_owned(), json!({"gpu": GPUS})));
     let entries = |(name, namespace, quota)| {
         (json!({"name": name, "quota": quota}), json!({"namespace": namespace, "clusterQueue": name}))
     };
@@ -134,7 +135,7 @@ fn churn(cluster: &Cluster, step: usize, early_jobs: usize) {
 /// Submits the Jobs, waits for their Workloads, and then for the window to pass.
 fn load(cluster: &Cluster, state: State, jobs: usize) {
     let queue = match state {
-        State::Ordinary | State::Draining => "busy",
+        State::Ordinary | State::Draining => BUSY,
         State::Missing => "nowhere",
         State::Default => "default",
     };
@@ -248,7 +249,11 @@ pub fn jobs() -> usize {
 
 /// With the Jobs `ml/job-N` in a declared queue.
 pub fn settled(jobs: usize) -> Cluster {
-    let cluster = prepare(State::Ordinary);
+    with_jobs(prepare(State::Ordinary), jobs)
+}
+
+/// It must have the queue [`BUSY`].
+pub fn with_jobs(cluster: Cluster, jobs: usize) -> Cluster {
     load(&cluster, State::Ordinary, jobs);
     assert_reached(&cluster, State::Ordinary);
     cluster

@@ -7,6 +7,7 @@
 mod asking;
 mod backlog;
 mod bulk;
+mod console;
 mod fleet;
 mod import;
 mod limits;
@@ -28,7 +29,7 @@ use table::Table;
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let parts = if asked.is_empty() {
-        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record", "replay"]
+        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record", "replay", "console"]
             .map(String::from)
             .to_vec()
     } else {
@@ -46,9 +47,10 @@ fn main() -> ExitCode {
             "limits" => limits::run(&mut table),
             "record" => record::run(&mut table),
             "replay" => replay::run(&mut table),
+            "console" => console::run(&mut table),
             "soak" => soak::run(&mut table),
             other => panic!(
-                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record, replay or soak"
+                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record, replay, console or soak"
             ),
         }
     }

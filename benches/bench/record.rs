@@ -14,7 +14,7 @@ const RUNS_A_DAY: usize = 10_000;
 const USERS: u32 = 400;
 
 /// Each user has one queue and namespace, and uses all three flavors.
-fn runs_of(day: i64) -> Vec<Value> {
+pub fn runs_of(day: i64, count: usize) -> Vec<Value> {
     let shapes = (0..USERS, 0..86_400_i64, 10..14_400_i64, 0..4_u32, 0..3_usize, prop::num::u32::ANY);
     let run = |(user, offset, seconds, size, flavor, name): (u32, i64, i64, u32, usize, u32)| {
         let (ended, gpus) = (day + offset, 1_u64 << size);
@@ -26,7 +26,7 @@ fn runs_of(day: i64) -> Vec<Value> {
             "gpu": gpus, "cpu": 8 * gpus, "memory": gpus << 35, "pods": 1,
         })
     };
-    let mut runs: Vec<_> = samples(day.unsigned_abs(), RUNS_A_DAY, &shapes).into_iter().map(run).collect();
+    let mut runs: Vec<_> = samples(day.unsigned_abs(), count, &shapes).into_iter().map(run).collect();
     runs.sort_by_key(|run| run["ended"].as_i64());
     runs
 }
@@ -45,7 +45,7 @@ pub fn run(table: &mut Table) {
     cluster.deploy(&limited(&json!({"budget": {"gpuHours": 1000}})));
     let today = Timestamp::now().as_second() / 86_400;
     for day in today - DAYS..today {
-        cluster.backfill(&runs_of(day * 86_400));
+        cluster.backfill(&runs_of(day * 86_400, RUNS_A_DAY));
     }
     table.limit(
         "The record of a year of 10,000 runs a day",
