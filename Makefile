@@ -54,8 +54,9 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	.tools/lint/bin/mypy --strict --cache-dir=/dev/null scripts
-	PATH=.tools/lint/bin:$$PATH tsc --noEmit --allowJs --checkJs --strict --target es2023 $(ASSETS)/console.js
-	PATH=.tools/lint/bin:$$PATH biome lint --error-on-warnings $(ASSETS)
+	.tools/lint/bin/node .tools/lint/lib/node_modules/typescript/bin/tsc --noEmit --allowJs --checkJs --strict --target es2023 $(ASSETS)/console.js
+	@# The stylesheet is in the order of its components, and not of specificity.
+	.tools/lint/bin/biome lint --error-on-warnings --skip=style/noDescendingSpecificity $(ASSETS)
 	.tools/lint/bin/shellcheck .ci/run scripts/*.sh
 	.tools/lint/bin/actionlint -shellcheck=.tools/lint/bin/shellcheck .github/workflows/*.yaml
 	.tools/lint/bin/cargo-deny --locked check licenses bans sources
