@@ -66,6 +66,9 @@ impl Prospect {
 
 /// `None` if it could not have the quota even by evicting all that it may.
 pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choices: &Choices) -> Option<Bid> {
+    if let Some(bid) = plain_bid(&floor.pools, queue, head, choices) {
+        return Some(bid);
+    }
     let fungibility = floor.pools.rules.nodes[queue].policy.fungibility;
     let claim = Claim { queue, priority: head.rank.0.0, submitted, charges: &[], contested: &[] };
     let mut bid =
@@ -102,6 +105,21 @@ pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choi
         bid.victims = found.into_iter().map(|holder| holder.seat).collect();
     }
     Some(bid)
+}
+
+/// Most bids have one flavor to choose from, and it fits.
+fn plain_bid(pools: &Pools<'_>, queue: usize, head: Head, choices: &Choices) -> Option<Bid> {
+    let [offers] = &choices[..] else { return None };
+    let [Offer { charges, position: 0, is_last: true }] = &offers[..] else { return None };
+    (head.next_flavor == 0 && pools.fit(queue, charges)).then(|| Bid {
+        queue,
+        head,
+        charges: charges.iter().copied().collect(),
+        height: charges.iter().map(|charge| pools.source(queue, *charge).0).max().unwrap_or_default(),
+        is_short: false,
+        victims: Vec::new(),
+        next_flavor: 0,
+    })
 }
 
 fn rate<'o>(floor: &mut Floor<'_>, claim: Claim<'_>, offer: &'o Offer) -> Option<Rating<'o>> {
