@@ -20,9 +20,17 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
             let (field, flavor, resource) =
                 (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
             let in_flavor = queue::in_flavor(&account.flavor);
+            let root = tree.root(id);
+            let is_cohort_overdrawn = || usage.of(root, account) > tree.pool(root, account).nominal;
             let message = match tree.balance(&usage, id, account) {
-                Some(Balance { reach, .. }) if used > reach => format!(
-                    "{field} allows {reach} {resource}{in_flavor}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends"
+                Some(Balance { reach, quota, .. }) if used > reach => format!(
+                    "{field}{} allows {reach} {resource}{in_flavor}, and admitted work holds {used}. Nothing is evicted; new work waits until enough of it ends",
+                    if reach > quota.nominal { ", with all that it may borrow," } else { "" }
+                ),
+                Some(Balance { borrowed, .. }) if borrowed > Quantity::ZERO && is_cohort_overdrawn() => format!(
+                    "{field} is exceeded by {borrowed} {resource}{in_flavor}, and cohort {} no longer has that much to lend. \
+                     Nothing is evicted; new work in the cohort waits until enough of it ends",
+                    text::name(tree.name(root))
                 ),
                 None if account.is_extended() && used > Quantity::ZERO => format!(
                     "{field} no longer lists flavor {flavor}, in which admitted work holds {used} {resource}. Nothing is evicted, \
