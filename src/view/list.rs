@@ -20,6 +20,9 @@ use crate::quota::Account;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Filter {
     pub all_namespaces: bool,
+    /// Of all, only this one.
+    #[serde(default)]
+    pub namespace: Option<String>,
     /// A LocalQueue or a ClusterQueue.
     pub queue: Option<String>,
     pub user: Option<String>,
@@ -75,6 +78,7 @@ impl WorkList {
             };
             let user = item.work.and_then(|work| work.user.as_deref());
             (filter.all_namespaces || item.subject.namespace == namespace)
+                && filter.namespace.as_ref().is_none_or(|wanted| item.subject.namespace == wanted)
                 && filter.queue.as_ref().is_none_or(is_its_queue)
                 && filter
                     .user
@@ -206,14 +210,18 @@ impl<'a> Judged<'a> {
 
     fn is_found_by(&self, matches: impl Fn(&[&str]) -> bool) -> bool {
         let (Subject { kind, namespace, name }, reason) = (self.item.subject, self.why.reason().to_string());
-        let names = [format!("{kind}/{name}"), format!("{namespace}/{name}")];
-        matches(&[
-            &names[0],
-            &names[1],
-            &reason,
-            self.user().unwrap_or_default(),
-            self.item.cluster_queue.unwrap_or_default(),
-        ])
+        let local_queue = queue_name(self.item.work, self.item.workloads).unwrap_or_default();
+        let made = [format!("{kind}/{name}"), format!("{namespace}/{name}"), reason, local_queue];
+        let flavors = held(self.item.workloads).map(|(account, _)| &*account.flavor);
+        matches(
+            &made
+                .iter()
+                .map(String::as_str)
+                .chain(self.user())
+                .chain(self.item.cluster_queue)
+                .chain(flavors)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Names go up, and figures down.

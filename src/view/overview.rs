@@ -128,16 +128,16 @@ impl Overview {
     /// Keeps some of those, and the cohorts that they are in.
     fn select(&mut self, selection: &Selection) {
         let (queues, matches) = (self.cluster_queues.as_mut().unwrap_or(&mut self.queues), selection.matcher());
-        queues.retain(|queue| matches(&[&queue.name, queue.cohort.as_deref().unwrap_or_default()]));
+        let parents: BTreeMap<_, _> =
+            self.cohorts.iter().map(|own| (own.name.as_str(), own.parent.as_deref())).collect();
+        let above = |queue: &QueueUse| {
+            let first = queue.cohort.as_deref().and_then(|name| parents.get_key_value(name));
+            let all = std::iter::successors(first, |(_, parent)| parents.get_key_value((**parent)?));
+            all.take(parents.len()).map(|(name, _)| *name).collect::<Vec<_>>()
+        };
+        queues.retain(|queue| matches(&[above(queue), vec![&queue.name]].concat()));
         self.page = Some(selection.cut(queues));
-        let parents: BTreeMap<_, _> = self.cohorts.iter().map(|own| (own.name.clone(), own.parent.clone())).collect();
-        let mut kept = BTreeSet::new();
-        for queue in queues {
-            let mut next = queue.cohort.as_ref();
-            while let Some(name) = next.filter(|name| kept.insert(*name)) {
-                next = parents.get(name).and_then(Option::as_ref);
-            }
-        }
+        let kept: BTreeSet<_> = queues.iter().flat_map(above).map(str::to_owned).collect();
         self.cohorts.retain(|cohort| kept.contains(&cohort.name));
         self.stuck.truncate(selection.take);
     }
