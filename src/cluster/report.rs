@@ -30,8 +30,12 @@ pub async fn ask_about_past(
     send(client, namespace, question).await
 }
 
+pub fn resource() -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk(api::GROUP, "v1", "QueueReport"))
+}
+
 async fn send<T: DeserializeOwned>(client: &Client, namespace: &str, question: &impl Serialize) -> Option<T> {
-    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(api::GROUP, "v1", "QueueReport"));
+    let resource = resource();
     let reports: Api<DynamicObject> = Api::namespaced_with(client.clone(), namespace, &resource);
     let report = DynamicObject::new("wq", &resource).data(json!({QUESTION: serde_json::to_string(question).ok()?}));
     let params = PostParams { dry_run: true, ..PostParams::default() };

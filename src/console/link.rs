@@ -12,8 +12,9 @@ use crate::cluster::CallError;
 use crate::inquiry::Inquiry;
 
 const PATIENCE: Duration = Duration::from_secs(4);
-/// Connecting may run a login program.
-const PAUSE: Duration = Duration::from_secs(2);
+/// Connecting may run a login program, and seldom helps if the server is away.
+const PAUSE: Duration = Duration::from_secs(5);
+const PAUSE_WHILE_AWAY: Duration = Duration::from_mins(1);
 
 type Connect = dyn Fn() -> LocalBoxFuture<'static, Result<Inquiry, String>> + Send + Sync;
 
@@ -41,7 +42,7 @@ impl Link {
             Ok(Err(error)) => Trouble::Away(cause(&error)),
             Err(_) => Trouble::Away(format!("no answer within {} seconds", PATIENCE.as_secs())),
         };
-        if tried.elapsed() > PAUSE {
+        if tried.elapsed() > if matches!(trouble, Trouble::Away(_)) { PAUSE_WHILE_AWAY } else { PAUSE } {
             lock().1 = Instant::now();
             if let Ok(inquiry) = (self.connect)().await {
                 lock().0 = Session::new(inquiry).into();

@@ -15,8 +15,12 @@ pub struct Page {
 pub enum Reply {
     Page(Page),
     GoTo(Address),
-    Download { name: &'static str, text: String },
-    Saved,
+    Download {
+        name: &'static str,
+        text: String,
+    },
+    /// In place of a page, for the script: what went wrong, or nothing.
+    Saved(&'static str),
 }
 
 /// Why the page that was asked for cannot be made. Most have their cause with them.
@@ -25,6 +29,8 @@ pub enum Trouble {
     Credentials(String),
     Away(String),
     StillReading,
+    /// In this namespace.
+    NoRights(String),
     Unanswered(String),
 }
 

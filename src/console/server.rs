@@ -12,7 +12,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use tokio::net::TcpListener;
 
-use super::address::{Address, Fields};
+use super::address::{Address, Fields, PROBLEM};
 use super::configure::Configure;
 use super::errand::on_own_thread;
 use super::guard::{self, Guard};
@@ -28,6 +28,8 @@ const ASSETS: [(&str, &str, &str); 3] = [
     ("/console.js", "text/javascript; charset=utf-8", include_str!("assets/console.js")),
     ("/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
+
+const DOWNLOADS: [&str; 2] = ["/usage.csv", "/configure/addon.yaml"];
 
 pub struct Console {
     guard: Guard,
@@ -69,12 +71,18 @@ impl Console {
             Ok(Reply::Download { name, text }) => {
                 ([(CONTENT_DISPOSITION, format!("attachment; filename={name}"))], text).into_response()
             }
-            Ok(Reply::Saved) => StatusCode::NO_CONTENT.into_response(),
-            // The other troubles are states of the cluster, and the page has been served as it should.
+            Ok(Reply::Saved(problem)) => problem.into_response(),
+            Err(trouble) if form.is_some() => {
+                Redirect::to(&address.with(PROBLEM, pages::trouble_words(&trouble).0).to_string()).into_response()
+            }
             Err(trouble) => {
-                let status =
-                    if matches!(trouble, Trouble::NoSuchPage) { StatusCode::NOT_FOUND } else { StatusCode::OK };
-                (status, Html(frame.around(&pages::trouble(&trouble, form.is_some())))).into_response()
+                let status = match trouble {
+                    Trouble::NoSuchPage => StatusCode::NOT_FOUND,
+                    _ if DOWNLOADS.contains(&address.path.as_str()) => StatusCode::SERVICE_UNAVAILABLE,
+                    // It is a state of the cluster, and the page that tells of it is as it should be.
+                    _ => StatusCode::OK,
+                };
+                (status, Html(frame.around(&pages::trouble(&trouble)))).into_response()
             }
         }
     }

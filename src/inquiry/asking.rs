@@ -93,6 +93,8 @@ impl Inquiry {
         if question.is_about_ended_work() {
             return None;
         }
-        Some(report::ask(&self.client, question).await?.map_err(Error::Cluster))
+        let answer = report::ask(&self.client, question).await?;
+        let is_whole_instead = question.selection.is_some() && answer.as_ref().is_ok_and(Report::ignores_selection);
+        (!is_whole_instead).then(|| answer.map_err(Error::Cluster))
     }
 }

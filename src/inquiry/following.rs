@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use super::error::Error;
 use super::scope::Scope;
 use crate::cluster::{self, Store, Unready};
+use crate::explain::Access;
 use crate::view::{Question, Report};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -35,6 +36,10 @@ impl Following {
 
     pub fn covers(&self, question: &Question) -> bool {
         self.scope.covers(question)
+    }
+
+    pub fn sees_queues(&self) -> bool {
+        self.scope.access > Access::Submissions
     }
 
     pub fn is_stale(&self) -> bool {

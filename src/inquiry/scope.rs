@@ -15,7 +15,7 @@ use crate::view::{Question, Report, Standpoint};
 
 pub struct Scope {
     installation: Installation,
-    access: Access,
+    pub access: Access,
     namespace: String,
     experience: Experience,
     skips_experience: bool,

@@ -32,7 +32,7 @@ pub use draft::Draft;
 pub use limits::BudgetUse;
 pub use list::{Filter, WorkList, WorkRow, WorkState, short_user};
 pub use overview::{Overview, QueueState, QueueUse};
-pub use past::{HistoryReport, Only, PastQuestion, PastReport, Sums, UsageReport};
+pub use past::{HistoryReport, Only, PastQuestion, PastReport, Sums, UsageReport, UsageRow};
 pub use period::{AskedPeriod, Coverage};
 pub use plan_report::PlanReport;
 pub use question::{Question, Report, Standpoint, Topic};

@@ -71,6 +71,16 @@ impl Report {
         }
     }
 
+    /// An older operator knows no selection.
+    pub fn ignores_selection(&self) -> bool {
+        match self {
+            Self::Overview(overview, _) => overview.page.is_none(),
+            Self::Detail(detail) => detail.page.is_none(),
+            Self::List(list) => list.page.is_none(),
+            Self::Work(_) => false,
+        }
+    }
+
     pub fn missing(&self) -> Option<&str> {
         match self {
             Self::Overview(overview, _) => overview.missing.as_deref(),

@@ -103,6 +103,17 @@ fn an_admin_sets_up_the_addon_and_changes_it_and_nothing_is_lost() {
     console.follow("button[value='go settings']");
     assert_eq!(console.text(&gpu), "4");
 
+    console.visit("/configure/settings?q=training");
+    console.fill(&field("clusterQueues/0/name"), "renamed");
+    console.await_text(".remark", "training");
+    assert!(console.has(&format!("{}:focus", field("clusterQueues/0/name"))), "it no longer matches, and stays");
+    let in_other_tab = format!(
+        "edition={}&do=stay&/spec/configuration/workloadQueueing/clusterQueues/0/name=training",
+        console.text("[name=edition]")
+    );
+    post(&console, "/configure/draft", &in_other_tab);
+    console.await_text(&field("clusterQueues/0/name"), "training");
+
     console.follow(".steps a[href$=review]");
     console.await_text(".changes", "6 -> 4");
     assert_has(&console.text("[data-key='Whose work it exposes']"), "Usage above quota");
@@ -143,11 +154,11 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
         console.follow(".steps a[href$=review]");
         console.await_text("#yaml", zone);
     };
-    let assert_only_yaml = |console: &Console, advice: &str| {
+    let assert_only_yaml = |console: &Console, advice: &str, denial: &str| {
         console.await_text("[data-key='How to apply it']", advice);
         assert!(!console.has("#deploy"));
         let before = stored(&cluster);
-        assert_has(&post(console, "/configure/review", &format!("name={NAME}")), "problem=");
+        assert_has(&post(console, "/configure/review", &format!("name={NAME}")), denial);
         assert_eq!(stored(&cluster), before);
     };
 
@@ -163,7 +174,7 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
         .ok();
     let readers = Console::start(&cluster, &reader);
     review(&readers, "Asia/Seoul");
-    assert_only_yaml(&readers, "You may not write the add-on");
+    assert_only_yaml(&readers, "You may not write the add-on", "you may not write");
     readers.await_text("#verdict", "The dry run passes");
     assert_eq!(
         parse_yaml(&readers.fetch("/configure/addon.yaml")),
@@ -173,7 +184,7 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
 
     cluster.install("--set addon.create=true,addon.spec.options.timeout=5m");
     review(&console, "Asia/Dubai");
-    assert_only_yaml(&console, "Helm manages this add-on");
+    assert_only_yaml(&console, "Helm manages this add-on", "another tool manages");
     let values = console.fetch("/configure/addon.yaml");
     cluster
         .run("helm", &format!("upgrade {NAME} {CHART} -n {NAME} --reuse-values --force-conflicts -f -"), &values)
@@ -186,9 +197,9 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
     mark(
         json!({"annotations": {"argocd.argoproj.io/tracking-id": "gpus:platform.astropulse.io/K8sClusterAddon:/workload-queueing"}}),
     );
-    assert_only_yaml(&console, "Argo CD's Application gpus");
+    assert_only_yaml(&console, "Argo CD's Application gpus", "another tool manages");
     mark(
         json!({"labels": {"kustomize.toolkit.fluxcd.io/name": "queues", "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}}),
     );
-    assert_only_yaml(&console, "Flux's Kustomization flux-system/queues");
+    assert_only_yaml(&console, "Flux's Kustomization flux-system/queues", "another tool manages");
 }

@@ -18,17 +18,17 @@ fn only_the_holder_of_the_token_is_let_in(cluster: &Cluster, console: &Console) 
                 })
                 .call()
         };
-        let post =
+        let posting =
             headers.iter().fold(http.post(format!("{origin}/configure/draft?{query}")), |request, (name, value)| {
                 request.header(*name, *value)
             });
-        [get("/"), get("/console.js"), post.send("")].map(Result::unwrap)
+        [get("/"), get("/console.js"), posting.send("")].map(Result::unwrap)
     };
     let codes = |query: &str, headers: &[(&str, &str)]| answers(query, headers).map(|answer| answer.status().as_u16());
     let (query, cookie) = (format!("token={token}"), format!("other=1; wq-{port}={token}"));
-    assert_eq!(codes(&query, &[]), [200, 200, 204]);
-    assert_eq!(codes("", &[("cookie", &cookie), ("origin", origin)]), [200, 200, 204]);
-    assert_eq!(codes(&query, &[("host", &format!("localhost:{port}"))]), [200, 200, 204]);
+    assert_eq!(codes(&query, &[]), [200; 3]);
+    assert_eq!(codes("", &[("cookie", &cookie), ("origin", origin)]), [200; 3]);
+    assert_eq!(codes(&query, &[("host", &format!("localhost:{port}"))]), [200; 3]);
 
     for query in ["", "token=", &query[..query.len() - 1], &format!("{query}0")] {
         assert_eq!(codes(query, &[("cookie", &format!("wq-{port}=; wq-1={token}"))]), [403; 3], "{query}");
@@ -72,7 +72,7 @@ fn strangers_are_denied_and_markup_stays_text() {
 
     let assert_text = |selector: &str| {
         console.await_text(selector, "<img/src=x/onerror=alert(1)>");
-        assert!(!console.has("#planted, main img, main script"));
+        assert!(!console.has("#planted, body script, img:not(.brand img)"));
     };
     let encoded: String = MARKUP.bytes().flat_map(|byte| format!("%{byte:02x}").into_bytes()).map(char::from).collect();
     for path in [
@@ -85,7 +85,7 @@ fn strangers_are_denied_and_markup_stays_text() {
         &format!("/cohorts/x?problem={encoded}"),
     ] {
         console.visit(path);
-        assert_text("main");
+        assert_text("body");
     }
     console.visit(&format!("/work?q={encoded}"));
     assert_text("#q");

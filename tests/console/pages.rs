@@ -22,6 +22,9 @@ fn await_agreement<T: PartialEq + std::fmt::Debug>(both: impl Fn() -> (T, T)) {
 }
 
 fn overview_agrees(cluster: &Cluster, console: &Console) {
+    // Once those have been told to wait, nothing moves.
+    console.await_text(".tiles", "Waiting workloads 7");
+    console.await_text("[data-key^=Stuck]", "pretrain-70b");
     let status = cluster.report("status");
     assert_eq!(status["queues"].items().len(), 4);
     for queue in status["queues"].items() {
@@ -64,6 +67,10 @@ fn work_agrees(cluster: &Cluster, console: &Console) {
         await_agreement(|| (console.text(NAMES), cluster.report(command)["work"].each("name").join(" | ")));
         assert!(console.texts(NAMES).len() > 1, "{path}");
     }
+    console.visit("/work?namespace=vis");
+    assert!(console.text("main").contains("No work matches") && !console.has("main .notice"));
+    console.visit("/work?q=l4");
+    assert_eq!(console.texts(NAMES).len(), 2);
     console.visit("/work");
     console.follow("th a[href*='sort=gpu']");
     assert_eq!(console.texts(NAMES)[0], "pretrain-70b");
@@ -75,10 +82,10 @@ fn work_agrees(cluster: &Cluster, console: &Console) {
     assert_eq!((console.texts(NAMES).len(), console.text("#q")), (2, "SWEEP lent".to_owned()));
 
     console.visit("/work/language/job/reward-model");
-    let why = cluster.report("why -n language job/reward-model");
-    assert_eq!(console.text("#why"), why["message"].text());
+    let why = || cluster.report("why -n language job/reward-model");
+    await_agreement(|| (console.text("#why"), why()["message"].text().to_owned()));
     assert_has(&console.text("#start"), "likely in");
-    assert_has(&console.text("#start"), why["estimatedStart"]["basis"].text());
+    assert_has(&console.text("#start"), why()["estimatedStart"]["basis"].text());
     console.visit("/work/serving/deployment/chat-model");
     assert_eq!(console.texts(".tile .figure")[..3], ["inference", "3 of 4", "1"]);
     assert_has(&console.text(".tiles"), "Admission time");
@@ -95,6 +102,7 @@ fn usage_agrees(cluster: &Cluster, console: &Console) {
             format!("usage --by {key} --since {since} --until {until}"),
         );
         console.visit(&format!("/usage?{query}"));
+        console.await_text("#figures", "");
         let report = cluster.report(&flags);
         assert_eq!(console.texts(".usage tbody tr").len(), report["rows"].items().len());
         let first = &report["rows"][0];
@@ -113,6 +121,7 @@ fn usage_agrees(cluster: &Cluster, console: &Console) {
     assert_eq!(fills, 2, "each flavor has its own texture");
 
     console.visit("/queues/language");
+    console.await_text("[data-key^=Use] .total", "GPU-hours");
     let month = cluster.report("usage --since 30d")["rows"][0]["gpuHours"].as_f64().unwrap();
     let shown: f64 = console.text("[data-key^=Use] .total b").replace(',', "").parse().unwrap();
     assert!((shown - month).abs() < 2.0, "{shown} {month}");
@@ -134,6 +143,16 @@ fn review_agrees(cluster: &Cluster, console: &Console) {
     assert_eq!(console.texts(".changes b"), ["update ClusterQueue inference"]);
     assert_eq!(plan["changes"].each("name"), ["inference"]);
     assert_has(&console.text("[data-key='Whose work it exposes']"), plan["warnings"][0]["message"].text());
+
+    // Each queue could still borrow what it holds, but not all of them at once.
+    console.visit("/configure/settings");
+    console.fill(&field("clusterQueues/1/quota/flavors/0/gpu"), "8");
+    console.follow(".steps a[href$=review]");
+    console.await_text(
+        "[data-key='Whose work it exposes']",
+        "exceeded by 6 nvidia.com/gpu in flavor h100, and cohort research no longer has",
+    );
+    console.click("#discarding summary");
     console.follow("#discard");
 }
 
@@ -175,6 +194,7 @@ fn every_page_agrees_with_the_command_line_follows_the_cluster_and_is_accessible
     review_agrees(&cluster, &console);
     for (_, path) in lifelike::PAGES {
         console.visit(path);
+        eventually("the page is whole", || !console.text("main").contains("Reading the"));
         assert!(!console.has(".trouble"), "{}", console.text("main"));
         console.assert_accessible();
     }
@@ -186,11 +206,16 @@ fn someone_with_rights_in_one_namespace_sees_their_work_and_only_their_actions()
     let spec = merged(
         one_queue(8, &json!({})),
         &queueing(
-            &json!({"localQueues": [{"namespace": "ml", "clusterQueue": "a"}, {"namespace": "default", "clusterQueue": "a"}]}),
+            &json!({"localQueues": [{"namespace": "ml", "clusterQueue": "a"}, {"namespace": "secret-team", "clusterQueue": "a"}]}),
         ),
     );
-    let cluster = Cluster::deployed(&spec);
-    cluster.create(&job("default/secret-project", "a", &json!({GPU: 6})));
+    let cluster = Cluster::installed("");
+    cluster.create(&object(NAMESPACE, "secret-team", &json!({})));
+    cluster.deploy(&spec);
+    cluster.create_as(
+        "--as secret-user --as-group system:masters",
+        &job("secret-team/secret-project", "a", &json!({GPU: 6})),
+    );
     cluster.await_run("secret-project", "Running");
     cluster.submit_running("small", "a", &json!({GPU: 2}));
     cluster.submit_waiting("large", "a", &json!({GPU: 4}));
@@ -202,14 +227,18 @@ fn someone_with_rights_in_one_namespace_sees_their_work_and_only_their_actions()
         ("/queues/a", "8 of 8"),
         ("/work", "large"),
         ("/usage?by=namespace", "(others)"),
+        ("/usage?by=user", "(others)"),
+        ("/work?namespace=default", "You have no rights in that namespace"),
         ("/work/ml/job/large", "other namespaces' work holds 6"),
         ("/work/default/job/other", "You may not list jobs.batch in namespace default"),
         ("/configure", "You may not read the add-on"),
     ] {
         console.visit(path);
         console.await_text("main", part);
-        assert!(!console.fetch(path).contains("secret-project"), "{path}");
+        assert!(!console.fetch(path).contains("secret-"), "{path}");
     }
+    let csv = console.fetch("/usage.csv?by=user");
+    assert!(csv.contains("(others)") && !csv.contains("secret-"), "{csv}");
 
     console.visit("/work/ml/job/large");
     console.follow("button[value=hold]");
@@ -219,7 +248,10 @@ fn someone_with_rights_in_one_namespace_sees_their_work_and_only_their_actions()
     console.visit("/work/ml/job/small");
     console.click("#confirm summary");
     console.assert_accessible();
-    console.follow("button[value=hold]");
+    let address = format!("{}/work/ml/job/small?token={}", console.origin, console.token);
+    let unconfirmed = sandbox::http_client().post(address).send("do=hold").unwrap();
+    assert_has(unconfirmed.headers()["location"].to_str().unwrap(), "started+meanwhile");
+    console.follow("button[value=stop]");
     console.await_text("[data-key=Runs] tbody", "Evicted");
     assert!(!cluster.is_running("small"));
     drop(console);
@@ -231,5 +263,10 @@ fn someone_with_rights_in_one_namespace_sees_their_work_and_only_their_actions()
     let address = format!("{}/work/ml/job/small?token={}", viewers.origin, viewers.token);
     let answer = sandbox::http_client().post(address).send("do=release").unwrap();
     viewers.visit(answer.headers()["location"].to_str().unwrap());
-    assert_has(&viewers.text(".notice"), "forbidden");
+    assert_has(&viewers.text("#problem"), "forbidden");
+    drop(viewers);
+
+    let astray = Console::start(&cluster, &cluster.tenant());
+    astray.await_text("main", "wq console -n NAMESPACE");
+    assert!(!astray.text("main").contains("operator"));
 }

@@ -27,7 +27,7 @@ fn each_trouble_is_told_with_what_to_do_and_passes_by_itself() {
     console.visit("/");
     console.value("window.isSamePage = true");
     cluster.set_spec(&one_queue(16, &json!({})));
-    console.await_text(".notice", "is 16, more than the 8");
+    console.await_text("main .notice", "is 16, more than the 8");
     assert_has(&console.text("#phase"), "Refused");
     console.assert_accessible();
     cluster.set_spec(&one_queue(8, &json!({})));

@@ -8,6 +8,8 @@ const TYPING_PAUSE_MS = 200;
 let timer = 0;
 /** Counts fetches and keystrokes. An answer to anything but the latest is out of date. */
 let turn = 0;
+/** @type {Promise<unknown>} */
+let saving = Promise.resolve();
 
 /** @param {Node} node */
 const keyOf = (node) => (node instanceof Element ? node.getAttribute("id") || node.getAttribute("data-key") : null);
@@ -27,7 +29,7 @@ function morph(old, fresh) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
 
   /** @type {Map<string, ChildNode[]>} */
@@ -45,6 +47,26 @@ function morph(old, fresh) {
   }
 }
 
+/**
+ * A control that was typed in no longer follows its attributes, and another tab may have changed it since.
+ * @param {Element} control
+ */
+function takeDraftsValue(control) {
+  if (control instanceof HTMLSelectElement) {
+    const wanted = [...control.options].find((option) => option.defaultSelected)?.value ?? "";
+    if (control.value !== wanted) control.value = wanted;
+  } else if (control instanceof HTMLInputElement) {
+    control.checked = control.defaultChecked;
+    if (control.value.trim() !== control.defaultValue) control.value = control.defaultValue;
+  }
+}
+
+/** @param {string} problem */
+function tell(problem) {
+  document.querySelector("#problem p")?.replaceChildren(problem);
+  document.getElementById("problem")?.toggleAttribute("hidden", !problem);
+}
+
 /** @param {string} html */
 function show(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
@@ -54,6 +76,7 @@ function show(html) {
     if (old && fresh) morph(old, fresh);
   }
   document.title = page.title;
+  document.querySelectorAll(".draft [name]").forEach(takeDraftsValue);
   // A row that has moved has lost it.
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
@@ -68,8 +91,9 @@ function refreshIn(pause) {
 async function refresh() {
   if (document.hidden) return;
   const [own, started] = [turn, performance.now()];
+  await saving;
   const html = await fetch(location.href)
-    .then((answer) => (answer.status === 403 ? null : answer.text()))
+    .then((answer) => (answer.ok || answer.status === 404 ? answer.text() : null))
     .catch(() => null);
   if (own !== turn) return;
   document.getElementById("lost")?.toggleAttribute("hidden", html !== null);
@@ -95,7 +119,8 @@ function filter(form) {
 function save(form, name) {
   const fields = fieldsOf(form).filter(([own]) => own === name || own === "edition");
   const body = new URLSearchParams([...fields, ["at", String(Date.now())]]);
-  fetch("/configure/draft", { method: "POST", body, keepalive: true }).catch(() => null);
+  const sent = fetch("/configure/draft", { method: "POST", body, keepalive: true }).then((answer) => answer.text());
+  saving = Promise.allSettled([saving, sent.then(tell)]);
   refreshIn(TYPING_PAUSE_MS);
 }
 
@@ -125,6 +150,6 @@ document.addEventListener("click", async ({ target }) => {
 const address = new URL(location.href);
 const start = document.getElementById(address.searchParams.get("focus") ?? "");
 (start?.querySelector("input") ?? start)?.focus();
-for (const name of ["token", "focus"]) address.searchParams.delete(name);
+for (const name of ["token", "focus", "problem"]) address.searchParams.delete(name);
 history.replaceState(null, "", address);
 refreshIn(SHORTEST_PAUSE_MS);

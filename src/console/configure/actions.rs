@@ -23,6 +23,8 @@ use crate::console::session::{Session, addon_right};
 use crate::object::Keeper;
 use crate::view::words::Tone;
 
+const OUT_OF_DATE: &str = "The draft had changed in another tab or in the cluster. This is how it stands now.";
+
 #[derive(Default)]
 pub struct Configure {
     draft: Mutex<Draft>,
@@ -122,15 +124,23 @@ impl Configure {
 
     /// Once for each revision.
     async fn replay(&self, session: &Session, standing: &Standing, check: Option<&Check>) -> Option<Markup> {
-        let check = check.filter(|check| check.passes() && standing.live.is_some() && standing.draft.is_edited())?;
+        let check = check.filter(|check| check.passes() && standing.draft.is_edited())?;
         let (inquiry, draft, reading) = (session.inquiry.clone(), standing.draft.clone(), check.reading.clone());
         let is_current = |done: &Done<Replayed>| done.value.revision == check.revision;
-        let done =
-            self.replaying.latest(is_current, async move || Replayed::run(&inquiry, &draft, &reading).await).await;
-        Some(
-            done.filter(|done| is_current(done))
-                .map_or_else(|| html! { p.muted { "Replaying…" } }, |done| done.value.show()),
-        )
+        let done = self
+            .replaying
+            .latest(
+                |done| is_current(done) && (done.value.is_made() || done.is_fresh()),
+                async move || Replayed::run(&inquiry, &draft, &reading).await,
+            )
+            .await;
+        match done.filter(|done| is_current(done)) {
+            Some(done) if done.value.is_made() => Some(done.value.show()),
+            // A new cluster has no history to miss.
+            _ if standing.live.is_none() => None,
+            Some(done) => Some(done.value.show()),
+            None => Some(html! { p.muted { "Replaying…" } }),
+        }
     }
 
     pub async fn download(&self, session: &Session) -> Result<Reply, Trouble> {
@@ -142,12 +152,12 @@ impl Configure {
         let (mut draft, here) = (self.draft(), step_address(Step::named(form.text("step")).unwrap_or(Step::Version)));
         let is_saved = draft.save(form);
         Reply::GoTo(match form.text("do").split_whitespace().collect::<Vec<_>>()[..] {
-            [] => return Reply::Saved,
+            [] => return Reply::Saved(if is_saved { "" } else { OUT_OF_DATE }),
             ["discard"] => {
                 draft.discard();
                 here
             }
-            _ if !is_saved => here.with(PROBLEM, "that page was out of date; this is the draft as it stands"),
+            _ if !is_saved => here.with(PROBLEM, OUT_OF_DATE),
             ["go", step] => Step::named(step).map_or(here, step_address),
             ["add", list] => List::named(list).map_or(here, |list| {
                 let index = draft.add(list);
@@ -196,7 +206,7 @@ fn heading(Standing { draft, live, way }: &Standing) -> Markup {
                 p { @if draft.is_edited() { "A draft. Nothing changes until it is deployed." }
                     @else if live.is_some() { "The add-on as it is in the cluster. What you change here is a draft." }
                     @else { "This cluster has no add-on yet. Nothing changes until you deploy." } }
-                @if draft.is_edited() && !is_conflict { (discard("Discard the draft")) }
+                @if draft.is_edited() && !is_conflict { details #discarding { summary.button { "Discard…" } (discard("Discard all my changes")) } }
             }
         }
         @if is_conflict {

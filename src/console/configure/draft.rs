@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::controls::{List, QUEUEING, Spot};
+use super::controls::{List, QUEUEING, Spot, is_within};
 use super::stored::{self, Identity};
 use crate::api::Addon;
 use crate::base::json::ValueExt;
@@ -37,7 +38,8 @@ impl Default for Draft {
             base: empty,
             identity: None,
             revision: 0,
-            edition: 0,
+            // A tab that is left from an earlier start must not match.
+            edition: Timestamp::now().as_millisecond().try_into().unwrap_or_default(),
             flagged: Vec::new(),
             saved_at: BTreeMap::new(),
         }
@@ -71,6 +73,11 @@ impl Draft {
     fn begin_edition(&mut self) {
         (self.revision, self.edition) = (self.revision + 1, self.edition + 1);
         self.flagged.clear();
+        self.saved_at.clear();
+    }
+
+    pub fn was_typed_in(&self, pointer: &str) -> bool {
+        self.saved_at.keys().any(|own| is_within(own, pointer))
     }
 
     pub fn flag(&mut self, pointer: String) {
@@ -163,7 +170,7 @@ mod tests {
 
     fn draft(queueing: &Value) -> Draft {
         let document = Arc::new(json!({"spec": {"configuration": {"workloadQueueing": queueing}}}));
-        Draft { base: document.clone(), document, ..Draft::default() }
+        Draft { base: document.clone(), document, edition: 0, ..Draft::default() }
     }
 
     fn save(draft: &mut Draft, fields: &[(&str, &str)]) -> Value {

@@ -100,12 +100,24 @@ impl<'a> Form<'a> {
     }
 
     pub fn control(&self, control: &Control, has_hint: bool) -> Markup {
+        self.field(control, &self.about(control, has_hint))
+    }
+
+    pub fn about(&self, control: &Control, has_hint: bool) -> Markup {
+        html! {
+            div id={ (control.pointer) ":about" } {
+                @if has_hint { p.hint { (control.hint()) } }
+                @for own in self.remarks_at(&control.pointer) { (own.show()) }
+            }
+        }
+    }
+
+    /// In a row of fields, what is [about](Self::about) it stands below the row.
+    pub fn field(&self, control: &Control, below: &Markup) -> Markup {
         let (pointer, shown) = (&control.pointer, control.shown(&self.draft.document));
-        let remarks: Vec<_> = self.remarks_at(pointer).collect();
-        let is_invalid = remarks.iter().any(|own| own.is_refusal).then_some("true");
+        let is_invalid = self.remarks_at(pointer).any(|own| own.is_refusal).then_some("true");
         let about = format!("{pointer}:about");
         let (choices, value) = (self.choices(control, &shown), shown.first().map_or("", String::as_str));
-        let below = html! { div id=(about) { @if has_hint { p.hint { (control.hint()) } } @for own in &remarks { (own.show()) } } };
         html! {
             @if control.is_list() {
                 fieldset.field.whole id=(pointer) aria-describedby=(about) {
@@ -117,8 +129,8 @@ impl<'a> Form<'a> {
                     (below)
                 }
             } @else {
-                div.field.remarked[!remarks.is_empty()] data-key=(pointer) {
-                    label for=(pointer) title=[(!has_hint).then(|| control.hint())] { (control.label) }
+                div.field data-key=(pointer) {
+                    label for=(pointer) title=(control.hint()) { (control.label) }
                     @if choices.is_empty() {
                         input id=(pointer) name=(pointer) value=(value) spellcheck="false" aria-invalid=[is_invalid] aria-describedby=(about);
                     } @else {

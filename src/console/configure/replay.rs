@@ -27,10 +27,14 @@ impl Replayed {
         let outcome = history.and_then(|history| {
             let (runs, inputs) =
                 (Runs::of_record(history, Timestamp::now().as_second()), check::inputs(reading.value.as_ref()?));
-            ReplayReport::of_change(&runs, &draft.document, Some(&draft.base), inputs)
+            ReplayReport::of_change(&runs, &draft.document, draft.identity.as_ref().map(|_| &*draft.base), inputs)
                 .ok_or_else(|| "the spec has faults".to_owned())
         });
         Self { revision: draft.revision, outcome }
+    }
+
+    pub fn is_made(&self) -> bool {
+        self.outcome.is_ok()
     }
 
     pub fn show(&self) -> Markup {

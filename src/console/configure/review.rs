@@ -44,7 +44,7 @@ impl Review<'_> {
         let passed = self.check.filter(|check| check.passes());
         html! {
             div #verdict role="status" {
-                @if let Some(live) = self.live.filter(|_| !is_change) { (in_force(live)) } @else { (self.verdict()) }
+                @if let Some(live) = self.live.filter(|_| !is_change) { (in_force(live)) } @else if !matches!(self.way, Way::Conflict) { (self.verdict()) }
             }
             (self.findings())
             @if let Some(check) = passed.filter(|_| is_change) {
@@ -105,7 +105,7 @@ impl Review<'_> {
                 div.flagged data-key=(control.pointer) {
                     p.crumbs { (self.link(&spot)) }
                     (form.control(control, false))
-                    @if self.check.is_some() && form.remarks_at(&control.pointer).next().is_none() { p.remark.good { "Nothing is wrong with it now." } }
+                    @if self.check.is_some() && form.remarks_at(&control.pointer).next().is_none() { (parts::badge(Tone::Good, "Corrected")) }
                 }
             } }
             @for own in rest.iter().take(MOST_FINDINGS) { div.flagged { @if let Some(spot) = &own.spot { p.crumbs { (self.link(spot)) } } (own.show()) } }
@@ -158,7 +158,7 @@ impl Review<'_> {
                 @if self.live.is_some() {
                     div.field {
                         label for="confirmation" { "To change the add-on, type its name, " code { (api::NAME) } }
-                        input #confirmation name="name" required pattern=(api::NAME) spellcheck="false";
+                        input #confirmation name="name" required spellcheck="false";
                     }
                 }
                 button.primary disabled[passed.is_none()] { "Deploy" }

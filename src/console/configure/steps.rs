@@ -83,7 +83,11 @@ fn list(form: &Form<'_>, address: &Address, list: List) -> Markup {
     };
     let matches = selection.matcher();
     let mut entries: Vec<_> = list.entries(&form.draft.document).iter().enumerate().collect();
-    entries.retain(|(_, entry)| matches(&["name", "cohort", "namespace", "clusterQueue"].map(|key| entry[key].text())));
+    // One that is being renamed must not vanish.
+    entries.retain(|(index, entry)| {
+        matches(&["name", "cohort", "namespace", "clusterQueue"].map(|key| entry[key].text()))
+            || form.draft.was_typed_in(&format!("{}/{index}", list.pointer()))
+    });
     let page = selection.cut(&mut entries);
     card(
         if list == List::Queues { "Queues" } else { "LocalQueues" },
@@ -110,15 +114,16 @@ fn entry(form: &Form<'_>, list: List, index: usize, entry: &Value) -> Markup {
         fieldset.entry id={ (list.key()) "-" (index) } {
             legend.unseen { (name) }
             div.fields {
-                @for control in &main { (form.control(control, false)) }
+                @for control in &main { (form.field(control, &html! {})) }
                 button.remove data-key="remove" name="do" value={ "remove " (list.key()) " " (index) } aria-label={ "Remove " (name) } { "Remove" }
             }
             @if !more.is_empty() {
                 details data-key="more" open[more.iter().any(has_remark)] {
                     summary { "Sharing and limits" @if set > 0 { " (" (set) " set)" } }
-                    div.fields { @for control in &more { (form.control(control, false)) } }
+                    div.fields { @for control in &more { (form.field(control, &html! {})) } }
                 }
             }
+            @for control in main.iter().chain(&more) { (form.about(control, false)) }
             @for own in form.remarks_at(&pointer) { (own.show()) }
             (kept(entry, &pointer, &shown))
         }

@@ -38,7 +38,7 @@ pub fn chart(series: &Series, measure: Measure) -> Markup {
                         }
                     }
                     @if index % date_every == 0 {
-                        text.date.wide-only[index / date_every % 2 == 1] x=(percent(middle)) y=(HEIGHT + 18.0) { (day) }
+                        text.date.wide-only[index / date_every % 2 == 1] x=(percent(middle)) y=(HEIGHT + 18.0) { (step.first_day.strftime(if series.days_in_step == 1 { "%b %-d" } else { "%F" })) }
                     }
                 }
             }

@@ -36,10 +36,11 @@ impl Frame<'_> {
                     div role="alert" { p #lost hidden {
                         "The console has stopped, so this page is out of date. Run " code { "wq console" } " again, and open the address that it prints."
                     } }
+                    @let problem = self.address.query.get(PROBLEM);
+                    div #problem role="alert" hidden[problem.is_none()] {
+                        (parts::notice(Tone::Bad, "That was not done", &html! { p { (parts::sentence(&problem.unwrap_or_default())) } }))
+                    }
                     main #main tabindex="-1" {
-                        @if let Some(problem) = self.address.query.get(PROBLEM) {
-                            (parts::notice(Tone::Bad, "That was not done", &html! { p { (parts::sentence(&problem)) } }))
-                        }
                         (page.body)
                     }
                     (fills())

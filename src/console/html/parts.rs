@@ -6,6 +6,7 @@ use maud::{Markup, Render, html};
 
 use crate::base::text;
 use crate::console::address::Address;
+use crate::console::session::Past;
 use crate::kueue::submission::WorkName;
 use crate::view::Page;
 use crate::view::words::Tone;
@@ -37,6 +38,15 @@ pub fn empty(title: &str, advice: impl Render) -> Markup {
     html! { div.empty { strong { (title) } p { (advice) } } }
 }
 
+/// Or, in its place, why it is not there.
+pub fn of_past<T>(past: &Past<T>, show: impl FnOnce(&T) -> Markup) -> Markup {
+    match past.report() {
+        None => empty("Reading the record", "The figures come by themselves."),
+        Some(Err(problem)) => empty("There is no history to show", sentence(problem)),
+        Some(Ok(report)) => show(report),
+    }
+}
+
 pub fn tile(label: &str, figure: impl Render, below: impl Render) -> Markup {
     html! { div.tile { dt { (label) } dd.figure { (figure) } dd { (below) } } }
 }
@@ -46,14 +56,20 @@ pub fn notes<T: AsRef<str>>(sentences: impl IntoIterator<Item = T>) -> Markup {
 }
 
 pub fn operator_away(is_away: bool) -> Markup {
-    let advice = html! { p { "This is read straight from the cluster, with your own rights. Holds and limits wait until the operator is back; an admin can look at its pods." } };
+    let advice = html! { p { "This is read straight from the cluster, with your own rights. If the operator is down, holds and limits wait until it is back, and an admin can look at its pods. If it is older than this wq, upgrade it." } };
     html! { @if is_away { (notice(Tone::Doubtful, "The operator does not answer", &advice)) } }
 }
 
 /// A message that was written to follow "error:".
 pub fn sentence(message: &str) -> String {
-    let mut letters = message.trim_end_matches('.').chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    let mut letters = message.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .chain((!message.ends_with(['.', '?'])).then_some('.'))
+        .collect()
 }
 
 /// "QuotaInUse" as "Quota in use".

@@ -10,6 +10,6 @@ mod work_list;
 pub use overview::overview;
 pub use piece::Piece;
 pub use queue::queue;
-pub use trouble::trouble;
+pub use trouble::{trouble, trouble_words};
 pub use usage::{usage, usage_csv};
 pub use work_list::work_list;

@@ -95,9 +95,12 @@ fn cluster(address: &Address, overview: &Overview, status: Option<&Status>) -> M
 
 fn tiles(summary: &Summary) -> Markup {
     let link = |state: &str, count: usize| html! { a href=(Address::new("/work").with("state", state)) { (count) } };
-    let longest = summary.tally.longest_wait_seconds.map(|wait| format!("the longest for {}", text::seconds(wait)));
+    let longest =
+        summary.tally.longest_wait_seconds.map(|wait| format!("stuck ones included; up to {}", text::seconds(wait)));
     let used = html! { (summary.gpu_used) @if let Some(quota) = summary.gpu_quota { small { " of " (quota) } } };
-    let bar = html! { @if let Some(quota) = summary.gpu_quota { (parts::bar(&[summary.gpu_used.as_f64()], quota.as_f64())) } };
+    let bar = html! { @if let Some(quota) = summary.gpu_quota {
+        @if summary.gpu_used > quota { "above the quota, until work ends" } @else { (parts::bar(&[summary.gpu_used.as_f64()], quota.as_f64())) }
+    } };
     html! {
         dl.tiles {
             (tile("GPUs in use", used, bar))

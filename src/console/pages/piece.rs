@@ -8,7 +8,7 @@ use crate::cluster::lookup;
 use crate::console::address::{Address, Fields, PROBLEM, word};
 use crate::console::html::parts::{self, card, or_nothing, tile};
 use crate::console::reply::{Reply, Trouble};
-use crate::console::session::{Answer, Session, right};
+use crate::console::session::{Answer, Past, Session, right};
 use crate::inquiry::hold::{self, Outcome};
 use crate::inquiry::{Error, Inquiry};
 use crate::kueue::submission::{Submission, WorkName};
@@ -29,24 +29,44 @@ impl Piece {
     }
 
     pub async fn hold(&self, address: &Address, form: &Fields) -> Reply {
-        let problem = match hold::set(&self.inquiry, &self.target, form.text("do") == "hold", false).await {
-            Ok(Outcome::Written { .. }) => String::new(),
-            Ok(Outcome::Refused(problem)) => problem,
-            Err(error) => text::causes(&error),
+        Reply::GoTo(
+            address.with(PROBLEM, self.carry_out(form.text("do")).await.unwrap_or_else(|error| text::causes(&error))),
+        )
+    }
+
+    /// Returns why not, or nothing.
+    async fn carry_out(&self, action: &str) -> Result<String, Error> {
+        let holds = match action {
+            "hold" if self.inquiry.ask_about_work(&self.target).await?.tally.admitted > 0 => {
+                return Ok("it has started meanwhile, and holding would stop it".to_owned());
+            }
+            "hold" | "stop" => true,
+            "release" => false,
+            _ => return Ok("work can be held or released".to_owned()),
         };
-        Reply::GoTo(address.with(PROBLEM, problem))
+        Ok(match hold::set(&self.inquiry, &self.target, holds, false).await? {
+            Outcome::Written { .. } => String::new(),
+            Outcome::Refused(problem) => problem,
+        })
     }
 
     pub async fn page(&self, session: &Session, address: &Address) -> Result<Reply, Trouble> {
         let question = self.inquiry.question(self.inquiry.topic(&self.target).await?);
         let chain = if let Topic::Work(_, chain) = &question.topic { &chain[..] } else { &[] };
+        if chain.is_empty() && self.target.kind != TargetKind::Workload {
+            let (Target { kind, name }, namespace) = (&self.target, &self.inquiry.namespace);
+            return Err(Trouble::Unanswered(format!(
+                "there is no {} {name} in namespace {namespace}; it may have been deleted",
+                kind.name()
+            )));
+        }
         let work = chain.first().and_then(Submission::of_any_kind);
-        let (answer, runs) = tokio::join!(session.ask(&question), self.runs(work.as_ref()));
+        let (answer, runs) = tokio::join!(session.ask(&question), self.runs(session, work.as_ref()));
         let Answer { report: Report::Work(report), is_operator_away } = answer? else {
             return Err(Error::WrongAnswer.into());
         };
         let (why, name) = (&report.why, &report.why.work);
-        let (tone, verdict) = words::verdict::of_work(why, false);
+        let (tone, verdict) = words::verdict::plainly(why);
         let body = html! {
             header.title {
                 p.crumbs { a href="/work" { "Work" } " / " a href=(Address::new("/work").with("namespace", &name.namespace)) { (name.namespace) } }
@@ -62,17 +82,17 @@ impl Piece {
                 (self.actions(session, address, chain, work.as_ref(), &report).await?)
             }
             (tiles(&report, work.as_ref()))
-            @if let Some(runs) = runs { (card("Runs", &run_table(&runs))) }
+            @if let Some(runs) = runs { (card("Runs", &parts::of_past(&runs, run_table))) }
             (parts::notes(&why.missing))
         };
         Ok(Reply::page(&name.name, body))
     }
 
     /// Earlier work of the same name has runs of its own.
-    async fn runs(&self, work: Option<&Submission>) -> Option<Result<HistoryReport, Error>> {
+    async fn runs(&self, session: &Session, work: Option<&Submission>) -> Option<Past<HistoryReport>> {
         let period =
             AskedPeriod { since: Some(calendar::timestamp(work?.created).to_string()), ..AskedPeriod::default() };
-        Some(self.inquiry.history(period, Some(Only::Work(WorkName::from(work?.subject())))).await)
+        Some(session.history(self.inquiry.clone(), period, Only::Work(WorkName::from(work?.subject()))).await)
     }
 
     async fn actions(
@@ -99,7 +119,7 @@ impl Piece {
                         details #confirm {
                             summary.button { "Hold…" }
                             p { "It runs now. Holding stops its pods and gives up its quota, and what it has not saved is lost." }
-                            button.danger name="do" value="hold" { "Stop and hold it" }
+                            button.danger name="do" value="stop" { "Stop and hold it" }
                         }
                     } @else {
                         button data-key="hold" name="do" value="hold" { "Hold" }
@@ -127,7 +147,7 @@ fn tiles(report: &WorkReport, work: Option<&Submission>) -> Markup {
                 (tile("Replicas waiting", tally.waiting, longest.map(|wait| format!("the longest for {wait}")).unwrap_or_default()))
             } @else if let Some(wait) = longest {
                 (tile("Place in line", or_nothing(report.why.place), ""))
-                (tile("Waiting for", wait, ""))
+                (tile("In its queue for", wait, ""))
             }
             @if let Some(times) = &report.admission_seconds {
                 @let spread = format!("mean {}, p95 {}", text::seconds(times.mean), text::seconds(times.p95));
@@ -137,14 +157,10 @@ fn tiles(report: &WorkReport, work: Option<&Submission>) -> Markup {
     }
 }
 
-fn run_table(runs: &Result<HistoryReport, Error>) -> Markup {
-    let HistoryReport { span, runs, .. } = match runs {
-        Ok(report) if report.runs.is_empty() => {
-            return parts::empty("It has not run yet", "Each stretch in which it holds quota shows here.");
-        }
-        Ok(report) => report,
-        Err(error) => return parts::empty("There is no history to show", parts::sentence(&text::causes(error))),
-    };
+fn run_table(HistoryReport { span, runs, .. }: &HistoryReport) -> Markup {
+    if runs.is_empty() {
+        return parts::empty("It has not run yet", "Each stretch in which it holds quota shows here.");
+    }
     html! {
         table.rows {
             thead { tr { th { "Started" } th { "Outcome" } th { "Queue" } th { "Flavor" } th.number { "GPUs" } th.number { "For" } } }

@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 
-use crate::base::text;
 use crate::console::address::Address;
 use crate::console::html::parts::{self, card};
 use crate::console::html::{chart, queue_table, work_table};
@@ -23,7 +22,7 @@ pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result
     };
     let past = async {
         let period = AskedPeriod { since: Some(SINCE.to_owned()), ..AskedPeriod::default() };
-        Some(session.inquiry.usage(period, vec![Grouping::User, Grouping::Day], Some(only?)).await)
+        Some(session.usage(period, vec![Grouping::User, Grouping::Day], Some(only?)).await)
     };
     let question = Question { selection: Some(address.selection()), ..session.inquiry.question(topic) };
     let (answer, past) = tokio::join!(session.ask(&question), past);
@@ -41,14 +40,14 @@ pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result
             div {
                 (card("Quota", &html! {
                     (queue_table(&detail.queues, &detail.cohorts, is_queue))
-                    @if detail.queues.len() >= address.selection().take { p { a href=(Address::new("/").with("q", &detail.name)) { "The overview has all of its queues" } } }
+                    @if detail.queues.len() >= address.selection().take { p { a href=(Address::new("/").with("q", &detail.name)) { "Find its other queues on the overview" } } }
                 }))
-                @if let Some(past) = &past { (card("Use in the last 30 days, by user", &use_over_time(past))) }
+                @if let Some(past) = &past { (card("Use in the last 30 days, by user", &parts::of_past(past, use_over_time))) }
             }
             div { (budget(&detail)) (card("Settings and limits", &settings(&detail))) }
         }
         (card("Work, in order", &html! {
-            @if detail.work.is_empty() { (parts::empty("No work runs or waits here", html! { "Work joins a queue with the label " code { (QUEUE_LABEL) } "." })) }
+            @if detail.work.is_empty() { (no_work(&detail)) }
             @else { (work_table(address, &detail.work, detail.page.as_ref(), question.now)) }
         }))
         (parts::notes(&detail.missing))
@@ -56,17 +55,31 @@ pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result
     Ok(Reply::page(&detail.name, body))
 }
 
-fn use_over_time(past: &Result<UsageReport, Error>) -> Markup {
-    match past {
-        Err(error) => parts::empty("There is no history to show", parts::sentence(&text::causes(error))),
-        Ok(report) if report.total.gpu_hours <= 0.0 => {
-            parts::empty("No GPU was held in that time", "Use shows here as soon as work runs.")
+fn use_over_time(report: &UsageReport) -> Markup {
+    if report.total.gpu_hours <= 0.0 {
+        return parts::empty("No GPU was held in that time", "Use shows here as soon as work runs.");
+    }
+    html! {
+        p.total {
+            b { (parts::number(report.total.gpu_hours)) } " "
+            span.muted { "GPU-hours" @if let Some(cost) = report.total.cost { ", at a cost of " (parts::number(cost)) } }
         }
-        Ok(report) => html! {
-            p.total { b { (parts::number(report.total.gpu_hours)) } " " span.muted { "GPU-hours" } }
-            (chart(&Series::of(report, Grouping::User, Measure::GpuHours), Measure::GpuHours))
-            (parts::notes(report.span.caveats(None)))
-        },
+        (chart(&Series::of(report, Grouping::User, Measure::GpuHours), Measure::GpuHours))
+        (parts::notes(report.span.caveats(None)))
+    }
+}
+
+fn no_work(detail: &Detail) -> Markup {
+    match (&detail.missing, &detail.policy) {
+        (Some(missing), _) => parts::empty("None of your work runs or waits here", missing),
+        (None, Some(policy)) if policy.local_queues.is_empty() => parts::empty(
+            "No work runs or waits here",
+            "No namespace has a LocalQueue for it yet, and a Job needs one to get here.",
+        ),
+        _ => parts::empty(
+            "No work runs or waits here",
+            html! { "Work joins a queue with the label " code { (QUEUE_LABEL) } "." },
+        ),
     }
 }
 

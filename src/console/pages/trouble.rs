@@ -5,8 +5,10 @@ use maud::html;
 use crate::console::html::parts;
 use crate::console::reply::{Page, Trouble};
 
-pub fn trouble(trouble: &Trouble, was_action: bool) -> Page {
-    let (title, advice, cause) = match trouble {
+/// Its title, what to do, and the cause as it was given.
+pub fn trouble_words(trouble: &Trouble) -> (&'static str, String, Option<&String>) {
+    match trouble {
+Trouble::NoRights(namespace) => ("You have no rights in that namespace", format!("You may not see the queued work of namespace {namespace}. Start the console with the name of your own, as in wq console -n NAMESPACE, or ask for the role view there."), None),
         Trouble::NoSuchPage => ("There is no such page", "Check the address, or start from the overview.".to_owned(), None),
         Trouble::Credentials(cause) => (
             "Your credentials have expired",
@@ -20,12 +22,15 @@ pub fn trouble(trouble: &Trouble, was_action: bool) -> Page {
         ),
         Trouble::StillReading => ("Reading the cluster", "In a large one that takes some seconds. The page comes by itself.".to_owned(), None),
         Trouble::Unanswered(problem) => ("That cannot be shown", parts::sentence(problem), None),
-    };
+    }
+}
+
+pub fn trouble(trouble: &Trouble) -> Page {
+    let (title, advice, cause) = trouble_words(trouble);
     let body = html! {
         section.card.trouble {
             h1 { (title) }
             p { (advice) }
-            @if was_action { p { "What you asked for has not been done." } }
             @if let Some(cause) = cause { p.note { "The cause: " (cause) } } @else { p { a href="/" { "To the overview" } } }
         }
     };

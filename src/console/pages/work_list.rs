@@ -2,11 +2,13 @@
 
 use maud::{Markup, html};
 
+use super::trouble::trouble_words;
 use crate::base::names;
+use crate::cluster::lookup;
 use crate::console::address::{Address, word};
 use crate::console::html::{parts, work_table};
 use crate::console::reply::{Reply, Trouble};
-use crate::console::session::{Answer, Session};
+use crate::console::session::{Answer, Session, right};
 use crate::inquiry::Error;
 use crate::kueue::QUEUE_LABEL;
 use crate::view::{Filter, Question, Report, Topic, WorkList, WorkState};
@@ -20,15 +22,21 @@ const FILTERS: [(&str, &str, &str); 4] = [
 
 pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Trouble> {
     let query = &address.query;
-    let namespace = query.get("namespace");
     let filter = Filter {
-        all_namespaces: namespace.is_none(),
+        all_namespaces: true,
+        namespace: query.get("namespace"),
         queue: query.get("queue"),
         user: query.get("user"),
         state: query.choice("state"),
     };
-    let (state, inquiry) =
-        (filter.state, session.inquiry.within(namespace.as_ref().unwrap_or(&session.inquiry.namespace)));
+    // A question is answered for the namespace that it is asked in, or for all if the user may see all.
+    let inquiry = match &filter.namespace {
+        Some(namespace) if !session.may(right("list", &lookup::workloads(), None, None)).await? => {
+            session.inquiry.within(namespace)
+        }
+        _ => session.inquiry.clone(),
+    };
+    let state = filter.state;
     let question = Question { selection: Some(address.selection()), ..inquiry.question(Topic::List(filter)) };
     // The filters stay on the page whatever they bring, since someone may be typing in one.
     let answer = if names::is_dns_label(&inquiry.namespace) {
@@ -37,15 +45,12 @@ pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Tr
         Err(Trouble::Unanswered(format!("that is no namespace's name; {}", names::DNS_LABEL_RULE)))
     };
     let (list, is_operator_away) = match answer {
-        Ok(Answer { report: Report::List(list), is_operator_away }) => {
-            (Ok(list), is_operator_away && namespace.is_none())
-        }
+        Ok(Answer { report: Report::List(list), is_operator_away }) => (Ok(list), is_operator_away),
         Ok(_) => return Err(Error::WrongAnswer.into()),
-        Err(Trouble::StillReading) => (Err(parts::empty("Reading the cluster", "The work comes by itself.")), false),
-        Err(Trouble::Unanswered(problem)) => {
-            (Err(parts::empty("That cannot be shown", parts::sentence(&problem))), false)
+        Err(trouble) => {
+            let (title, advice, _) = trouble_words(&trouble);
+            (Err(parts::empty(title, advice)), false)
         }
-        Err(other) => return Err(other),
     };
     let is_filtered = state.is_some() || FILTERS.iter().any(|(name, ..)| query.get(name).is_some());
     let body = html! {

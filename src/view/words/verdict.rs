@@ -30,6 +30,16 @@ pub fn of_work(why: &WhyReport, is_draft: bool) -> (Tone, &'static str) {
     }
 }
 
+/// As [`of_work`], for a heading.
+pub fn plainly(why: &WhyReport) -> (Tone, &'static str) {
+    match why.reason {
+        Cause::Admitted => (Tone::Good, "runs"),
+        Cause::Finished => (Tone::Plain, "has finished"),
+        Cause::Held => (Tone::Doubtful, "is held"),
+        _ => of_work(why, false),
+    }
+}
+
 pub fn of_state(state: WorkState) -> Tone {
     match state {
         WorkState::Running => Tone::Good,
