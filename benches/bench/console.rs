@@ -45,6 +45,28 @@ fn prepare(jobs: usize) -> Cluster {
     backlog::with_jobs(cluster, jobs)
 }
 
+/// As a browser asks, from the first fetch until some after the page is whole.
+fn measure(table: &mut Table, name: &str, fetch: impl Fn() -> String, part: &str) {
+    let (opened, mut times, mut whole_after, mut sizes) = (Instant::now(), Vec::new(), None, Vec::new());
+    while sizes.len() < FETCHES {
+        let (started, page) = (Instant::now(), fetch());
+        times.push(started.elapsed().as_secs_f64());
+        if page.contains(part) {
+            whole_after.get_or_insert(opened.elapsed().as_secs_f64());
+            sizes.push(f64::from(u32::try_from(page.len()).unwrap()) / 1000.0);
+        }
+        assert!(opened.elapsed() < Duration::from_mins(3), "{name} lacks {part}: {page}");
+        std::thread::sleep(Duration::from_millis(600));
+    }
+    let slowest = Figure::median(times.iter().copied().reduce(f64::max), "s");
+    table.limit(
+        &format!("{name} (slowest {slowest}, whole after {})", Figure::median(whole_after, "s")),
+        Figure::median(times, "s"),
+        Some(0.3),
+    );
+    table.limit("Its size", Figure::median(sizes, "KB"), Some(500.0));
+}
+
 pub fn run(table: &mut Table) {
     let jobs = backlog::jobs();
     let cluster = prepare(jobs);
@@ -56,29 +78,23 @@ pub fn run(table: &mut Table) {
         ("/work", "in line"),
         ("/work?q=job-9&sort=name", "job-9"),
         (&last, "likely in"),
-        ("/usage?by=user", "GPU-hours per day"),
+        ("/usage?by=user&since=30d", "GPU-hours per day"),
         ("/configure/settings", "Add a queue"),
-        ("/configure/review", "As YAML"),
+        ("/configure/review", "mean wait"),
+        ("/work?state=Ended", "No work matches"),
     ];
-    let tenant = format!("{} -n ml", cluster.tenant());
-    for (who, flags, pages) in [("an admin", "", &pages[..]), ("a tenant", &tenant, &pages[..7])] {
-        let (_console, address) = cluster.start_console(flags).unwrap();
+    let console = Console::start(&cluster, "");
+    console.visit("/configure/settings");
+    console.fill(&field("clusterQueues/0/quota/gpu"), "6");
+    console.visit("/icon.svg");
+    let tenants = Console::start(&cluster, &format!("{} -n ml", cluster.tenant()));
+    tenants.visit("/icon.svg");
+    for (who, console, pages) in [("an admin", &console, &pages[..]), ("a tenant", &tenants, &pages[..7])] {
         for (path, part) in pages {
-            let address = address.replace("/?", &format!("{path}{}", if path.contains('?') { '&' } else { '?' }));
-            let fetch = || {
-                std::thread::sleep(Duration::from_millis(600));
-                let started = Instant::now();
-                let page = sandbox::http_client().get(&address).call().unwrap().body_mut().read_to_string().unwrap();
-                assert_has(&page, part);
-                (started.elapsed().as_secs_f64(), f64::from(u32::try_from(page.len()).unwrap()) / 1000.0)
-            };
-            let (times, sizes): (Vec<_>, Vec<_>) = (0..FETCHES).map(|_| fetch()).unzip();
-            table.limit(&format!("`{path}` for {who}"), Figure::median(times, "s"), Some(0.3));
-            table.limit("Its size", Figure::median(sizes, "KB"), Some(500.0));
+            measure(table, &format!("`{path}` for {who}"), || console.fetch(path), part);
         }
     }
 
-    let console = Console::start(&cluster, "");
     console.visit("/work?state=Waiting");
     let shown_after = Figure::seconds(|run| {
         let first = console.texts(".work tbody th a").swap_remove(run);
