@@ -8,15 +8,10 @@ use super::request::{CallError, call};
 use crate::api::Integration;
 use crate::api::spec::K8sClusterAddon;
 use crate::facts::DEEPEST;
-use crate::kueue;
 use crate::kueue::submission::{self, CRON_JOB};
 
 pub fn addon_resource() -> ApiResource {
     ApiResource::erase::<K8sClusterAddon>(&())
-}
-
-pub fn workloads() -> ApiResource {
-    ApiResource::from_gvk(&GroupVersionKind::gvk(kueue::GROUP, "v1beta2", "Workload"))
 }
 
 pub fn resource(integration: Integration) -> ApiResource {

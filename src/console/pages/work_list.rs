@@ -4,13 +4,13 @@ use maud::{Markup, html};
 
 use super::trouble::trouble_words;
 use crate::base::names;
-use crate::cluster::lookup;
 use crate::console::address::{Address, word};
 use crate::console::html::{parts, work_table};
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Answer, Session, right};
 use crate::inquiry::Error;
 use crate::kueue::QUEUE_LABEL;
+use crate::kueue::workload;
 use crate::view::{Filter, Question, Report, Topic, WorkList, WorkState};
 
 const FILTERS: [(&str, &str, &str); 4] = [
@@ -31,7 +31,7 @@ pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Tr
     };
     // A question is answered for the namespace that it is asked in, or for all if the user may see all.
     let inquiry = match &filter.namespace {
-        Some(namespace) if !session.may(right("list", &lookup::workloads(), None, None)).await? => {
+        Some(namespace) if !session.may(right("list", &workload::resource(), None, None)).await? => {
             session.inquiry.within(namespace)
         }
         _ => session.inquiry.clone(),
