@@ -3,7 +3,7 @@
 //! Nothing here looks at other work, so it costs the same however much of that there is.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::flavors::{self, Flavors};
 use super::why::{Asker, Entry, Obstacle, Stop};
@@ -18,6 +18,7 @@ use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::{ClusterQueue, Flavor};
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
+use crate::object::Kind;
 use crate::quota::{Demand, Misfit, NodeId, PODS, Tree, Usage};
 
 /// How much of the cluster the facts hold. What is out of sight is never taken for missing.
@@ -42,6 +43,8 @@ pub struct Queues<'a> {
     pub(super) ignores_claims: bool,
     pub(super) gang_timeout: Option<Duration>,
     pub(super) later: Later,
+    /// Each LocalQueue with the ClusterQueue behind it, by namespace and name. A list looks up several for each piece of work.
+    ways: HashMap<(&'a str, &'a str), (&'a Live, Option<&'a Live>)>,
     tests_sibling_keys: bool,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,
@@ -62,6 +65,10 @@ impl<'a> Queues<'a> {
             .zip(facts.manager())
             .map(|(configuration, (_, manager))| (configuration.with_gates(&manager.flagged_gates), manager));
         let tree = facts.tree([], []);
+        let way = |local: &'a Live| {
+            let behind = local.bound_queue().and_then(|name| facts.cluster_queue(name));
+            ((local.key.namespace.as_str(), local.key.name.as_str()), (local, behind))
+        };
         Self {
             facts,
             access,
@@ -73,6 +80,7 @@ impl<'a> Queues<'a> {
                 manager.version.is_some_and(|version| !running.looks_at_claims(version))
             }),
             gang_timeout: running.and_then(|(running, manager)| running.gang_timeout(manager.assumed_version())),
+            ways: facts.of_kind(Kind::LocalQueue).map(way).collect(),
             tests_sibling_keys: facts
                 .manager()
                 .and_then(|(_, manager)| manager.version)
@@ -107,13 +115,13 @@ impl<'a> Queues<'a> {
 
     /// The ClusterQueue behind a LocalQueue, if it can be seen and read, or what is in the way for good.
     pub(super) fn route(&self, namespace: &'a str, name: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
-        let local = match self.facts.local_queue(namespace, name) {
-            Some(local) => local,
+        let (local, cluster) = match self.ways.get(&(namespace, name)) {
+            Some(way) => *way,
             None if self.access == Access::Submissions => return Ok(None),
             None => return Err(Obstacle::QueueNotFound { namespace, queue: name }),
         };
-        let queue = self.open_queue(local.bound_queue().and_then(|name| self.facts.cluster_queue(name)), namespace)?;
-        match self.stop(namespace, name) {
+        let queue = self.open_queue(cluster, namespace)?;
+        match stop_on_way(local, cluster) {
             None | Some(Obstacle::QueueInactive { stop: Stop::Held, .. }) => Ok(queue),
             Some(stop) => Err(stop),
         }
@@ -121,11 +129,7 @@ impl<'a> Queues<'a> {
 
     /// What keeps a LocalQueue, or the ClusterQueue behind it, from admitting anything.
     pub(super) fn stop(&self, namespace: &str, name: &str) -> Option<Obstacle<'a>> {
-        let local = self.facts.local_queue(namespace, name)?;
-        let cluster = local.bound_queue().and_then(|name| self.facts.cluster_queue(name));
-        // A LocalQueue repeats what its ClusterQueue says, a moment later and without the cause.
-        let is_echo = cluster.is_some() && matches!(local.activity, Some(Activity::Inactive(_)));
-        cluster.and_then(stop).or_else(|| stop(local).filter(|_| !is_echo))
+        self.ways.get(&(namespace, name)).and_then(|(local, cluster)| stop_on_way(local, *cluster))
     }
 
     pub(super) fn open_queue(
@@ -266,6 +270,12 @@ impl<'a> Queues<'a> {
     pub(super) fn flavors(&self, queue: Queue<'_>) -> Flavors<'_> {
         Flavors { facts: self.facts, tree: &self.tree, queue: queue.id, tests_sibling_keys: self.tests_sibling_keys }
     }
+}
+
+fn stop_on_way<'a>(local: &'a Live, cluster: Option<&'a Live>) -> Option<Obstacle<'a>> {
+    // A LocalQueue repeats what its ClusterQueue says, a moment later and without the cause.
+    let is_echo = cluster.is_some() && matches!(local.activity, Some(Activity::Inactive(_)));
+    cluster.and_then(stop).or_else(|| stop(local).filter(|_| !is_echo))
 }
 
 fn stop(queue: &Live) -> Option<Obstacle<'_>> {

@@ -1,7 +1,7 @@
 //! The queues with all their work, indexed so that one piece can be looked at without a search.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::queues::Queues;
@@ -20,7 +20,7 @@ pub struct Scene<'a> {
     pub usage: Usage,
     pub lineage: Lineage<'a>,
     /// Each workload, under its owner and under everything that made the owner. So is each pod with a snag.
-    workloads: BTreeMap<Subject<'a>, Vec<&'a Workload>>,
+    workloads: HashMap<Subject<'a>, Vec<&'a Workload>>,
     snagged: BTreeMap<Subject<'a>, Vec<&'a PodState>>,
     /// By the namespace and name of what they are about, newest first.
     events: BTreeMap<(String, String), Vec<&'a ObservedEvent>>,
@@ -109,7 +109,7 @@ impl<T: Clone> ByShape<T> {
 impl<'a> Scene<'a> {
     pub fn new(queues: Queues<'a>) -> Self {
         let (facts, lineage) = (queues.facts, Lineage::of(queues.facts));
-        let mut workloads: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut workloads: HashMap<_, Vec<_>> = HashMap::with_capacity(facts.workloads.len());
         for workload in &facts.workloads {
             let makers = workload.subjects().flat_map(|subject| lineage.ancestry(subject)).map(Submission::subject);
             for subject in workload.subjects().chain(makers) {

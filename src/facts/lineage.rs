@@ -1,6 +1,6 @@
 //! Leads from a Workload or a pod back to what its author submitted.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::known::Facts;
 use crate::api::Integration;
@@ -42,7 +42,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-pub struct Lineage<'a>(BTreeMap<Subject<'a>, &'a Submission>);
+pub struct Lineage<'a>(HashMap<Subject<'a>, &'a Submission>);
 
 impl<'a> Lineage<'a> {
     pub fn of(facts: &'a Facts) -> Self {
@@ -97,8 +97,11 @@ impl<'a> Lineage<'a> {
         self.ancestry(submission.subject()).count() == 1
     }
 
+    /// By kind, namespace and name.
     pub fn roots(&self) -> impl Iterator<Item = &'a Submission> {
-        self.0.values().copied().filter(|submission| self.is_root(submission))
+        let mut roots: Vec<_> = self.0.iter().filter(|(_, submission)| self.is_root(submission)).collect();
+        roots.sort_unstable_by_key(|(subject, _)| *subject);
+        roots.into_iter().map(|(_, submission)| *submission)
     }
 
     /// The submissions that name a queue and have no Workload.

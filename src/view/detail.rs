@@ -123,11 +123,7 @@ impl Detail {
                 .filter(|cohort| cohorts.contains(cohort.name.as_str()))
                 .take(most)
                 .collect(),
-            queues: overview::cluster_queues(viewer)
-                .into_iter()
-                .filter(|queue| queues.contains(queue.name.as_str()))
-                .take(most)
-                .collect(),
+            queues: overview::cluster_queues(viewer, |name| queues.contains(name)).into_iter().take(most).collect(),
             work,
             page,
             missing: overview::missing(viewer),

@@ -87,8 +87,8 @@ impl Overview {
         let (scene, sees_quota) = (viewer.scene, viewer.scene.queues.access >= Access::Queues);
         let (queues, cluster_queues) = match viewer.reader.namespace {
             _ if !sees_quota => (local_queues(viewer), None),
-            Some(_) => (local_queues(viewer), Some(cluster_queues(viewer))),
-            None => (cluster_queues(viewer), None),
+            Some(_) => (local_queues(viewer), Some(cluster_queues(viewer, |_| true))),
+            None => (cluster_queues(viewer, |_| true), None),
         };
         let troubled = explain::troubled(scene).into_iter();
         let stuck: Vec<_> =
@@ -149,12 +149,12 @@ pub(super) fn missing(viewer: Viewer<'_>) -> Option<String> {
 }
 
 /// Sorted by cohort, with the queues outside any last.
-pub(super) fn cluster_queues(viewer: Viewer<'_>) -> Vec<QueueUse> {
+pub(super) fn cluster_queues(viewer: Viewer<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<QueueUse> {
     let scene = viewer.scene;
     let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
     let work = facts.workloads_by(|workload| facts.queue_of(workload));
     let queue_use = |live: &Live| {
-        let id = tree.queue(&live.key.name)?;
+        let id = tree.queue(&live.key.name).filter(|_| is_wanted(&live.key.name))?;
         let mut used: BTreeMap<_, _> = tree.quotas(id).map(|(account, _)| (account, Quantity::ZERO)).collect();
         used.extend(scene.usage.accounts(id));
         let resources = used
