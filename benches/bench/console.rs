@@ -86,9 +86,11 @@ pub fn run(table: &mut Table) {
     let console = Console::start(&cluster, "");
     console.visit("/configure/settings");
     console.fill(&field("clusterQueues/0/quota/gpu"), "6");
-    console.visit("/icon.svg");
     let tenants = Console::start(&cluster, &format!("{} -n ml", cluster.tenant()));
-    tenants.visit("/icon.svg");
+    // An open page goes on asking.
+    for own in [&console, &tenants] {
+        own.browser.open("about:blank").unwrap();
+    }
     for (who, console, pages) in [("an admin", &console, &pages[..]), ("a tenant", &tenants, &pages[..7])] {
         for (path, part) in pages {
             measure(table, &format!("`{path}` for {who}"), || console.fetch(path), part);
