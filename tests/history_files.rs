@@ -74,6 +74,13 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_file_with_no_runs_is_about_no_time_in_the_past() {
+    let before = jiff::Timestamp::now().as_second();
+    let report = usage("-o json", CLEAN.lines().next().unwrap()).json();
+    assert!(second(&report["since"]) >= before && report["rows"] == json!([]), "{report}");
+}
+
+#[test]
 fn a_file_that_cannot_be_read_gets_its_row_and_its_cause() {
     let latin1: Vec<_> = CLEAN.chars().map(|c| u8::try_from(c).unwrap()).collect();
     let texts = [

@@ -33,8 +33,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let (period, by) = (AskedPeriod::from(args.period), args.by);
     let report = match &args.history {
         Some(path) => {
-            let edges = period.edges(&TimeZone::UTC, Timestamp::now().as_second()).map_err(Error::Cluster)?;
-            UsageReport::of_file(&input::read_text(path, history_file::MOST_MEBIBYTES)?, edges, &by)
+            let now = Timestamp::now().as_second();
+            let edges = period.edges(&TimeZone::UTC, now).map_err(Error::Cluster)?;
+            UsageReport::of_file(&input::read_text(path, history_file::MOST_MEBIBYTES)?, edges, &by, now)
                 .map_err(|problem| input::fault(path, problem))?
         }
         None => connection.inquiry().await?.usage(period, by, None).await?,

@@ -96,7 +96,7 @@ mod tests {
         let since = calendar::parse_moment("2027-01-01", &jiff::tz::TimeZone::UTC).unwrap();
         let edges = (Some(since), Some(since + i64::from(days) * 86_400));
         Series::of(
-            &UsageReport::of_file(&file, edges, &[Grouping::Queue, Grouping::Day]).unwrap(),
+            &UsageReport::of_file(&file, edges, &[Grouping::Queue, Grouping::Day], since).unwrap(),
             Grouping::Queue,
             Measure::GpuHours,
         )
