@@ -18,6 +18,7 @@ mod cohorts;
 mod connection;
 mod console;
 mod crashes;
+mod demo;
 mod drift;
 mod elastic;
 mod escaping;
