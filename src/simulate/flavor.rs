@@ -114,7 +114,7 @@ fn plain_bid(pools: &Pools<'_>, queue: usize, head: Head, choices: &Choices) -> 
     (head.next_flavor == 0 && pools.fit(queue, charges)).then(|| Bid {
         queue,
         head,
-        charges: charges.iter().copied().collect(),
+        charges: Charges::from_slice(charges),
         height: charges.iter().map(|charge| pools.source(queue, *charge).0).max().unwrap_or_default(),
         is_short: false,
         victims: Vec::new(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::amount::Charges;
+use super::amount::{Charge, Charges};
 use super::pools::Pools;
 use super::rules::Rules;
 use super::share::Share;
@@ -35,6 +35,8 @@ pub struct Floor<'r> {
     pub holders: Vec<Holders>,
     /// By cohort, until anything changes.
     largest_shares: BTreeMap<usize, Share>,
+    /// By queue, a charge that it could neither fit nor take from others. Nor can it a larger one, until quota is given back.
+    pub beyond_reach: Vec<Option<Charge>>,
 }
 
 impl Holder {
@@ -49,20 +51,29 @@ impl<'r> Floor<'r> {
             pools: Pools::new(rules, era),
             holders: vec![Holders::new(); rules.nodes.len()],
             largest_shares: BTreeMap::new(),
+            beyond_reach: vec![None; rules.nodes.len()],
         }
     }
 
     pub fn add(&mut self, holder: Holder) {
-        self.largest_shares.clear();
+        // With fair sharing, the larger share of one queue can let another evict.
+        if !self.pools.rules.fairness.is_empty() {
+            self.forget();
+        }
         self.pools.add(holder.seat.queue, &holder.charges);
         self.holders[holder.seat.queue].insert(holder.seat, holder);
     }
 
     pub fn remove(&mut self, seat: Seat) -> Option<Holder> {
         let holder = self.holders[seat.queue].remove(&seat)?;
-        self.largest_shares.clear();
+        self.forget();
         self.pools.remove(seat.queue, &holder.charges);
         Some(holder)
+    }
+
+    fn forget(&mut self) {
+        self.largest_shares.clear();
+        self.beyond_reach.fill(None);
     }
 
     /// Among its children.
@@ -73,7 +84,7 @@ impl<'r> Floor<'r> {
 
     /// A smaller quota evicts nothing.
     pub fn enter(&mut self, era: usize) {
-        self.largest_shares.clear();
+        self.forget();
         self.pools = Pools::new(self.pools.rules, era);
         for holder in self.holders.iter().flat_map(Holders::values) {
             self.pools.add(holder.seat.queue, &holder.charges);

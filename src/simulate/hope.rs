@@ -34,22 +34,37 @@ impl Reach {
 
     /// False only if the head could get no flavor.
     pub fn gives_hope(self, floor: &mut Floor<'_>, head: Head, choices: &Choices) -> bool {
-        let mut is_possible = |offer: &Offer| {
-            offer.charges.iter().all(|charge| {
-                floor.pools.fit(self.queue, &[*charge]) || self.may_find_victims(floor, head.rank.0.0, *charge)
-            })
-        };
+        let may_preempt = head.rank.0.0 >= self.lowest_preemptor;
+        let mut is_possible =
+            |offer: &Offer| may_preempt || offer.charges.iter().all(|charge| self.may_get(floor, *charge));
         choices.iter().all(|offers| offers.iter().any(&mut is_possible))
     }
 
     /// False only if no eviction makes room for the charge.
     pub fn may_find_victims(self, floor: &mut Floor<'_>, priority: i64, charge: Charge) -> bool {
-        priority >= self.lowest_preemptor
-            || self.reclaims
-                && match floor.pools.rules.fairness[..] {
-                    [] => self.evicts_to_borrow || floor.pools.source(self.queue, charge).1,
-                    _ => self.would_have_smaller_share(floor, charge),
-                }
+        priority >= self.lowest_preemptor || self.may_reclaim(floor, charge)
+    }
+
+    /// Without evicting its own work.
+    fn may_get(self, floor: &mut Floor<'_>, charge: Charge) -> bool {
+        if floor.beyond_reach[self.queue]
+            .is_some_and(|own| own.account == charge.account && own.amount <= charge.amount)
+        {
+            return false;
+        }
+        let may_get = floor.pools.fit(self.queue, &[charge]) || self.may_reclaim(floor, charge);
+        if !may_get {
+            floor.beyond_reach[self.queue] = Some(charge);
+        }
+        may_get
+    }
+
+    fn may_reclaim(self, floor: &mut Floor<'_>, charge: Charge) -> bool {
+        self.reclaims
+            && match floor.pools.rules.fairness[..] {
+                [] => self.evicts_to_borrow || floor.pools.source(self.queue, charge).1,
+                _ => self.would_have_smaller_share(floor, charge),
+            }
     }
 
     /// Than some node beside its queue, or beside a cohort above that. Both of fair sharing's rules ask for at least this.
