@@ -118,7 +118,7 @@ impl Root {
         let mut present = Present::new(now, needs.rules.names().map(spent).collect());
 
         let mut workloads: Vec<_> = self.workloads.iter().map(|index| &*facts.workloads[*index]).collect();
-        workloads.sort_by_key(|own| (line::rank(scene, own).1, &own.uid));
+        workloads.sort_by_cached_key(|&own| (line::rank(scene, own).1, &own.uid));
         let (mut pieces, mut guesses, mut users) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
         for workload in workloads {
             let Some((need, queue)) = need_of(scene, &mut needs, workload) else { continue };

@@ -105,7 +105,7 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
     waiting.retain(|(_, own)| {
         queues.facts.is_open(&queue.live.spec, &own.namespace) && own.claims.certain_fault(is_strict).is_none()
     });
-    waiting.sort_by_key(|(_, workload)| rank(scene, workload));
+    waiting.sort_by_cached_key(|&(_, workload)| rank(scene, workload));
 
     let (mut line, mut counts) =
         (Line { entries: Vec::new(), blocker: None, awaiting: None }, BTreeMap::<u64, usize>::new());

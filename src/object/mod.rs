@@ -6,6 +6,7 @@ mod keeper;
 mod kind;
 mod meaning;
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -27,7 +28,7 @@ use crate::base::text;
 pub const APPLIED: &str = "platform.astropulse.io/applied";
 
 /// Keys sort in the order in which objects are applied.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
     pub kind: Kind,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -59,6 +60,21 @@ impl Key {
             if self.namespace.is_empty() { String::new() } else { format!(" -n {}", text::name(&self.namespace)) };
         let (resource, name) = (self.kind.resource().plural, text::name(&self.name));
         format!("kubectl label --overwrite{namespace} {resource} {name} {}={}", api::MANAGED_BY, api::NAME)
+    }
+}
+
+/// As derived, but for the empty namespaces of cluster-wide kinds. With AVX-512, comparing two empty strings is
+/// many times slower than comparing two names, and took a third of the time of a long report.
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let [own, others] = [self, other].map(|key| (!key.namespace.is_empty()).then_some(&key.namespace));
+        (self.kind, own, &self.name).cmp(&(other.kind, others, &other.name))
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
