@@ -77,12 +77,12 @@ fn measure(folder: &Path, runs: usize, load: i64) -> (Figure, Figure) {
 
 pub fn run(table: &mut Table) {
     let folder = tempfile::tempdir().unwrap();
-    // The last two would take minutes at a million.
+    // The last two would take minutes at a million. With much less, a tenth ends before its queues are full.
     for (work, cohorts, is_fair, load, runs) in [
         ("`wq replay` of a million runs in 10 cohorts of 20 queues, at 90% load", 10, false, 90, 1_000_000_u32),
         ("In one cohort of 200 queues", 1, false, 90, 1_000_000),
         ("In 10 cohorts with a long backlog, at 200% load", 10, false, 200, 1_000_000),
-        ("50,000 runs with that backlog and fair sharing", 10, true, 200, 50_000),
+        ("400,000 runs with that backlog and fair sharing", 10, true, 200, 400_000),
         ("50,000 runs with that backlog in one cohort", 1, false, 200, 50_000),
     ] {
         std::fs::write(folder.path().join("addon.json"), addon(&spec(cohorts, is_fair)).to_string()).unwrap();
