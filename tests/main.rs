@@ -3,7 +3,6 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
 
 mod access;
-mod accounting;
 mod admission;
 mod adoption;
 mod agreement;

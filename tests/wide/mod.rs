@@ -1,5 +1,6 @@
 //! What `make test-wide` runs: older releases, other projects' real controllers, the image, and the simulator's many seeds.
 
+mod accounting;
 mod flux;
 mod image;
 mod karpenter;
