@@ -66,7 +66,7 @@ fn start() -> (Cluster, Vec<String>) {
     let queue = |name: &str| json!({"name": name, "cohort": "c", "quota": {"gpu": 80}, "reclaim": "Any"});
     let local: Vec<_> = ["a", "b"].iter().map(|name| json!({"namespaceSelector": {}, "clusterQueue": name})).collect();
     cluster.deploy(&queueing(&json!({
-        "clusterQueues": [queue("a"), queue("b")],
+        "clusterQueues": [merged(queue("a"), &json!({"quota": {"cpu": 1}})), queue("b")],
         "localQueues": local,
         "integrations": ["batch/job", "deployment"],
         "priorityClasses": [{"name": "high", "value": 100}],
@@ -99,6 +99,19 @@ fn seeded_jobs(round: u32, count: usize, seconds: std::ops::Range<u32>) -> Vec<V
     USERS.iter().zip(0..).map(list).collect()
 }
 
+/// On a slow machine the seeded Jobs come too slowly to fill the GPU quota.
+fn preempt_once(cluster: &Cluster, ada: &str) {
+    let with_cpu = |name: &str| job(name, "a", &json!({GPU: 1, "cpu": 1}));
+    let is_running = |name: &str| cluster.get(JOB, name)["status"]["ready"] == 1;
+    cluster.create_as(ada, &with_cpu("ml/ada-patient"));
+    eventually("the first runs", || is_running("ml/ada-patient"));
+    cluster.create_as(ada, &with_label(with_cpu("ml/ada-urgent"), PRIORITY_LABEL, "high"));
+    eventually("the second has taken its place", || is_running("ml/ada-urgent"));
+    for name in ["ml/ada-patient", "ml/ada-urgent"] {
+        cluster.delete(JOB, name);
+    }
+}
+
 fn await_end(cluster: &Cluster) -> Value {
     let mut left = usize::MAX;
     while left > 0 {
@@ -123,6 +136,7 @@ fn await_end(cluster: &Cluster) -> Value {
 fn each_queue_namespace_and_user_is_charged_within_a_hundredth_of_what_was_watched() {
     let (cluster, users) = start();
     let changes = cluster.watch(WORKLOAD);
+    preempt_once(&cluster, &users[0]);
     cluster.create_as(&users[0], &replicated(DEPLOYMENT, "ml/ada-model", "a", 3, &json!({GPU: 2})));
     let elastic = parse_yaml(&read("examples/workloads/elastic-job.yaml")).remove(0);
     let renamed = json!({"metadata": {"name": "bo-elastic", "labels": {QUEUE_LABEL: "b", PRIORITY_LABEL: "high"}}});
