@@ -88,6 +88,8 @@ impl Cluster {
     pub fn submit_waiting(&self, name: &str, queue: &str, requests: &Value) {
         self.submit(name, queue, requests);
         self.await_waiting(name);
+        // Within one second Kueue orders by uid, so the next could get ahead.
+        std::thread::sleep(std::time::Duration::from_secs(1));
     }
 
     pub fn job(&self, name: &str) -> Value {
