@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use ahash::{HashMap, HashMapExt};
+
 use super::queues::{Access, Queue};
 use super::scene::Scene;
 use super::why::Obstacle;
@@ -46,7 +48,7 @@ struct Root {
     /// Indexes of the facts' workloads.
     workloads: Vec<usize>,
     /// With the piece that each workload is, by its uid.
-    forecast: OnceCell<(Forecast, BTreeMap<String, usize>)>,
+    forecast: OnceCell<(Forecast, HashMap<String, usize>)>,
 }
 
 impl<'e> Estimates<'e> {
@@ -103,7 +105,9 @@ fn roots(scene: &Scene<'_>) -> BTreeMap<NodeId, Root> {
     let root = |(id, members)| (id, Root { members, workloads: Vec::new(), forecast: OnceCell::new() });
     let mut roots: BTreeMap<_, _> = tree.by_root().into_iter().map(root).collect();
     for (index, workload) in facts.workloads.iter().enumerate() {
-        if let Some(root) = facts.queue_of(workload).and_then(|name| roots.get_mut(&tree.root(tree.queue(name)?))) {
+        if let Some(root) =
+            scene.queues.queue_of(workload).and_then(|name| roots.get_mut(&tree.root(tree.queue(name)?)))
+        {
             root.workloads.push(index);
         }
     }
@@ -111,7 +115,7 @@ fn roots(scene: &Scene<'_>) -> BTreeMap<NodeId, Root> {
 }
 
 impl Root {
-    fn forecast(&self, scene: &Scene<'_>, experience: &Experience) -> (Forecast, BTreeMap<String, usize>) {
+    fn forecast(&self, scene: &Scene<'_>, experience: &Experience) -> (Forecast, HashMap<String, usize>) {
         let (facts, now) = (scene.queues.facts, scene.queues.now);
         let mut needs = Needs::new(Rules::new(facts, &self.schedule(scene), &self.members));
         let spent = |name: &str| Spending::of(facts, name, now).map_or(0.0, |own| own.used_gpu_hours * 3600.0);
@@ -119,7 +123,8 @@ impl Root {
 
         let mut workloads: Vec<_> = self.workloads.iter().map(|index| &*facts.workloads[*index]).collect();
         workloads.sort_by_cached_key(|&own| (line::rank(scene, own).1, &own.uid));
-        let (mut pieces, mut guesses, mut users) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
+        let (mut pieces, mut guesses, mut users) =
+            (HashMap::with_capacity(workloads.len()), Vec::new(), BTreeMap::new());
         for workload in workloads {
             let Some((need, queue)) = need_of(scene, &mut needs, workload) else { continue };
             let (root, held, next_user) = (scene.lineage.root(workload), workload.reservation.as_ref(), users.len());

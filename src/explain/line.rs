@@ -77,9 +77,9 @@ fn find<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Opti
     let by_queue = scene.memo.lines.get_or_init(|| {
         let mut by_queue: BTreeMap<_, (Vec<_>, OnceCell<_>)> = BTreeMap::new();
         for (index, workload) in facts.workloads.iter().enumerate().filter(|(_, workload)| is_considered(workload)) {
-            if let Some(local) = facts.local_queue(&workload.namespace, &workload.local_queue)
-                && local.activity != Some(Activity::Held)
-                && let Some(id) = local.bound_queue().and_then(|name| scene.queues.tree.queue(name))
+            if let Some(way) = scene.queues.way(&workload.namespace, &workload.local_queue)
+                && way.local.activity != Some(Activity::Held)
+                && let Some(id) = way.id(&scene.queues.tree)
             {
                 by_queue.entry(id).or_default().0.push(index);
             }
@@ -87,8 +87,8 @@ fn find<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Opti
         by_queue
     });
     let (waiting, line) = by_queue.get(&queue.id).filter(|_| scene.queues.access >= Access::Queues)?;
-    let (line, own) = (line.get_or_init(|| form(scene, queue, waiting)), rank(scene, workload));
-    Some((line, line.entries.binary_search_by_key(&own, |entry| rank(scene, &facts.workloads[entry.workload])).ok()?))
+    let line = line.get_or_init(|| form(scene, queue, waiting));
+    Some((line, *line.positions.get(workload.uid.as_str())?))
 }
 
 fn is_considered(workload: &Workload) -> bool {
@@ -103,12 +103,12 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
     let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
     let mut waiting: Vec<_> = waiting.iter().map(|index| (*index, &*queues.facts.workloads[*index])).collect();
     waiting.retain(|(_, own)| {
-        queues.facts.is_open(&queue.live.spec, &own.namespace) && own.claims.certain_fault(is_strict).is_none()
+        queues.way(&own.namespace, &own.local_queue).is_some_and(|way| way.is_open(queues.facts))
+            && own.claims.certain_fault(is_strict).is_none()
     });
     waiting.sort_by_cached_key(|&(_, workload)| rank(scene, workload));
 
-    let (mut line, mut counts) =
-        (Line { entries: Vec::new(), blocker: None, awaiting: None }, BTreeMap::<u64, usize>::new());
+    let (mut line, mut counts) = (Line::default(), BTreeMap::<u64, usize>::new());
     for (index, workload) in waiting {
         if queues.turns_down(Some(queue), workload, Asker::Work).is_some() {
             if !is_strict {
@@ -124,6 +124,7 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
         let lanes = if is_strict { None } else { lanes(scene, queue, workload) }.unwrap_or(u64::MAX);
         *counts.entry(lanes).or_default() += 1;
         let place = counts.iter().filter(|(others, _)| *others & lanes != 0).map(|(_, count)| count).sum();
+        line.positions.insert(workload.uid.as_str().into(), line.entries.len());
         line.entries.push(InLine { workload: index, lanes, place });
     }
     line

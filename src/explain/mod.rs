@@ -23,6 +23,7 @@ mod start;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod way;
 mod why;
 mod wording;
 

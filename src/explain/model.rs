@@ -29,7 +29,7 @@ pub fn review_model<'s>(
     let Some(live) = behind.and_then(|behind| queues.facts.cluster_queue(behind)) else {
         return Ok(queues.route(&work.namespace, name).map(|_| None)?);
     };
-    let Some(queue) = queues.open_queue(Some(live), &work.namespace)? else { return Ok(None) };
+    let Some(queue) = queues.open_queue(live, &work.namespace)? else { return Ok(None) };
 
     let charge = queues.configuration.and_then(|configuration| configuration.charge(&model.replica));
     if let Some(obstacle) = charge.as_ref().and_then(|charge| queues.never_fits(queue, charge, Asker::Replica)) {

@@ -3,9 +3,12 @@
 //! Nothing here looks at other work, so it costs the same however much of that there is.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use ahash::HashMap;
 
 use super::flavors::{self, Flavors};
+use super::way::Way;
 use super::why::{Asker, Entry, Obstacle, Stop};
 use crate::api::Integration;
 use crate::base::Duration;
@@ -13,7 +16,7 @@ use crate::facts::Facts;
 use crate::kueue::Version;
 use crate::kueue::claims::Claims;
 use crate::kueue::later::Later;
-use crate::kueue::live::{Activity, Live};
+use crate::kueue::live::Live;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::queue::{ClusterQueue, Flavor};
 use crate::kueue::submission::Submission;
@@ -43,8 +46,8 @@ pub struct Queues<'a> {
     pub(super) ignores_claims: bool,
     pub(super) gang_timeout: Option<Duration>,
     pub(super) later: Later,
-    /// Each LocalQueue with the ClusterQueue behind it, by namespace and name. A list looks up several for each piece of work.
-    ways: HashMap<(&'a str, &'a str), (&'a Live, Option<&'a Live>)>,
+    /// By namespace and name.
+    ways: HashMap<(&'a str, &'a str), Way<'a>>,
     tests_sibling_keys: bool,
     integrations: Option<BTreeSet<Integration>>,
     unqueued_namespaces: BTreeSet<String>,
@@ -57,6 +60,12 @@ pub struct Queue<'a> {
     pub live: &'a ClusterQueue,
 }
 
+impl<'a> Queue<'a> {
+    fn new(live: &'a Live, id: NodeId) -> Option<Self> {
+        Some(Self { name: &live.key.name, id, live: live.as_cluster_queue()? })
+    }
+}
+
 impl<'a> Queues<'a> {
     pub fn new(facts: &'a Facts, access: Access, unqueued_namespaces: BTreeSet<String>, now: i64) -> Self {
         let configuration = facts.configuration().map(|(_, configuration)| configuration);
@@ -65,10 +74,7 @@ impl<'a> Queues<'a> {
             .zip(facts.manager())
             .map(|(configuration, (_, manager))| (configuration.with_gates(&manager.flagged_gates), manager));
         let tree = facts.tree([], []);
-        let way = |local: &'a Live| {
-            let behind = local.bound_queue().and_then(|name| facts.cluster_queue(name));
-            ((local.key.namespace.as_str(), local.key.name.as_str()), (local, behind))
-        };
+        let way = |local: &'a Live| ((local.key.namespace.as_str(), local.key.name.as_str()), Way::new(facts, local));
         Self {
             facts,
             access,
@@ -115,38 +121,53 @@ impl<'a> Queues<'a> {
 
     /// The ClusterQueue behind a LocalQueue, if it can be seen and read, or what is in the way for good.
     pub(super) fn route(&self, namespace: &'a str, name: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
-        let (local, cluster) = match self.ways.get(&(namespace, name)) {
-            Some(way) => *way,
+        let way = match self.ways.get(&(namespace, name)) {
+            Some(way) => way,
             None if self.access == Access::Submissions => return Ok(None),
             None => return Err(Obstacle::QueueNotFound { namespace, queue: name }),
         };
-        let queue = self.open_queue(cluster, namespace)?;
-        match stop_on_way(local, cluster) {
+        let queue = way.cluster.and_then(|live| Queue::new(live, way.id(&self.tree)?));
+        let queue = self.if_open(queue, way.is_open(self.facts), namespace)?;
+        match way.stop() {
             None | Some(Obstacle::QueueInactive { stop: Stop::Held, .. }) => Ok(queue),
             Some(stop) => Err(stop),
         }
     }
 
-    /// What keeps a LocalQueue, or the ClusterQueue behind it, from admitting anything.
-    pub(super) fn stop(&self, namespace: &str, name: &str) -> Option<Obstacle<'a>> {
-        self.ways.get(&(namespace, name)).and_then(|(local, cluster)| stop_on_way(local, *cluster))
+    pub(super) fn way<'s>(&'s self, namespace: &'s str, name: &'s str) -> Option<&'s Way<'s>> {
+        self.ways.get(&(namespace, name))
     }
 
-    pub(super) fn open_queue(
+    /// As [`Facts::queue_of`], for callers that go through all the work.
+    pub fn queue_of<'s>(&'s self, workload: &'s Workload) -> Option<&'s str> {
+        let reserved = workload.reservation.as_ref().map(|reservation| reservation.cluster_queue.as_str());
+        reserved.or_else(|| self.way(&workload.namespace, &workload.local_queue)?.local.bound_queue())
+    }
+
+    pub(super) fn stop<'s>(&'s self, namespace: &'s str, name: &'s str) -> Option<Obstacle<'s>> {
+        self.way(namespace, name)?.stop()
+    }
+
+    /// For work whose LocalQueue may not exist yet.
+    pub(super) fn open_queue(&self, live: &'a Live, namespace: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
+        let queue = self.queue(live);
+        self.if_open(queue, queue.is_none_or(|queue| self.facts.is_open(&queue.live.spec, namespace)), namespace)
+    }
+
+    fn if_open(
         &self,
-        live: Option<&'a Live>,
+        queue: Option<Queue<'a>>,
+        is_open: bool,
         namespace: &'a str,
     ) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
-        match live.and_then(|live| self.queue(live)) {
-            Some(queue) if !self.facts.is_open(&queue.live.spec, namespace) => {
-                Err(Obstacle::QueueClosed { namespace, queue: queue.name })
-            }
+        match queue {
+            Some(queue) if !is_open => Err(Obstacle::QueueClosed { namespace, queue: queue.name }),
             queue => Ok(queue.filter(|queue| self.tree.is_known(queue.id))),
         }
     }
 
     pub(super) fn queue(&self, live: &'a Live) -> Option<Queue<'a>> {
-        Some(Queue { name: &live.key.name, id: self.tree.queue(&live.key.name)?, live: live.as_cluster_queue()? })
+        Queue::new(live, self.tree.queue(&live.key.name)?)
     }
 
     /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
@@ -270,20 +291,4 @@ impl<'a> Queues<'a> {
     pub(super) fn flavors(&self, queue: Queue<'_>) -> Flavors<'_> {
         Flavors { facts: self.facts, tree: &self.tree, queue: queue.id, tests_sibling_keys: self.tests_sibling_keys }
     }
-}
-
-fn stop_on_way<'a>(local: &'a Live, cluster: Option<&'a Live>) -> Option<Obstacle<'a>> {
-    // A LocalQueue repeats what its ClusterQueue says, a moment later and without the cause.
-    let is_echo = cluster.is_some() && matches!(local.activity, Some(Activity::Inactive(_)));
-    cluster.and_then(stop).or_else(|| stop(local).filter(|_| !is_echo))
-}
-
-fn stop(queue: &Live) -> Option<Obstacle<'_>> {
-    let stop = match &queue.activity {
-        _ if queue.stored.is_deleting => Stop::Deleting,
-        Some(Activity::Held) => Stop::Held,
-        Some(Activity::Inactive(why)) => Stop::Broken(why),
-        Some(Activity::Active | Activity::Unseen) | None => return None,
-    };
-    Some(Obstacle::QueueInactive { queue: &queue.key, stop })
 }

@@ -1,8 +1,10 @@
 //! The queues with all their work, indexed so that one piece can be looked at without a search.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use ahash::{HashMap, HashMapExt};
 
 use super::queues::Queues;
 use super::why::{Crowding, Holder, NoNode};
@@ -59,8 +61,11 @@ type Backlog = (Vec<usize>, OnceCell<Line>);
 type Holders = Rc<[Holder]>;
 
 /// The workloads that Kueue considers for one queue, in its order.
+#[derive(Default)]
 pub(super) struct Line {
     pub entries: Vec<InLine>,
+    /// Of each entry, by the uid of its Workload.
+    pub positions: HashMap<Box<str>, usize>,
     /// In a strict queue, the position of the first that can never fit.
     pub blocker: Option<usize>,
     /// Likewise of the first that waits for a window, and when that opens.

@@ -1,6 +1,8 @@
 //! Leads from a Workload or a pod back to what its author submitted.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use ahash::HashMap;
 
 use super::known::Facts;
 use crate::api::Integration;
@@ -94,7 +96,7 @@ impl<'a> Lineage<'a> {
 
     /// Whether no other known submission has made it.
     pub fn is_root(&self, submission: &'a Submission) -> bool {
-        self.ancestry(submission.subject()).count() == 1
+        submission.parent.is_none() || self.ancestry(submission.subject()).count() == 1
     }
 
     /// By kind, namespace and name.

@@ -4,7 +4,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::convert::Infallible;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use tokio::time::Instant;
 use super::events::Note;
 use super::runtime::{Context, Pace, compute};
 use crate::api;
+use crate::base::hash;
 use crate::cluster::Snapshot;
 use crate::explain::{self, Access, Cause, Reader, Scene, Why};
 use crate::plan::{self, Closing};
@@ -166,9 +166,7 @@ impl Trouble<'_> {
 }
 
 fn key(uid: &str, reason: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (uid, reason).hash(&mut hasher);
-    hasher.finish()
+    hash::of((uid, reason))
 }
 
 #[cfg(test)]

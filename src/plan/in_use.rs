@@ -18,6 +18,7 @@ use crate::settings::{Field, Findings, Reason};
 pub fn check_models(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> bool {
     let (unqueued, running) = (planner.installation.unqueued_namespaces(), planner.running_integrations());
     // A RayJob's RayCluster has the labels of the RayJob, and ends with it.
+    // Most have no parent, which spares building the lineage of all work.
     let is_root = |work: &&Submission| work.parent.is_none() || planner.lineage().is_root(work);
     let models = planner.facts.submissions.iter().map(|work| &**work);
     let models =

@@ -61,7 +61,7 @@ impl<'a> Traits<'a> {
     /// The sorts that it is of, the narrowest first.
     fn sorts(self) -> [u64; 6] {
         let (owner, stem, size) = (
-            (self.queue, self.namespace, self.user),
+            hash::of((self.queue, self.namespace, self.user)),
             stem(self.name),
             (self.gpus.to_bits(), self.cpu.to_bits(), self.memory),
         );
@@ -69,7 +69,7 @@ impl<'a> Traits<'a> {
             hash::of((owner, stem, size)),
             hash::of((owner, stem)),
             hash::of((owner, size)),
-            hash::of(owner),
+            owner,
             hash::of((self.queue, size)),
             hash::of(self.queue),
         ]

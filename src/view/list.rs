@@ -151,7 +151,7 @@ fn items<'a>(scene: &'a Scene<'a>) -> impl Iterator<Item = Item<'a>> {
     roots.chain(without_owner.into_iter().map(|subject| (subject, None))).filter_map(move |(subject, work)| {
         let workloads = scene.workloads_of(subject);
         let named = || facts.bound_queue(subject.namespace, work?.queue.as_deref()?);
-        let cluster_queue = workloads.first().and_then(|own| facts.queue_of(own)).or_else(named);
+        let cluster_queue = workloads.first().and_then(|own| scene.queues.queue_of(own)).or_else(named);
         // The pods of a group stand in line as one, under the name of the first.
         let is_in_group = workloads.first().is_some_and(|own| own.subjects().skip(1).any(|other| other == subject));
         (!is_in_group).then_some(Item { subject, work, workloads, cluster_queue })
