@@ -41,7 +41,7 @@ bench:
 	cargo bench --locked --bench bench -- $(ONLY)
 
 fuzz:
-	CASES=$(or $(CASES),100000) SEED=$(or $(SEED),$(shell date +%s)) cargo test --locked --lib -- $(or $(ONLY),survives_any_text)
+	scripts/fuzz.sh $(or $(FOR),60) $(ONLY)
 
 up: binaries
 	@$(BIN)/sandbox up

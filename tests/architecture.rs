@@ -168,7 +168,7 @@ impl<'a> Crate<'a> {
         for (file, text) in sources {
             let mut name: Names = file.trim_end_matches(".rs").split('/').collect();
             name.pop_if(|last| *last == "mod" || file == "lib.rs");
-            if !name.contains(&"tests") && !["main.rs", "testing.rs"].contains(&file.as_str()) {
+            if !name.contains(&"tests") && !name.contains(&"testing") && file != "main.rs" {
                 modules.insert(name, Module::parse(file, text));
             }
         }
@@ -296,7 +296,7 @@ fn no_folder_has_a_circle_of_imports() {
 fn the_checker_finds_upward_imports_and_circles_and_nothing_else() {
     let files = [
         ("lib.rs", "mod api; pub use cli::main;"),
-        ("testing.rs", "use crate::cli::main;"),
+        ("testing/mod.rs", "use crate::cli::main;"),
         ("stray.rs", ""),
         ("cli/mod.rs", "mod run; pub struct Error; pub fn main() { run::go() }"),
         ("cli/run.rs", "use super::Error; use crate::{api, plan::{self, Plan as Verdict}};"),

@@ -88,4 +88,16 @@ mod tests {
         }
         assert_eq!(Duration::parse(&format!("{}h", "9".repeat(400))), None);
     }
+
+    #[test]
+    fn a_duration_survives_any_text() {
+        crate::testing::for_any_text(&["10m", "1.5h30m", "2d12h", "18446744073709551615s"], |bytes| {
+            let text = String::from_utf8_lossy(bytes);
+            if let Some(duration) = Duration::parse_with_days(&text) {
+                assert!(text.chars().all(|sign| "0123456789.smhd".contains(sign)) && duration.to_string() == text);
+                let whole = Duration::seconds(duration.value().as_secs());
+                assert!(whole.value().as_secs() > 1 << 50 || Duration::parse(&whole.to_string()) == Some(whole));
+            }
+        });
+    }
 }

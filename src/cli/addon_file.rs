@@ -174,12 +174,10 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
     use crate::plan::{Inputs, plan};
     use crate::state::{Installation, State};
-    use crate::testing::{NOW, facts, mangled, seeded};
+    use crate::testing::{NOW, facts, for_any_text};
 
     const SAMPLES: [&str; 4] = [
         include_str!("../../examples/gang-scheduling.yaml"),
@@ -188,20 +186,31 @@ mod tests {
         include_str!("../../examples/fleet/team-namespaces.yaml"),
     ];
 
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn the_reader_survives_any_text(bytes in mangled(&SAMPLES)) {
-            let messages = match yaml::decode(&bytes).and_then(|text| AddonFile::parse(&text)) {
+    #[test]
+    fn an_add_on_survives_any_text() {
+        for_any_text(&SAMPLES, |bytes| {
+            let messages = match yaml::decode(bytes).and_then(|text| AddonFile::parse(&text)) {
                 Err(error) => vec![error.to_string()],
                 Ok(file) => {
-                    let inputs = Inputs { now: NOW, is_forced: false, is_adopting: false, installation: &Installation::default(), state: &State::default(), facts: &facts(&[]) };
+                    let inputs = Inputs {
+                        now: NOW,
+                        is_forced: false,
+                        is_adopting: false,
+                        installation: &Installation::default(),
+                        state: &State::default(),
+                        facts: &facts(&[]),
+                    };
                     let verdict = plan(&file.document, inputs).with(file.check_envelope());
-                    verdict.review().findings.refusals.iter().map(|finding| format!("{}: {finding}", file.line_of(&finding.field))).collect()
+                    verdict
+                        .review()
+                        .findings
+                        .refusals
+                        .iter()
+                        .map(|finding| format!("{}: {finding}", file.line_of(&finding.field)))
+                        .collect()
                 }
             };
-            prop_assert!(!messages.concat().contains(|c: char| c.is_control() || c == '\u{202e}'), "{messages:?}");
-        }
+            assert!(!messages.concat().contains(|c: char| c.is_control() || c == '\u{202e}'), "{messages:?}");
+        });
     }
 }

@@ -12,7 +12,7 @@ use crate::base::{Quantity, calendar, versioned};
 use crate::facts::Facts;
 use crate::kueue::workload::{Reservation, Workload};
 use crate::quota::Account;
-use crate::testing::{GPU, mangled, merged, seeded};
+use crate::testing::{GPU, for_any_text, merged, seeded};
 
 const START: i64 = 1_800_000_000;
 
@@ -107,16 +107,23 @@ proptest! {
             }
         }
     }
+}
 
-    #[test]
-    fn a_history_file_survives_any_text(bytes in mangled(&[
+#[test]
+fn a_history_file_survives_any_text() {
+    const SAMPLES: [&str; 3] = [
         "submitted,started,ended,queue,gpu,memory\n2027-01-01,2027-01-01 10:00,2027-01-02T00:00:00Z,'=a,2,1Gi\n",
         "sep=;\r\nGPU;Queue;Ended;Started;Submitted\r\n0,5;\"a;b\";;9999-12-30T00:00Z;0000-01-01\r\n",
-    ])) {
+        "submitted,started,ended,queue,gpu,namespace,kind,name,user,priority,flavor,cpu,memory,pods,outcome\n\
+         2026-12-01T00:59:00Z,2026-12-01T01:00:00+01:00,2026-12-01T02:00:00Z,a,2,ml,Job,train,ada,5,h100,8,1073741824,2,Preempted",
+    ];
+    for_any_text(&SAMPLES, |bytes| {
         let mut tally = Tally::new(i64::MIN..i64::MAX, TimeZone::UTC, &[Grouping::Queue], None);
-        let read = history_file::read(&String::from_utf8_lossy(&bytes), |run| tally.add_run(&run, &(i64::MIN..i64::MAX), START));
-        prop_assert!(read.is_ok() || read.is_err_and(|problem| problem.starts_with("row ")));
-    }
+        let read = history_file::read(&String::from_utf8_lossy(bytes), |run| {
+            tally.add_run(&run, &(i64::MIN..i64::MAX), START);
+        });
+        assert!(read.is_ok() || read.is_err_and(|problem| problem.starts_with("row ")));
+    });
 }
 
 fn ledger_with(zone: &str, runs: &[(&str, &str)]) -> Ledger {

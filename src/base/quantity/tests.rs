@@ -61,13 +61,6 @@ proptest! {
     #![proptest_config(crate::testing::seeded())]
 
     #[test]
-    fn the_parser_survives_any_text(bytes in crate::testing::mangled(&["1.5Gi", "500m", "12e-3", "9223372036854775807", "16 GB"])) {
-        if let Ok(quantity) = parse(&String::from_utf8_lossy(&bytes)) {
-            prop_assert_eq!(parse(&quantity.to_string()), Ok(quantity));
-        }
-    }
-
-    #[test]
     fn parsing_is_exact(whole in 0u64..1 << 22, thousandths in 0u128..1000, step in 0usize..4) {
         let written = u128::from(whole) * 1000 + thousandths;
         let binary = parse(&format!("{whole}.{thousandths:03}{}", BINARY_SUFFIXES[step])).unwrap();
@@ -83,4 +76,13 @@ proptest! {
         prop_assert_eq!(reread, quantity);
         prop_assert_eq!(reread.to_string(), quantity.to_string());
     }
+}
+
+#[test]
+fn a_quantity_survives_any_text() {
+    crate::testing::for_any_text(&["1.5Gi", "500m", "12e-3", "9223372036854775807", "16 GB"], |bytes| {
+        if let Ok(quantity) = parse(&String::from_utf8_lossy(bytes)) {
+            assert_eq!(parse(&quantity.to_string()), Ok(quantity));
+        }
+    });
 }

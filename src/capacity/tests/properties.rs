@@ -53,12 +53,6 @@ proptest! {
     }
 
     #[test]
-    fn the_status_parser_survives_any_text(bytes in crate::testing::mangled(&STATUSES)) {
-        let capacity = capacity(&[status(&String::from_utf8_lossy(&bytes)), eks_node("n", 4)]);
-        prop_assert!(capacity.at_least >= 4.into() && capacity.at_most >= capacity.at_least);
-    }
-
-    #[test]
     fn the_order_of_the_objects_changes_nothing(sources in (0..4).map(source).collect::<Vec<_>>()) {
         let mut fleet = fleet(&sources.concat());
         let forward = survey(&fleet, GPU, &CapacityHistory::default(), NOW);
@@ -69,4 +63,12 @@ proptest! {
         let backward = survey(&fleet, GPU, &CapacityHistory::default(), NOW);
         prop_assert_eq!(forward, (backward.capacity, backward.history));
     }
+}
+
+#[test]
+fn an_autoscalers_status_survives_any_text() {
+    crate::testing::for_any_text(&STATUSES, |bytes| {
+        let capacity = capacity(&[status(&String::from_utf8_lossy(bytes)), eks_node("n", 4)]);
+        assert!(capacity.at_least >= 4.into() && capacity.at_most >= capacity.at_least);
+    });
 }

@@ -21,7 +21,7 @@ use crate::object::{Kind, covers};
 use crate::plan;
 use crate::plan::changes::{self, Action};
 use crate::state::Installation;
-use crate::testing::{mangled, seeded};
+use crate::testing::{for_any_text, seeded};
 
 fn files(installation: &Installation) -> Files {
     Files::new(Source::for_import(installation))
@@ -57,19 +57,25 @@ proptest! {
             prop_assert!(covers(&object["spec"], &sent["spec"]), "{sent} {object}");
         }
     }
+}
 
-    #[test]
-    fn an_import_survives_any_text(bytes in mangled(&SAMPLES)) {
+#[test]
+fn an_import_survives_any_text() {
+    for_any_text(&SAMPLES, |bytes| {
         let installation = Installation::default();
         let mut files = files(&installation);
-        let add = |text: String| yaml::for_each_object(&text, |object| -> Result<(), Box<dyn std::error::Error>> { Ok(files.add(object)?) }).ok();
-        if yaml::decode(&bytes).ok().and_then(add).is_some() {
+        let add = |text: String| {
+            yaml::for_each_object(&text, |object| -> Result<(), Box<dyn std::error::Error>> { Ok(files.add(object)?) })
+                .ok()
+        };
+        if yaml::decode(bytes).ok().and_then(add).is_some() {
             let snapshot = files.into_snapshot();
             let inputs = snapshot.inputs(&installation, |_| true);
-            let said = of(Found { inputs, marks: &snapshot.marks, addon: None }).map_or_else(|failure| failure.to_string(), |imported| imported.notes.concat());
-            prop_assert!(!said.contains(|c: char| c.is_control() || c == '\u{202e}'), "{said:?}");
+            let said = of(Found { inputs, marks: &snapshot.marks, addon: None })
+                .map_or_else(|failure| failure.to_string(), |imported| imported.notes.concat());
+            assert!(!said.contains(|c: char| c.is_control() || c == '\u{202e}'), "{said:?}");
         }
-    }
+    });
 }
 
 const SAMPLES: [&str; 3] = [

@@ -7,6 +7,7 @@
 mod api;
 mod browser;
 mod control_plane;
+mod fuzz;
 mod kubelet;
 pub mod lifelike;
 mod neighbour;
@@ -26,6 +27,7 @@ use tokio::runtime::Runtime;
 
 pub use api::{Watch, node};
 pub use browser::{Browser, http_client};
+pub use fuzz::fuzz;
 pub use kubelet::{NEVER_READY, NEVER_STOPS, Program, RUN_SECONDS};
 pub use neighbour::Neighbour;
 pub use process::Process;

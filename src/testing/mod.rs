@@ -1,12 +1,12 @@
 //! Shared by the unit tests.
 
+mod any_text;
+
 use jiff::Timestamp;
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
+pub use self::any_text::for_any_text;
 use crate::api::Addon;
 use crate::base::json::ValueExt;
 use crate::cluster::Source;
@@ -17,7 +17,7 @@ use crate::state::Installation;
 pub const GPU: &str = "nvidia.com/gpu";
 pub const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
-/// The same few cases on every run, unless `make fuzz` sets `CASES` and `SEED`.
+/// The same few cases on every run, unless `CASES` and `SEED` are set.
 pub fn seeded() -> Config {
     let setting = |name: &str, default: u32| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     Config {
@@ -26,58 +26,6 @@ pub fn seeded() -> Config {
         failure_persistence: None,
         ..Config::default()
     }
-}
-
-/// One of the samples, with a few stretches replaced by bytes or tokens that parsers trip over.
-pub fn mangled(samples: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
-    const TOKENS: [&str; 36] = [
-        "",
-        "\n",
-        "\r",
-        "\t",
-        " ",
-        "  ",
-        ": ",
-        "- ",
-        "? ",
-        "[",
-        "]",
-        "{",
-        "}",
-        ",",
-        "\"",
-        "'",
-        "&a ",
-        "*a",
-        "<<: ",
-        "!!binary ",
-        "|\n",
-        "\n---\n",
-        "#",
-        "~",
-        ".inf",
-        ".nan",
-        "-",
-        ".",
-        "e",
-        "Ei",
-        "0x",
-        "\u{feff}",
-        "\u{202e}é",
-        "18446744073709551616",
-        "1e999",
-        "\\u0000",
-    ];
-    let filler =
-        prop_oneof![4 => select(&TOKENS[..]).prop_map(|token| token.as_bytes().to_vec()), 1 => vec(any::<u8>(), 1..3)];
-    (select(samples), vec((any::<Index>(), 0usize..8, filler), 1..5)).prop_map(|(sample, edits)| {
-        let mut bytes = sample.as_bytes().to_vec();
-        for (place, length, filler) in edits {
-            let start = place.index(bytes.len() + 1);
-            bytes.splice(start..(start + length).min(bytes.len()), filler);
-        }
-        bytes
-    })
 }
 
 pub fn merged(mut value: Value, patch: Value) -> Value {
@@ -165,7 +113,7 @@ pub fn facts(objects: &[Value]) -> Facts {
 
 /// The reasons of this sort that a release has given, and that must stay.
 pub fn released_reasons(sort: &str) -> impl Iterator<Item = Value> {
-    let lines = include_str!("../tests/released/reasons.txt").lines().filter_map(|line| line.split_once(' '));
+    let lines = include_str!("../../tests/released/reasons.txt").lines().filter_map(|line| line.split_once(' '));
     lines.filter(move |(own, _)| *own == sort).map(|(_, reason)| reason.into())
 }
 
