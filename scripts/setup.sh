@@ -197,6 +197,12 @@ npm_package() {
   (cd "$1" && tar -xzf "$(npm pack --silent "$2")" --strip-components=1)
 }
 
+# Usage: earlier_release FOLDER COMMIT
+earlier_release() {
+  cargo install --quiet --locked --debug --git "file://$root" --rev "$2" --root "$1" workload-queueing
+  git -C "$root" archive "$2" charts | tar -x -C "$1"
+}
+
 kubernetes() { packages "$1" etcd=3.4.16 "kubernetes-server=$2" "kubernetes-client=$2"; }
 helm() { packages helm kubernetes-helm=4.2.0; }
 
@@ -223,6 +229,7 @@ for group in "$@"; do
     kubernetes kubernetes-oldest 1.30.3
     kubernetes kubernetes-too-old 1.29.4
     packages buildah buildah=1.43 netavark=1.17
+    provide wq-3e5129e debug earlier_release 3e5129e
     for pin in "$root"/tools/kueue/*; do kueue "${pin##*/}"; done
     for pin in "$root"/tools/neighbours/*; do neighbour "${pin##*/}"; done
     ;;

@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        # For the test that upgrades from an earlier commit.
+        with: {fetch-depth: 0}
       - run: rustup default 1.95
       # For buildah without root.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

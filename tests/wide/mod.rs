@@ -1,6 +1,7 @@
 //! What `make test-wide` runs: older releases, other projects' real controllers, the image, and the simulator's many seeds.
 
 mod accounting;
+mod first_release;
 mod flux;
 mod image;
 mod karpenter;

@@ -163,7 +163,8 @@ impl Runner<'_> {
     }
 
     fn operator_command(&self) -> Result<Command> {
-        let mut command = isolated(&self.kubelet.tools.wq, &self.root);
+        let wq = Tools::earlier_release(self.tag()).map_or(self.kubelet.tools.wq.clone(), |own| own.join("bin/wq"));
+        let mut command = isolated(wq, &self.root);
         for variable in container(&self.pod).env.iter().flatten() {
             let field = variable.value_from.as_ref().and_then(|source| source.field_ref.as_ref());
             let from_field = field.and_then(|field| {
