@@ -32,6 +32,7 @@ test-upgrade:
 
 test-wide:
 	@scripts/setup.sh sandbox test wide
+	scripts/install-both-ways.sh $(BIN)/installed
 	cargo rustc --locked --bin wq -- -C target-feature=+crt-static
 	install -D $(BIN)/wq $(BIN)/static/wq
 	cargo test --locked --workspace -- --test-threads=$(THREADS) wide::$(ONLY)

@@ -4,6 +4,7 @@ mod accounting;
 mod first_release;
 mod flux;
 mod image;
+mod installed;
 mod karpenter;
 mod kinds;
 mod old_kubernetes;
