@@ -1,4 +1,4 @@
-//! Kills the operator at seeded points of install, change and uninstall, and restarts the API server
+//! Kills the operator at seeded points of install, change, adoption, work under limits and uninstall, and restarts the API server
 //! and Kueue under it. `SEEDS=0..10 make test ONLY=crashes` runs more.
 
 use std::collections::BTreeMap;
@@ -42,9 +42,50 @@ impl Run {
     }
 }
 
+/// The same add-on then also gets a queue with limits.
+fn adopt(run: &mut Run) {
+    run.cluster.apply_by_hand(&foreign_queue("by-hand", &json!({GPU: 1})));
+    run.cluster.submit_running("adopted", "by-hand", &json!({GPU: 1}));
+    let (uid, mut addon) =
+        (run.cluster.get(CLUSTER_QUEUE, "by-hand")["metadata"]["uid"].take(), run.cluster.import().yaml());
+    let limits = json!({"name": "capped", "quota": {"gpu": 1, "jobs": 1}, "runTime": {"default": "8h"}, "budget": {"gpuHours": 1000}});
+    for (list, entry) in
+        [("clusterQueues", limits), ("localQueues", json!({"namespace": "ml", "clusterQueue": "capped"}))]
+    {
+        addon["spec"]["configuration"]["workloadQueueing"][list].as_array_mut().unwrap().push(entry);
+    }
+    run.cluster.apply(&addon).unwrap();
+    run.step("it has adopted", is_deployed);
+    assert_eq!(run.cluster.get(CLUSTER_QUEUE, "by-hand")["metadata"]["uid"], uid);
+}
+
+/// The gate lets these in one by one, and the record follows them.
+fn work_under_limits(run: &mut Run) {
+    let names = ["one", "two", "three", "four", "five", "six"];
+    run.cluster.await_kueue();
+    for name in names {
+        run.cluster.create(&lasting(gpu_job(name, "capped", 1), 1));
+    }
+    run.step("the line is through", |cluster| names.iter().all(|name| cluster.job(name)["status"]["succeeded"] == 1));
+    for name in names {
+        assert_eq!(run.cluster.job(name)["metadata"]["generation"], 2, "{name} has been stopped");
+        run.cluster.await_run(name, "Succeeded");
+    }
+    let history = run.cluster.report(&format!("history {LATELY}"));
+    let mut recorded = history["runs"].each("name");
+    // Its admission was dated back, which reads as another.
+    recorded.retain(|name| *name != "long");
+    recorded.sort_unstable();
+    assert_eq!(recorded.join(" "), "adopted after-the-change draining five four one six three two");
+}
+
+fn is_deployed(cluster: &Cluster) -> bool {
+    cluster.status()["phase"] == "Deployed"
+}
+
 fn run(script: Vec<Vec<(usize, u8)>>) -> (Outcome, usize) {
     let mut run = Run { cluster: Cluster::installed(""), script: script.into_iter(), kills: 0, outcome: Vec::new() };
-    let is_deployed = |cluster: &Cluster| cluster.status()["phase"] == "Deployed";
+    run.cluster.create(&node("gpu-2", 8));
     run.cluster.set_spec(&queues(
         &json!([{"name": "a", "quota": {"gpu": 4}}, {"name": "busy", "quota": {"gpu": 4}}, {"name": "idle"}]),
     ));
@@ -64,10 +105,13 @@ fn run(script: Vec<Vec<(usize, u8)>>) -> (Outcome, usize) {
     run.cluster.await_kueue();
     run.cluster.submit_running("after-the-change", "new", &json!({GPU: 1}));
 
+    adopt(&mut run);
+    work_under_limits(&mut run);
+
     run.cluster.annotate("force-uninstall", Some("true"));
     run.cluster.delete(ADDON, NAME);
     run.step("it is uninstalled", |cluster| !cluster.has(ADDON, NAME));
-    for name in ["long", "draining", "after-the-change"] {
+    for name in ["long", "draining", "after-the-change", "adopted"] {
         assert!(run.cluster.has_run_undisturbed(name), "{name}");
     }
     (run.outcome, run.kills)
@@ -78,10 +122,10 @@ fn a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one() {
     let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..2".to_owned());
     let (first, end) = seeds.split_once("..").unwrap();
     let (undisturbed, _) = run(Vec::new());
-    assert!(undisturbed[0].len() > 70 && undisturbed[2].is_empty());
+    assert!(undisturbed[0].len() > 70 && undisturbed[4].is_empty());
     for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
         let step = |most_writes: usize| prop::collection::vec((1..most_writes, 0u8..12), 7);
-        let (outcome, kills) = run(samples(seed, 1, &vec![step(22), step(4), step(22)]).remove(0));
+        let (outcome, kills) = run(samples(seed, 1, &vec![step(22), step(4), step(3), step(2), step(22)]).remove(0));
         eprintln!("seed {seed}: {kills} kills");
         assert!(kills >= 6, "seed {seed}");
         for (reached, expected) in outcome.iter().zip(&undisturbed) {
