@@ -92,19 +92,7 @@ fn prepare(state: State) -> Cluster {
 }
 
 pub fn submit(cluster: &Cluster, queue: &str, numbers: Range<usize>) {
-    let numbered = |number: &usize| job(&format!("ml/job-{number}"), queue, &json!({GPU: 1}));
-    for batch in numbers.collect::<Vec<_>>().chunks(500) {
-        // On a starved machine Kueue's webhook may time out, which says nothing of the operator.
-        if let Err(error) = cluster.create_all(batch.iter().map(numbered)) {
-            eprintln!("  submitting a batch again, after: {error}");
-            for number in batch {
-                eventually("the Job is there", || {
-                    cluster.has(JOB, &format!("ml/job-{number}"))
-                        || cluster.sandbox.create(&numbered(number), false).is_ok()
-                });
-            }
-        }
-    }
+    fleet::submit_all(cluster, numbers.map(|number| gpu_job(&format!("job-{number}"), queue, 1)));
 }
 
 /// When the last of them was seen.

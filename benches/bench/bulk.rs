@@ -2,68 +2,54 @@
 
 use std::time::Instant;
 
-use crate::fleet::{self, seen, time_until_active};
+use crate::fleet::{self, as_shipped, raw_chart, seen, time_until_active};
 use crate::support::*;
 use crate::table::{Figure, RUNS, Table};
 
 const QUEUES: usize = 200;
 
-/// The objects that the operator would make, as a file of raw Kueue YAML in a chart of its own.
-fn raw_chart(cluster: &Cluster, first_cpu: usize) -> (String, String) {
-    let yaml = wq("plan -f - --offline -o yaml", addon(&fleet::spec(QUEUES, first_cpu)).to_string()).ok();
-    let chart = cluster.folder().join("raw");
-    std::fs::create_dir_all(chart.join("templates")).unwrap();
-    std::fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: raw, version: 0.1.0}").unwrap();
-    std::fs::write(
-        chart.join("templates/queues.yaml"),
-        yaml.replace("app.kubernetes.io/managed-by: workload-queueing", "made: by-hand"),
-    )
-    .unwrap();
-    let chart = chart.display();
-    (format!("apply --server-side --force-conflicts -f {chart}/templates"), format!("install raw {chart}"))
-}
-
-fn as_shipped() -> Cluster {
-    let cluster = fleet::cluster();
-    cluster.install_upstream_kueue("v0.19.2");
-    cluster
-}
-
 pub fn run(table: &mut Table) {
-    let mut runs: [Vec<f64>; 4] = Default::default();
+    let mut runs: [Vec<f64>; 3] = Default::default();
     let (mut reapplies, mut last) = (Vec::new(), None);
     for _ in 0..RUNS {
         drop(last.take());
         let by_hand = |cluster: Cluster, program: &str| {
-            let (apply, install) = raw_chart(&cluster, 64);
+            let (apply, install) = raw_chart(&cluster, &fleet::spec(QUEUES, 64));
             let arguments = if program == "helm" { install } else { apply };
             (time_until_active(&cluster, QUEUES, || drop(cluster.run(program, &arguments, "").ok())), cluster)
         };
         let (seconds, cluster) = by_hand(as_shipped(), "kubectl");
         runs[1].push(seconds);
-        let (apply, started) = (raw_chart(&cluster, 65).0, Instant::now());
+        let (apply, started) = (raw_chart(&cluster, &fleet::spec(QUEUES, 65)).0, Instant::now());
         cluster.kubectl(&apply).ok();
         reapplies.push(started.elapsed().as_secs_f64());
         drop(cluster);
 
         runs[2].push(by_hand(as_shipped(), "helm").0);
-        let cluster = fleet::deployed();
-        cluster.set_down(Program::Operator, true);
-        runs[3].push(by_hand(cluster, "kubectl").0);
 
         let cluster = fleet::deployed();
         runs[0].push(time_until_active(&cluster, QUEUES, || fleet::apply_addon(&cluster, &fleet::spec(QUEUES, 64))));
-        eprintln!("seconds so far, for the operator, kubectl, Helm and kubectl on our Configuration: {runs:.1?}");
+        eprintln!("seconds so far, for the operator, kubectl and Helm: {runs:.1?}");
         last = Some(cluster);
     }
-    let [ours, kubectl, helm, tuned] = runs.map(|runs| Figure::median(runs, "s"));
-    table.ratio("1,200 queues, from apply until all are Active", ours, ("kubectl", kubectl), Some(0.6));
+    let [ours, kubectl, helm] = runs.map(|runs| Figure::median(runs, "s"));
+    table.ratio("1,200 queues, from apply until all are Active", ours, ("kubectl", kubectl), Some(0.5));
     table.ratio("The same", ours, ("Helm", helm), None);
-    table.ratio("The same", ours, ("kubectl on our Configuration", tuned), None);
-    single_changes(table, &last.unwrap(), Figure::median(reapplies, "s"));
+
+    let (cluster, reapply) = (&last.unwrap(), Figure::median(reapplies, "s"));
+    let writes = single_changes(table, cluster, reapply, "");
+    table.limit("Writes to Kueue's objects for any of these", writes, Some(1.0));
+    table.limit(
+        "Writes after a restart, but for the lease",
+        Figure::count((0..RUNS).map(|_| restart(cluster))),
+        Some(0.0),
+    );
+    fleet::fill_with_jobs(cluster, 64);
+    single_changes(table, cluster, reapply, ", among 10,000 Jobs");
 }
 
-fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure) {
+/// Returns the most writes that any of them took.
+fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure, setting: &str) -> Figure {
     cluster.await_phase("Deployed");
     let cpu = |queue: &Value| {
         queue["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0]["nominalQuota"].text().to_owned()
@@ -77,7 +63,7 @@ fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure) {
             writes.push(cluster.changes_since(before).len());
             end.duration_since(start).as_secs_f64()
         });
-        table.ratio(work, seconds, ("kubectl applying the set", reapply), Some(0.05));
+        table.ratio(&format!("{work}{setting}"), seconds, ("kubectl applying the set", reapply), Some(0.02));
     };
 
     let (addons, queues, local_queues) =
@@ -107,14 +93,13 @@ fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure) {
             )
         });
     }
-    table.limit("Writes to Kueue's objects for any of these", Figure::count(writes), Some(1.0));
+    Figure::count(writes)
+}
 
-    let restart = |_| {
-        let before = cluster.await_rest();
-        cluster.signal(Program::Operator, None, Signal::KILL);
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        eventually("it has reported again", || cluster.metric("wq_addon_phase{phase=\"Deployed\"}").is_some());
-        cluster.await_rest() - before
-    };
-    table.limit("Writes after a restart, but for the lease", Figure::count((0..RUNS).map(restart)), Some(0.0));
+fn restart(cluster: &Cluster) -> usize {
+    let before = cluster.await_rest();
+    cluster.signal(Program::Operator, None, Signal::KILL);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    eventually("it has reported again", || cluster.metric("wq_addon_phase{phase=\"Deployed\"}").is_some());
+    cluster.await_rest() - before
 }

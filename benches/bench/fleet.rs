@@ -62,3 +62,62 @@ pub fn apply_addon(cluster: &Cluster, spec: &Value) {
         .run("kubectl", "apply --server-side --force-conflicts --field-manager=sandbox -f -", &addon(spec).to_string())
         .ok();
 }
+
+/// The objects that the operator would make, as a file of raw Kueue YAML in a chart of its own. Returns the arguments of kubectl and of Helm.
+pub fn raw_chart(cluster: &Cluster, spec: &Value) -> (String, String) {
+    let yaml = wq("plan -f - --offline -o yaml", addon(spec).to_string()).ok();
+    let chart = cluster.folder().join("raw");
+    std::fs::create_dir_all(chart.join("templates")).unwrap();
+    std::fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: raw, version: 0.1.0}").unwrap();
+    std::fs::write(
+        chart.join("templates/queues.yaml"),
+        yaml.replace("app.kubernetes.io/managed-by: workload-queueing", "made: by-hand"),
+    )
+    .unwrap();
+    let chart = chart.display();
+    (format!("apply --server-side --force-conflicts -f {chart}/templates"), format!("install raw {chart}"))
+}
+
+pub fn as_shipped() -> Cluster {
+    let cluster = cluster();
+    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    cluster
+}
+
+/// Gives each of 200 queues 50 Jobs of so many cores, and waits until Kueue has admitted all that fit.
+pub fn fill_with_jobs(cluster: &Cluster, cpu: u64) {
+    const JOBS: u64 = 10_000;
+    let numbered = |index: usize| {
+        let local = index % 1000;
+        let path = format!("team-{}/training-run-{index}", local % NAMESPACES);
+        let job = job(&path, &format!("q{}", local / 5), &json!({"cpu": cpu, "memory": "16Gi"}));
+        with_pods(job, &json!({"tolerations": [{"key": GPU, "operator": "Exists"}]}))
+    };
+    submit_all(cluster, (0..).take(JOBS.try_into().unwrap()).map(numbered));
+    let count = |field: &str| {
+        cluster.list(CLUSTER_QUEUE).iter().filter_map(|queue| queue["status"][field].as_u64()).sum::<u64>()
+    };
+    // They borrow within cohorts of ten.
+    let fitting = 20 * (640 / cpu);
+    let started = Instant::now();
+    while count("admittedWorkloads") < fitting || count("pendingWorkloads") < JOBS - fitting {
+        assert!(started.elapsed() < Duration::from_mins(30), "Kueue has not got through the Jobs");
+        std::thread::sleep(Duration::from_secs(5));
+    }
+    std::thread::sleep(Duration::from_secs(20));
+}
+
+pub fn submit_all(cluster: &Cluster, jobs: impl Iterator<Item = Value>) {
+    for batch in jobs.collect::<Vec<_>>().chunks(500) {
+        // On a starved machine Kueue's webhook may time out, which says nothing of the operator.
+        if let Err(error) = cluster.create_all(batch.iter().cloned()) {
+            eprintln!("  submitting a batch again, after: {error}");
+            for job in batch {
+                let path = format!("{}/{}", job["metadata"]["namespace"].text(), job["metadata"]["name"].text());
+                eventually("the Job is there", || {
+                    cluster.has(JOB, &path) || cluster.sandbox.create(job, false).is_ok()
+                });
+            }
+        }
+    }
+}

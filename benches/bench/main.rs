@@ -7,16 +7,17 @@
 mod asking;
 mod backlog;
 mod bulk;
+mod burst;
 mod console;
 mod fleet;
 mod import;
-mod limits;
 mod memory;
 mod process;
 mod record;
 mod replay;
 mod scale;
 mod soak;
+mod submitting;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -26,32 +27,33 @@ use std::process::ExitCode;
 
 use table::Table;
 
+type Part = (&'static str, fn(&mut Table));
+
+const PARTS: [Part; 12] = [
+    ("bulk", bulk::run),
+    ("scale", scale::run),
+    ("burst", burst::run),
+    ("submitting", submitting::run),
+    ("memory", memory::run),
+    ("import", import::run),
+    ("backlog", backlog::run),
+    ("asking", asking::run),
+    ("record", record::run),
+    ("replay", replay::run),
+    ("console", console::run),
+    ("soak", soak::run),
+];
+
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts = if asked.is_empty() {
-        ["bulk", "memory", "scale", "import", "backlog", "asking", "limits", "record", "replay", "console"]
-            .map(String::from)
-            .to_vec()
-    } else {
-        asked
-    };
+    let names = PARTS.map(|(name, _)| name);
+    if let Some(unknown) = asked.iter().find(|asked| !names.contains(&asked.as_str())) {
+        panic!("there is no part {unknown}; use some of: {}", names.join(" "));
+    }
     let mut table = Table::default();
-    for part in parts {
-        match part.as_str() {
-            "bulk" => bulk::run(&mut table),
-            "memory" => memory::run(&mut table),
-            "scale" => scale::run(&mut table),
-            "import" => import::run(&mut table),
-            "backlog" => backlog::run(&mut table),
-            "asking" => asking::run(&mut table),
-            "limits" => limits::run(&mut table),
-            "record" => record::run(&mut table),
-            "replay" => replay::run(&mut table),
-            "console" => console::run(&mut table),
-            "soak" => soak::run(&mut table),
-            other => panic!(
-                "there is no part {other}; use bulk, memory, scale, import, backlog, asking, limits, record, replay, console or soak"
-            ),
+    for (name, run) in PARTS {
+        if asked.iter().any(|asked| asked == name) || asked.is_empty() && name != "soak" {
+            run(&mut table);
         }
     }
     table.print()

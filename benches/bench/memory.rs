@@ -1,11 +1,10 @@
-//! 5,000 Nodes, 1,200 queues and 10,000 Workloads: peak memory through a relist, and heartbeats.
+//! 5,000 Nodes, 1,200 queues and 10,000 Jobs: peak memory through a relist, and heartbeats.
 
-use crate::fleet::{self, NAMESPACES};
+use crate::fleet;
 use crate::support::*;
 use crate::table::{Figure, RUNS, Table};
 
 const NODES: usize = 5000;
-const WORKLOADS: usize = 10_000;
 const PASSES: &str = "wq_reconcile_duration_seconds_count";
 
 fn conditions(heartbeat: usize) -> Value {
@@ -29,28 +28,13 @@ fn large_node(index: usize) -> Value {
     )
 }
 
-/// One in five fits its queue.
-fn workload(index: usize) -> Value {
-    let local = index % 1000;
-    let pods = json!([{"name": "main", "count": 1, "template": job("x", "", &json!({"cpu": 6, "memory": "16Gi"}))["spec"]["template"]}]);
-    let path = format!("team-{}/job-training-run-{index}-a1b2c", local % NAMESPACES);
-    object(WORKLOAD, &path, &json!({"spec": {"queueName": format!("q{}", local / 5), "podSets": pods}}))
-}
-
 pub fn run(table: &mut Table) {
     let mut cluster = fleet::deployed();
     cluster.deploy(&fleet::spec(200, 64));
-    cluster.set_down(Program::Operator, true);
     cluster.create_all((0..NODES).map(large_node)).unwrap();
-    cluster.create_all((0..WORKLOADS).map(workload)).unwrap();
+    fleet::fill_with_jobs(&cluster, 6);
     let stored = cluster.get(NODE, "node-0.compute.example.com").to_string().len();
-    eprintln!("{NODES} Nodes of {stored} bytes and {WORKLOADS} Workloads are stored");
-    let count = |field: &str| {
-        cluster.list(CLUSTER_QUEUE).iter().filter_map(|queue| queue["status"][field].as_u64()).sum::<u64>()
-    };
-    while count("admittedWorkloads") < 2000 {
-        std::thread::sleep(std::time::Duration::from_secs(5));
-    }
+    eprintln!("{NODES} Nodes of {stored} bytes and the Jobs are stored");
 
     let has_counted = |cluster: &Cluster, extra: usize| {
         cluster.metric("wq_gpu_ceiling{bound=\"at_most\"}")
@@ -65,12 +49,13 @@ pub fn run(table: &mut Table) {
         // It plans again only once every list is through, so counting a new node proves the relist.
         cluster.create(&large_node(NODES + run));
         eventually("it has read the cluster again", || has_counted(&cluster, run + 1));
+        eventually("it records again", || cluster.metric("wq_record_lag_seconds").is_some_and(|lag| lag <= 2.0));
         cluster.memory_of_operator("VmHWM")
     });
     table.limit(
-        "Peak memory with 5,000 Nodes, 1,200 queues and 10,000 Workloads, through a relist",
+        "Peak memory with 5,000 Nodes, 1,200 queues and 10,000 Jobs, recording, through a relist",
         Figure::median(peaks, "MiB"),
-        Some(64.0),
+        Some(48.0),
     );
 
     cluster.await_phase("Deployed");

@@ -71,13 +71,22 @@ pub fn run(table: &mut Table) {
     let seconds = compare(table, "The webhook", &reviews);
     table.limit("The webhook, against half its timeout", seconds, Some(2.5));
 
-    let spec = merged(fleet::spec(SIZES[0], 64), &json!({"options": {"timeout": "1h"}}));
-    let seconds = fleet::time_until_active(&cluster, SIZES[0], || fleet::apply_addon(&cluster, &spec));
-    cluster.await_phase("Deployed");
-    table.limit("That add-on, from apply until Deployed (one run)", Figure::median([seconds], "s"), None);
-    table.limit(
-        "The operator's peak memory with it (one run)",
-        Figure::median([cluster.memory_of_operator("VmHWM")], "MiB"),
-        None,
-    );
+    drop(cluster);
+    let [(largest, peak), (tenth, _)] = [(SIZES[0], 1), (SIZES[1], RUNS)].map(|(size, runs)| {
+        let (seconds, peaks): (Vec<_>, Vec<_>) = (0..runs).map(|_| deploy(size)).unzip();
+        (Figure::median(seconds, "s"), Figure::median(peaks, "MiB"))
+    });
+    table.ratio("That add-on, from apply until Deployed (one run)", largest, (TENTH, tenth), Some(12.0));
+    table.limit("The operator's peak memory with it", peak, None);
+}
+
+/// How long it takes, and the operator's peak memory.
+fn deploy(size: usize) -> (f64, f64) {
+    let (cluster, spec) = (fleet::deployed(), merged(fleet::spec(size, 64), &json!({"options": {"timeout": "1h"}})));
+    let (addons, started) = (cluster.watch(ADDON), Instant::now());
+    fleet::apply_addon(&cluster, &spec);
+    let end = fleet::seen(&addons, |addon| {
+        addon["status"]["observedGeneration"] == 2 && addon["status"]["phase"] == "Deployed"
+    });
+    (end.duration_since(started).as_secs_f64(), cluster.memory_of_operator("VmHWM"))
 }

@@ -13,9 +13,13 @@ pub struct Figure {
 
 impl Figure {
     pub fn median(runs: impl IntoIterator<Item = f64>, unit: &'static str) -> Self {
+        Self::percentile(runs, 50, unit)
+    }
+
+    pub fn percentile(runs: impl IntoIterator<Item = f64>, percent: usize, unit: &'static str) -> Self {
         let mut runs: Vec<_> = runs.into_iter().collect();
         runs.sort_by(f64::total_cmp);
-        Self { value: runs[runs.len() / 2], unit }
+        Self { value: runs[runs.len() * percent / 100], unit }
     }
 
     pub fn seconds(mut run: impl FnMut(usize) -> f64) -> Self {
