@@ -14,6 +14,7 @@ mod group;
 mod history;
 mod instance_type;
 pub mod karpenter;
+mod link;
 pub mod machines;
 pub mod node;
 pub mod on_demand;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::autoscaler::Link;
 use super::fleet::Fleet;
 use super::group::SourceKind;
 use super::karpenter::POOL_LABEL;
+use super::link::Link;
 use super::node::Node;
 
 pub struct Owners<'a> {
