@@ -35,7 +35,8 @@ impl<'de> DeserializeSeed<'de> for Bounded<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        self.room.set(self.room.get().checked_sub(1).ok_or_else(|| de::Error::custom(self.complaint))?);
+        let Some(room) = self.room.get().checked_sub(1) else { return Err(de::Error::custom(self.complaint)) };
+        self.room.set(room);
         if self.depth > DEEPEST {
             return deserializer.deserialize_ignored_any(IgnoredAny).map(|_| Value::Null);
         }

@@ -54,9 +54,9 @@ impl ValueExt for Value {
 /// Drops empty keys, and mappings that hold nothing else. Null if nothing is left.
 pub fn without_nulls(value: &Value) -> Value {
     let Some(fields) = value.as_object() else { return value.clone() };
-    let kept =
-        fields.iter().map(|(key, field)| (key.clone(), without_nulls(field))).filter(|(_, field)| !field.is_null());
-    Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map_or(Value::Null, Value::Object)
+    let cleaned = fields.iter().map(|(key, field)| (key.clone(), without_nulls(field)));
+    let kept: Map<_, _> = cleaned.filter(|(_, field)| !field.is_null()).collect();
+    if kept.is_empty() { Value::Null } else { Value::Object(kept) }
 }
 
 /// Takes out what is at a path such as `a.b`.

@@ -25,7 +25,7 @@ pub fn is_dns_label(name: &str) -> bool {
     is_dns_word(name, LONGEST_LABEL)
 }
 
-pub fn is_dns_subdomain(name: &str) -> bool {
+fn is_dns_subdomain(name: &str) -> bool {
     name.len() <= LONGEST_OBJECT_NAME && name.split('.').all(is_dns_label)
 }
 

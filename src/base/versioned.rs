@@ -36,10 +36,11 @@ pub fn encode(format: u64, state: &impl Serialize) -> Vec<u8> {
 pub fn decode<T: DeserializeOwned>(known: u64, bytes: &[u8]) -> Result<T, DecodeError> {
     let mut json = Vec::new();
     GzDecoder::new(bytes).take(MOST_BYTES).read_to_end(&mut json)?;
-    match serde_json::from_slice::<Versioned<IgnoredAny>>(&json)?.format {
-        found if found > known => Err(DecodeError::Newer { found, known }),
-        _ => Ok(serde_json::from_slice::<Versioned<T>>(&json)?.state),
+    let found = serde_json::from_slice::<Versioned<IgnoredAny>>(&json)?.format;
+    if found > known {
+        return Err(DecodeError::Newer { found, known });
     }
+    Ok(serde_json::from_slice::<Versioned<T>>(&json)?.state)
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {

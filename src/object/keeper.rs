@@ -34,35 +34,33 @@ pub fn is_tools_mark(key: &str) -> bool {
 
 impl Keeper {
     pub fn of(metadata: &ObjectMeta) -> Option<Self> {
+        if let Some(owner) = metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true)) {
+            return Some(Self::Controller(format!("{} {}", text::name(&owner.kind), text::name(&owner.name))));
+        }
         let mark = |key: &str| {
             let value =
                 [&metadata.labels, &metadata.annotations].into_iter().flatten().find_map(|marks| marks.get(key));
             value.map(|value| text::name(value.split(':').next().unwrap_or_default()))
         };
-        let flux = |kind: &str, group: &str| {
-            let (namespace, name) = (mark(&format!("{group}/namespace"))?, mark(&format!("{group}/name"))?);
-            Some(format!("Flux's {kind} {namespace}/{name}"))
-        };
-        let argo = || mark("argocd.argoproj.io/tracking-id").or_else(|| mark("argocd.argoproj.io/instance"));
-        let helm = || {
-            Some(Self::Helm {
-                namespace: mark("meta.helm.sh/release-namespace").filter(|name| names::is_dns_label(name))?,
-                release: mark("meta.helm.sh/release-name").filter(|name| names::is_object_name(name))?,
-            })
-        };
-        let owner = metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true));
-        let tool = || {
-            flux("HelmRelease", "helm.toolkit.fluxcd.io")
-                .or_else(|| flux("Kustomization", "kustomize.toolkit.fluxcd.io"))
-                .or_else(|| argo().map(|name| format!("Argo CD's Application {name}")))
-        };
-        let owner =
-            owner.map(|owner| Self::Controller(format!("{} {}", text::name(&owner.kind), text::name(&owner.name))));
+        for (kind, group) in
+            [("HelmRelease", "helm.toolkit.fluxcd.io"), ("Kustomization", "kustomize.toolkit.fluxcd.io")]
+        {
+            if let Some(namespace) = mark(&format!("{group}/namespace"))
+                && let Some(name) = mark(&format!("{group}/name"))
+            {
+                return Some(Self::GitOps(format!("Flux's {kind} {namespace}/{name}")));
+            }
+        }
+        if let Some(name) = mark("argocd.argoproj.io/tracking-id").or_else(|| mark("argocd.argoproj.io/instance")) {
+            return Some(Self::GitOps(format!("Argo CD's Application {name}")));
+        }
+        if let Some(namespace) = mark("meta.helm.sh/release-namespace").filter(|name| names::is_dns_label(name))
+            && let Some(release) = mark("meta.helm.sh/release-name").filter(|name| names::is_object_name(name))
+        {
+            return Some(Self::Helm { namespace, release });
+        }
         // Argo CD before 3.0 goes by this label, which charts set too.
-        let tracker = || {
-            mark("app.kubernetes.io/instance")
-                .map(|name| format!("whatever tracks the instance {name}, such as Argo CD"))
-        };
-        owner.or_else(|| tool().map(Self::GitOps)).or_else(helm).or_else(|| tracker().map(Self::GitOps))
+        let instance = mark("app.kubernetes.io/instance")?;
+        Some(Self::GitOps(format!("whatever tracks the instance {instance}, such as Argo CD")))
     }
 }

@@ -114,24 +114,24 @@ impl Stored {
 
         let ownership = Ownership::of(&object.metadata);
         let is_ours = ownership != Ownership::Foreign;
-        let body = (is_ours || kind.is_declared() || kind == Kind::Deployment).then(|| Body {
-            metadata: if is_ours {
+        let json = if is_ours || kind.is_declared() || kind == Kind::Deployment {
+            let metadata = if is_ours {
                 json!({"labels": object.labels(), "annotations": object.annotations()})
             } else {
                 Value::Null
-            },
-            fields: object
-                .data
-                .entries()
-                .filter(|(name, _)| *name != "status" && (kind != Kind::Secret || *name != "data"))
-                .collect(),
-        });
+            };
+            let is_kept = |name: &str| name != "status" && (kind != Kind::Secret || name != "data");
+            let fields = object.data.entries().filter(|(name, _)| is_kept(name)).collect();
+            serde_json::to_string(&Body { metadata, fields }).unwrap_or_default()
+        } else {
+            String::new()
+        };
         Self {
             ownership,
             is_deleting: object.metadata.deletion_timestamp.is_some(),
             keeper: if is_ours { None } else { Keeper::of(&object.metadata).map(Box::new) },
             digest: object.annotations().get(APPLIED).cloned(),
-            json: body.and_then(|body| serde_json::to_string(&body).ok()).unwrap_or_default().into(),
+            json: json.into(),
             is_intact: OnceLock::new(),
         }
     }

@@ -117,7 +117,7 @@ pub fn phrased_like(kind: Kind, mut wanted: Value, live: &Value) -> Value {
     wanted
 }
 
-/// Returns whether the field is to be written.
+/// `own` and `other` are the meanings of `wanted` and `live`. Returns whether the field is to be written.
 fn rephrase(name: &str, wanted: &mut Value, live: &Value, [own, other]: [&Value; 2]) -> bool {
     match wanted {
         Value::Object(fields) if name != SELECTOR && !LABELS.contains(&name) => {

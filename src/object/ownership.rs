@@ -17,13 +17,10 @@ pub enum Ownership {
 impl Ownership {
     pub fn of(metadata: &ObjectMeta) -> Self {
         let label = metadata.labels.as_ref().and_then(|labels| labels.get(api::MANAGED_BY));
-        let mut managers = metadata.managed_fields.iter().flatten().filter(|entry| entry.subresource.is_none());
-        match label {
-            Some(label) if label == api::NAME && managers.any(|entry| entry.manager.as_deref() == Some(api::NAME)) => {
-                Self::Applied
-            }
-            Some(label) if label == api::NAME => Self::Labelled,
-            _ => Self::Foreign,
+        if label.is_none_or(|label| label != api::NAME) {
+            return Self::Foreign;
         }
+        let mut managers = metadata.managed_fields.iter().flatten().filter(|entry| entry.subresource.is_none());
+        if managers.any(|entry| entry.manager.as_deref() == Some(api::NAME)) { Self::Applied } else { Self::Labelled }
     }
 }

@@ -44,7 +44,8 @@ pub struct Portion {
 impl Tree {
     /// Each tree of cohorts is cut as one. `taken` tells how much of the supply a root's former members still hold.
     pub fn cut_to(self, supply: Supply<'_>, taken: impl Fn(&str) -> u64) -> (Self, Vec<Cut>) {
-        let (mut claims, mut fixed) = (BTreeMap::<_, Vec<Portion>>::new(), BTreeMap::<_, u64>::new());
+        let mut claims: BTreeMap<_, Vec<Portion>> = BTreeMap::new();
+        let mut fixed: BTreeMap<_, u64> = BTreeMap::new();
         let members =
             self.queues().filter(|queue| self.cohort(*queue).is_some() && !supply.exempt.contains(self.name(*queue)));
         for holder in members.chain(self.cohorts()) {
@@ -68,10 +69,9 @@ impl Tree {
             let fixed = fixed.get(&cohort).copied().unwrap_or_default();
             let available = supply.most.saturating_sub(taken(name) + fixed);
             if declared.iter().sum::<u64>() > available {
-                portions
-                    .iter_mut()
-                    .zip(apportion(&declared, available))
-                    .for_each(|(portion, share)| portion.granted = share);
+                for (portion, share) in portions.iter_mut().zip(apportion(&declared, available)) {
+                    portion.granted = share;
+                }
                 cuts.push(Cut { cohort, available, fixed, portions });
             }
         }
@@ -79,7 +79,7 @@ impl Tree {
             return (self, cuts);
         }
         let quotas = self.quotas_after(&cuts, supply.fixed);
-        (self.with_quotas(quotas.into_iter().map(|((node, account), quota)| (node, account, quota))), cuts)
+        (self.with_quotas(quotas), cuts)
     }
 
     /// A holder and each cohort above it may borrow back what was lost, and keep back as much as before.

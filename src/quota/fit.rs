@@ -54,6 +54,7 @@ impl Tree {
                     balance: self.balance(usage, queue, account)?,
                 })
             });
+            // One flavor without a shortage is enough.
             if let Some(shortages) = shortages.collect() {
                 return Err(Misfit::Short(shortages));
             }

@@ -130,15 +130,19 @@ impl Tree {
     }
 
     /// The same tree with some quotas changed.
-    pub(super) fn with_quotas(mut self, changes: impl Iterator<Item = (NodeId, Account, Quota)>) -> Self {
-        for (id, account, quota) in changes {
-            let own = self.nodes[id.0].groups.iter_mut().flatten().flatten();
-            own.filter(|(own, _)| *own == account).for_each(|(_, own)| *own = quota);
+    pub(super) fn with_quotas(mut self, changes: BTreeMap<(NodeId, Account), Quota>) -> Self {
+        for ((id, account), changed) in changes {
+            for (own, quota) in self.nodes[id.0].groups.iter_mut().flatten().flatten() {
+                if *own == account {
+                    *quota = changed;
+                }
+            }
         }
         self.pooled()
     }
 
-    /// All the `members` under one root alone, each with the groups given for it. Of what is `capped`, they share no more than here.
+    /// A tree of `members`, which are all the nodes under one root, each with the groups given for it.
+    /// Of what is `capped`, they share no more than here.
     pub fn part(
         &self,
         members: &[NodeId],
@@ -198,7 +202,9 @@ impl Tree {
     /// The queues and cohorts under each root, that included.
     pub fn by_root(&self) -> BTreeMap<NodeId, Vec<NodeId>> {
         let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.queues().chain(self.cohorts()).for_each(|node| members.entry(self.root(node)).or_default().push(node));
+        for node in self.queues().chain(self.cohorts()) {
+            members.entry(self.root(node)).or_default().push(node);
+        }
         members
     }
 
@@ -232,7 +238,8 @@ impl Tree {
 
     /// `None` if the queue does not list the account.
     pub fn balance(&self, usage: &Usage, queue: NodeId, account: &Account) -> Option<Balance> {
-        let (quota, used) = (*self.nodes[queue.0].pools.get(account)?, usage.of(queue, account));
+        let quota = *self.nodes[queue.0].pools.get(account)?;
+        let used = usage.of(queue, account);
         Some(Balance {
             quota,
             used,
@@ -266,10 +273,11 @@ impl Tree {
     /// The nearest cohort that has borrowed as much of the account as it may, if that leaves no room for `needed`.
     pub fn limiting_cohort(&self, usage: &Usage, queue: NodeId, account: &Account, needed: Quantity) -> Option<NodeId> {
         let free = self.free(usage, queue, account);
-        self.caps(usage, queue, account)
-            .find(|(_, cap)| *cap == free && free < needed)
-            .map(|(node, _)| node)
-            .filter(|node| *node != queue && self.cohort(*node).is_some())
+        if free >= needed {
+            return None;
+        }
+        let (node, _) = self.caps(usage, queue, account).find(|(_, cap)| *cap == free)?;
+        (node != queue && self.cohort(node).is_some()).then_some(node)
     }
 
     /// A cohort's includes what is lent to it.

@@ -28,8 +28,8 @@ use super::status::Status;
 
 pub type GangTimeout = Timeout<60>;
 
-pub const MAX_CLUSTER_QUEUES: usize = 2_000;
-pub const MAX_LOCAL_QUEUES: usize = 10_000;
+const MAX_CLUSTER_QUEUES: usize = 2_000;
+const MAX_LOCAL_QUEUES: usize = 10_000;
 pub const MAX_SPEC_BYTES: usize = 1_200_000;
 
 /// What to run and how to share it. Every field is optional, and leaving one out means its default.

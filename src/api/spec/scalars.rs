@@ -124,9 +124,11 @@ schema!(impl<const SHORTEST_SECONDS: u64> for Timeout<SHORTEST_SECONDS>, {
 
 impl<const SHORTEST_SECONDS: u64> Timeout<SHORTEST_SECONDS> {
     pub fn parse(&self) -> Result<Option<Duration>, String> {
+        if self.0.is_empty() {
+            return Ok(None);
+        }
         let (shortest, longest) = Self::range();
         match Duration::parse(&self.0) {
-            _ if self.0.is_empty() => Ok(None),
             Some(duration) if (shortest.value()..=longest.value()).contains(&duration.value()) => Ok(Some(duration)),
             _ => Err(format!("is {}; write {}", text::quoted(&self.0), Self::rule())),
         }

@@ -154,13 +154,10 @@ fn split_number(text: &str) -> (&str, &str) {
 
 /// The notation, and the power of 1024 or of ten that the suffix stands for.
 fn parse_suffix(suffix: &str) -> Option<(Notation, i64)> {
-    let power_in = |suffixes: &[&str], powers: &mut dyn Iterator<Item = i64>| {
-        suffixes.iter().zip(powers).find_map(|(known, power)| (*known == suffix).then_some(power))
-    };
-    if let Some(power) = power_in(&BINARY_SUFFIXES, &mut (1..)) {
+    if let Some((_, power)) = BINARY_SUFFIXES.into_iter().zip(1..).find(|(known, _)| *known == suffix) {
         return Some((Notation::Binary, power));
     }
-    if let Some(power) = power_in(&DECIMAL_SUFFIXES, &mut (-9..).step_by(3)) {
+    if let Some((_, power)) = DECIMAL_SUFFIXES.into_iter().zip((-9..).step_by(3)).find(|(known, _)| *known == suffix) {
         return Some((Notation::Decimal, power));
     }
     let power: i32 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
@@ -195,7 +192,9 @@ fn scale_rounding_up(digits: &[u8], exponent: i64) -> Option<u128> {
 /// What `16GB`, `8 Gi` or `4 cores` most likely meant.
 fn likely_meant(text: &str) -> Option<String> {
     let (number, suffix) = split_number(text);
-    Quantity::parse_strictly(number).ok().filter(|_| number.len() <= 20)?;
+    if number.len() > 20 || Quantity::parse_strictly(number).is_err() {
+        return None;
+    }
     let suffix = suffix.trim();
     if Quantity::parse_strictly(&format!("{number}{suffix}")).is_ok()
         && !suffix.starts_with(|c: char| c.is_ascii_digit())

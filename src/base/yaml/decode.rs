@@ -9,8 +9,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
         return Err(fault(text.find(char::REPLACEMENT_CHARACTER), "it is neither UTF-8 nor UTF-16; save it as UTF-8"));
     }
     // YAML readers stop at a NUL or choke on it, so the rest of the file would be lost.
-    match text.find(|c: char| c.is_ascii_control() && !matches!(c, '\t' | '\n' | '\r')) {
-        None => Ok(text.into_owned()),
-        position => Err(fault(position, "it holds a control character; remove it, or save the file as UTF-8")),
+    let control = text.find(|c: char| c.is_ascii_control() && !matches!(c, '\t' | '\n' | '\r'));
+    if control.is_some() {
+        return Err(fault(control, "it holds a control character; remove it, or save the file as UTF-8"));
     }
+    Ok(text.into_owned())
 }

@@ -124,7 +124,8 @@ impl<'de> Visitor<'de> for ContentVisitor {
 fn merged_fields(merge: Located, above: &[(String, Located)]) -> Result<Vec<(String, Located)>, String> {
     let above: BTreeSet<_> = above.iter().map(|(key, _)| key).collect();
     let mut merged = Vec::new();
-    for source in if let Content::List(sources) = merge.content { sources } else { vec![merge] } {
+    let sources = if let Content::List(sources) = merge.content { sources } else { vec![merge] };
+    for source in sources {
         let Content::Mapping(fields) = source.content else {
             return Err("<< takes a mapping or a list of them".to_owned());
         };

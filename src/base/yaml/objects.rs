@@ -20,11 +20,10 @@ pub fn for_each_object<E: From<Error>>(text: &str, mut take: impl FnMut(Value) -
     }
     for document in documents(text)? {
         let head = document.head.expand();
-        let Some(items) = document.items else {
-            take(head)?;
-            continue;
-        };
-        items.iter().try_for_each(|item| take_item(&head, item.expand(), &mut take))?;
+        match document.items {
+            Some(items) => items.iter().try_for_each(|item| take_item(&head, item.expand(), &mut take))?,
+            None => take(head)?,
+        }
     }
     Ok(())
 }
@@ -105,7 +104,9 @@ impl<'de> Visitor<'de> for DocumentVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Document, A::Error> {
-        let (mut head, mut items, room) = (Map::new(), None, Cell::new(MOST_VALUES));
+        let room = Cell::new(MOST_VALUES);
+        let mut head = Map::new();
+        let mut items = None;
         while let Some(name) = fields.next_key::<String>()? {
             if name == "items" {
                 items = Some(fields.next_value::<Option<_>>()?.unwrap_or_default());
