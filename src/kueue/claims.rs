@@ -23,16 +23,20 @@ impl Claims {
     /// `rejection` is Kueue's message, if it has called the Workload inadmissible.
     pub(super) fn with(rejection: Option<&str>) -> Self {
         let Some(words) = rejection else { return Self::Some };
-        let known = [
-            ("does not support use of resource claims", Self::Rejected(Fault::Direct)),
-            ("failed to get claim spec", Self::Rejected(Fault::NoTemplate)),
-            ("is not mapped", Self::Rejected(Fault::UnmappedClass)),
-            ("feature gate is not enabled", Self::Rejected(Fault::GateIsOff)),
+        if words.contains("does not support use of resource claims") {
+            Self::Rejected(Fault::Direct)
+        } else if words.contains("failed to get claim spec") {
+            Self::Rejected(Fault::NoTemplate)
+        } else if words.contains("is not mapped") {
+            Self::Rejected(Fault::UnmappedClass)
+        } else if words.contains("feature gate is not enabled") {
+            Self::Rejected(Fault::GateIsOff)
+        } else if words.contains("insufficient matching devices") {
             // Kueue tries again, and a node may bring them.
-            ("insufficient matching devices", Self::Some),
-        ];
-        let found = known.into_iter().find(|(part, _)| words.contains(part));
-        found.map_or(Self::Rejected(Fault::UncountableRequest), |(_, claims)| claims)
+            Self::Some
+        } else {
+            Self::Rejected(Fault::UncountableRequest)
+        }
     }
 
     /// Once a fault is mended, Kueue leaves its message until it next tries to admit the Workload.

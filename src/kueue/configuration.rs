@@ -1,4 +1,4 @@
-//! Kueue's Configuration: the keys that we set, and what a running Kueue's own says.
+//! The keys that we set in Kueue's Configuration.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -88,8 +88,8 @@ impl Configuration {
         if self.has_fair_sharing {
             keys.merge(fair_sharing_keys());
         }
-        if let Some(further) = &self.extra_keys {
-            keys.merge(further.clone());
+        if let Some(extra) = &self.extra_keys {
+            keys.merge(extra.clone());
         }
         // Kueue exits on both together. That strategy ignores these resources too, since no queue lists them.
         if keys["resources"]["quotaCheckStrategy"] == IGNORE_UNDECLARED {

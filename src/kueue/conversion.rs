@@ -10,7 +10,10 @@ use crate::object::Kind;
 
 /// `body` has no type and no metadata. Returns the paths of the unknown fields.
 pub fn to_served(kind: Kind, api_version: &str, body: &mut Value) -> Vec<String> {
-    if let (Kind::ClusterQueue, true, Some(spec)) = (kind, api_version.ends_with("/v1beta1"), body.get_mut("spec")) {
+    if kind == Kind::ClusterQueue
+        && api_version.ends_with("/v1beta1")
+        && let Some(spec) = body.get_mut("spec")
+    {
         convert_cluster_queue(spec);
     }
     let mut known = schema::of(kind, Version::DEFAULT);
@@ -43,9 +46,12 @@ fn prune(schema: &Value, value: &mut Value) -> Vec<String> {
     }
     if let (Some(known), Some(fields)) = (schema.get("properties"), value.as_object_mut()) {
         fields.retain(|name, field| {
-            let below = known.get(name).map_or_else(|| vec![String::new()], |schema| prune(schema, field));
-            unknown.extend(below.into_iter().map(|path| format!(".{}{path}", text::name(name))));
-            known.get(name).is_some()
+            let Some(schema) = known.get(name) else {
+                unknown.push(format!(".{}", text::name(name)));
+                return false;
+            };
+            unknown.extend(prune(schema, field).into_iter().map(|path| format!(".{}{path}", text::name(name))));
+            true
         });
     }
     unknown

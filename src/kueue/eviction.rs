@@ -53,15 +53,17 @@ impl Preemption {
 
 impl Eviction {
     pub(super) fn read(body: &Body<'_>, generation: Option<i64>) -> Option<Self> {
-        let (evicted, requeue) = (body.true_condition("Evicted")?, &body.status.requeue_state);
+        let evicted = body.true_condition("Evicted")?;
+        let requeue = &body.status.requeue_state;
         let words = || text::plain(evicted.message, 300);
         if let Some(cause) = evicted.reason.strip_prefix("DeactivatedDueTo") {
             return Some(Self::Deactivated(match reasons::meaning(cause) {
+                // The limit may have been changed since.
+                Some(Meaning::TimedOut) if evicted.observed_generation < generation => {
+                    Deactivation::TimedOut { limit_seconds: None }
+                }
                 Some(Meaning::TimedOut) => {
-                    // The limit may have been changed since.
-                    let limit =
-                        body.spec.maximum_execution_time_seconds.filter(|_| evicted.observed_generation >= generation);
-                    Deactivation::TimedOut { limit_seconds: limit.map(i64::from) }
+                    Deactivation::TimedOut { limit_seconds: body.spec.maximum_execution_time_seconds.map(i64::from) }
                 }
                 Some(Meaning::RetriesSpent) => Deactivation::RetriesSpent,
                 Some(Meaning::CheckFailed) => Deactivation::CheckRejected(words()),

@@ -36,11 +36,12 @@ impl Later {
             }
         }
         for id in tree.queues().chain(tree.cohorts()) {
-            if let Some(root) = roots.get_mut(&tree.root(id)) {
-                let declared =
-                    ours(tree.name(id)).filter(|_| tree.is_queue(id)).into_iter().flat_map(|own| &own.declared);
-                root.cut.extend(declared.map(|(flavor, quota)| Account::new(flavor, &quota.name)));
-                root.members.push(id);
+            let Some(root) = roots.get_mut(&tree.root(id)) else { continue };
+            root.members.push(id);
+            if tree.is_queue(id)
+                && let Some(queue) = ours(tree.name(id))
+            {
+                root.cut.extend(queue.declared.iter().map(|(flavor, quota)| Account::new(flavor, &quota.name)));
             }
         }
         let nodes: usize = roots.values().map(|root| root.members.len()).sum();
@@ -88,7 +89,8 @@ impl Root {
 
 impl LaterQuota {
     pub fn new(from: i64, until: Option<i64>, jobs: Option<u64>, [now, then]: [&[ResourceGroup]; 2]) -> Self {
-        let (now, mut flavors) = (by_flavor(now), by_flavor(then));
+        let now = by_flavor(now);
+        let mut flavors = by_flavor(then);
         let none = Quota { borrowing: Some(Quantity::ZERO), ..Quota::default() };
         for (flavor, quotas) in &now {
             flavors.entry(flavor.clone()).or_insert_with(|| quotas.keys().map(|name| (name.clone(), none)).collect());
@@ -125,17 +127,22 @@ impl LaterQuota {
 
     /// "16 nvidia.com/gpu and 2 jobs". Empty if it changes nothing.
     pub fn words(&self, jobs_now: Option<u64>) -> String {
-        let quotas = self.flavors.iter().flat_map(|(flavor, quotas)| {
-            quotas.iter().map(move |(resource, quota)| {
+        let mut changes = Vec::new();
+        for (flavor, quotas) in &self.flavors {
+            for (resource, quota) in quotas {
                 let is_unlimited = quota.is_unlimited(&Account::new(flavor, resource));
                 let amount = if is_unlimited { "unlimited".to_owned() } else { quota.nominal.to_string() };
-                let borrowing = quota.borrowing.filter(|limit| *limit > Quantity::ZERO);
-                let borrowing = borrowing.map(|limit| format!(" (borrowing up to {limit})")).unwrap_or_default();
-                format!("{amount} {}{}{borrowing}", text::name(resource), in_flavor(flavor))
-            })
-        });
-        let jobs = self.jobs.map_or_else(|| "unlimited jobs".to_owned(), |cap| text::count(cap, "job"));
-        text::list(quotas.chain((self.jobs != jobs_now).then_some(jobs)))
+                let borrowing = match quota.borrowing {
+                    Some(limit) if limit > Quantity::ZERO => format!(" (borrowing up to {limit})"),
+                    _ => String::new(),
+                };
+                changes.push(format!("{amount} {}{}{borrowing}", text::name(resource), in_flavor(flavor)));
+            }
+        }
+        if self.jobs != jobs_now {
+            changes.push(self.jobs.map_or_else(|| "unlimited jobs".to_owned(), |cap| text::count(cap, "job")));
+        }
+        text::list(changes)
     }
 }
 

@@ -108,7 +108,7 @@ impl Live {
 
     /// Of a ClusterQueue.
     pub fn limits(&self) -> Option<&QueueLimits> {
-        self.as_cluster_queue().filter(|_| self.stored.is_ours())?.limits.as_deref()
+        if self.stored.is_ours() { self.as_cluster_queue()?.limits.as_deref() } else { None }
     }
 
     pub fn as_cohort(&self) -> Option<&CohortSpec> {

@@ -42,10 +42,11 @@ impl Manager {
         let labelled = object.labels().get("app.kubernetes.io/version").and_then(|version| version.parse().ok());
         // Kueue's chart gives the label its own version, whichever tag it is told to run. A vendor's tags are its own.
         let image = pod["containers"][0]["image"].text();
-        let (tagged, is_upstreams) = (Version::of_image(image), image.contains("/kueue:"));
+        let tagged = Version::of_image(image);
+        let version = if image.contains("/kueue:") { tagged.or(labelled) } else { labelled.or(tagged) };
         let failure = object.data.condition("ReplicaFailure");
         Self {
-            version: tagged.filter(|_| is_upstreams).or(labelled).or(tagged),
+            version,
             setup_digest: spec["template"]["metadata"]["annotations"][SETUP_DIGEST].text().to_owned(),
             setup_keys: object.annotations().get(SETUP_KEYS).and_then(|keys| LiveConfiguration::parse(keys)?.ok()),
             config_maps: config_maps(pod),
@@ -94,24 +95,33 @@ impl ManagerPod {
 
     /// `None` for a pod that has ended, as after an eviction.
     pub fn read(object: &DynamicObject) -> Option<Self> {
-        let status = &object.data["status"];
-        let container = &status["containerStatuses"][0];
-        let explain = |state: &Value| {
-            let last_line = state["message"].text().lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-            format!("{}: {}", state["reason"].text(), logged_error(last_line).unwrap_or_else(|| last_line.to_owned()))
-        };
-        let scheduled = object.data.condition("PodScheduled");
-        let exit = container["state"].get("terminated").or(container["lastState"].get("terminated"));
-        let waiting = container["state"].get("waiting").filter(|waiting| waiting["reason"] != "ContainerCreating");
-        let is_troubled = container["ready"] != true && object.metadata.deletion_timestamp.is_none();
-        let cause =
-            if is_troubled { exit.or(waiting).or((scheduled["status"] == "False").then_some(scheduled)) } else { None };
-        (!matches!(status["phase"].text(), "Succeeded" | "Failed")).then(|| Self {
+        if matches!(object.data["status"]["phase"].text(), "Succeeded" | "Failed") {
+            return None;
+        }
+        Some(Self {
             setup_digest: object.annotations().get(SETUP_DIGEST).cloned().unwrap_or_default(),
             config_maps: config_maps(&object.data["spec"]),
-            trouble: cause.map(|cause| text::plain(explain(cause).trim_end_matches([':', ' ']), 500)),
+            trouble: troubled_state(object).map(describe),
         })
     }
+}
+
+/// The container's state, or else the pod's condition, that tells why it does not run.
+fn troubled_state(pod: &DynamicObject) -> Option<&Value> {
+    let container = &pod.data["status"]["containerStatuses"][0];
+    if container["ready"] == true || pod.metadata.deletion_timestamp.is_some() {
+        return None;
+    }
+    let exit = container["state"].get("terminated").or(container["lastState"].get("terminated"));
+    let waiting = container["state"].get("waiting").filter(|waiting| waiting["reason"] != "ContainerCreating");
+    let scheduled = pod.data.condition("PodScheduled");
+    exit.or(waiting).or((scheduled["status"] == "False").then_some(scheduled))
+}
+
+fn describe(state: &Value) -> String {
+    let last_line = state["message"].text().lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+    let gist = logged_error(last_line).unwrap_or_else(|| last_line.to_owned());
+    text::plain(format!("{}: {gist}", state["reason"].text()).trim_end_matches([':', ' ']), 500)
 }
 
 /// The gist of one of Kueue's JSON log lines.

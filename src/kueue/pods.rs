@@ -145,8 +145,10 @@ pub fn topology_request(annotations: &Value) -> Value {
 fn read_topology(request: &Value) -> Option<TopologyRequest> {
     let levels = ["required", "preferred", "podSetSliceRequiredTopology"];
     let level = levels.into_iter().find_map(|key| request[key].as_str()).map(text::name);
-    (level.is_some() || !request["unconstrained"].is_null())
-        .then(|| TopologyRequest { level, is_required: request["required"].is_string() })
+    if level.is_none() && request["unconstrained"].is_null() {
+        return None;
+    }
+    Some(TopologyRequest { level, is_required: request["required"].is_string() })
 }
 
 /// Every pod template in a spec. Each kind keeps them in another place.

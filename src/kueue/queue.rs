@@ -262,7 +262,8 @@ impl ClusterQueue {
     /// Our own fields, before any cut.
     pub fn declared_spec(&self) -> ClusterQueueSpec {
         let mut spec = self.spec.clone();
-        (spec.rest, spec.preemption.rest) = Default::default();
+        spec.rest.clear();
+        spec.preemption.rest.clear();
         for (flavor, declared) in &self.declared {
             if let Some(quota) = quota_mut(&mut spec.resource_groups, flavor, &declared.name) {
                 quota.clone_from(declared);

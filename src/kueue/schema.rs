@@ -24,12 +24,15 @@ fn choice(choices: &[&str]) -> Value {
 
 /// All of an object but its type, metadata and status.
 pub fn of(kind: Kind, version: Version) -> Value {
-    let (text, integer, quantity) = (json!({"type": "string"}), json!({"type": "integer"}), json!({}));
+    let text = json!({"type": "string"});
+    let integer = json!({"type": "integer"});
+    let quantity = json!({});
     let labels = json!({"type": "object", "additionalProperties": text});
     let quota = json!({"name": text, "nominalQuota": quantity, "borrowingLimit": quantity, "lendingLimit": quantity});
     let flavors = list(object(json!({"name": text, "resources": list(object(quota))})));
     let groups = list(object(json!({"coveredResources": list(text.clone()), "flavors": flavors})));
-    let (fair_sharing, stop_policy) = (object(json!({"weight": quantity})), choice(&["None", "Hold", "HoldAndDrain"]));
+    let fair_sharing = object(json!({"weight": quantity}));
+    let stop_policy = choice(&["None", "Hold", "HoldAndDrain"]);
     let spec = match kind {
         Kind::ClusterQueue => {
             let term = object(json!({"key": text, "operator": text, "values": list(text.clone())}));

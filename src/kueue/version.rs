@@ -44,7 +44,8 @@ impl Version {
 
     /// The patch release to move to, if any user can crash this one. Earlier patches fixed only some of the ways.
     pub fn crash_fixed_in(self) -> Option<Self> {
-        Some(Self([0, 17, 8])).filter(|fixed| (Self::OLDEST..*fixed).contains(&self))
+        let fixed = Self([0, 17, 8]);
+        (Self::OLDEST..fixed).contains(&self).then_some(fixed)
     }
 
     /// Earlier releases admit work with resource claims as if it had none, unless a feature gate is on.
@@ -96,7 +97,7 @@ impl FromStr for Version {
     type Err = NotAVersion;
 
     fn from_str(text: &str) -> Result<Self, NotAVersion> {
-        let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
+        let number = |part: &str| if part.starts_with('+') { None } else { part.parse().ok() };
         let parts: Option<Vec<u32>> = text.strip_prefix('v').unwrap_or(text).split('.').map(number).collect();
         parts.and_then(|parts| parts.try_into().ok()).map(Self).ok_or(NotAVersion)
     }

@@ -21,7 +21,8 @@ pub fn narrow(upstream: &Value, setup: &Setup, operator: &str) -> Value {
 }
 
 fn narrow_entry(upstream: &Value, setup: &Setup, operator: &str) -> Option<Value> {
-    let (group, resource) = (upstream["rules"][0]["apiGroups"][0].text(), upstream["rules"][0]["resources"][0].text());
+    let group = upstream["rules"][0]["apiGroups"][0].text();
+    let resource = upstream["rules"][0]["resources"][0].text();
     let enabled = &setup.configuration.integrations;
     let is_enabled = enabled.iter().any(|integration| integration.group() == group && integration.plural() == resource);
 
@@ -79,21 +80,21 @@ fn queued_namespace(setup: &Setup) -> Value {
 /// Unless the kind itself is enabled, only the pods of a queued parent match.
 /// JSON strings and lists are CEL literals too.
 fn workload_conditions(setup: &Setup, is_enabled: bool) -> Value {
-    let marks = [("annotations", SUSPENDING_PARENT), ("labels", MANAGED_POD)]
-        .into_iter()
-        .chain(is_enabled.then_some(("labels", QUEUE_LABEL)));
+    let mut marks = vec![("annotations", SUSPENDING_PARENT), ("labels", MANAGED_POD)];
+    if is_enabled {
+        marks.push(("labels", QUEUE_LABEL));
+    }
     let is_queued = |object: &str| {
-        let has = |(map, key)| has_key(object, map, key);
-        format!("({object} != null && ({}))", marks.clone().map(has).collect::<Vec<_>>().join(" || "))
+        let tests: Vec<_> = marks.iter().map(|(map, key)| has_key(object, map, key)).collect();
+        format!("({object} != null && ({}))", tests.join(" || "))
     };
     // The old object counts too, or dropping the label would be a way round the quota.
     let mut uses_a_queue = vec![is_queued("object"), is_queued("oldObject")];
-    match setup.capturing_namespaces.len() {
-        count if count == 0 || !is_enabled => {}
-        ..=MOST_CAPTURING_NAMESPACES => {
-            uses_a_queue.push(format!("request.namespace in {}", json!(setup.capturing_namespaces)));
-        }
-        _ => uses_a_queue = vec!["true".to_owned()],
+    let capturing = &setup.capturing_namespaces;
+    if is_enabled && capturing.len() > MOST_CAPTURING_NAMESPACES {
+        uses_a_queue = vec!["true".to_owned()];
+    } else if is_enabled && !capturing.is_empty() {
+        uses_a_queue.push(format!("request.namespace in {}", json!(capturing)));
     }
     json!([
         queued_namespace(setup),

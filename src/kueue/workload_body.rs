@@ -25,12 +25,12 @@ pub struct Spec<'a> {
     pub active: Option<bool>,
     pub priority: i64,
     pub maximum_execution_time_seconds: Option<i32>,
-    pub pod_sets: Vec<PodSet<'a>>,
+    pod_sets: Vec<PodSet<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct PodSet<'a> {
+struct PodSet<'a> {
     name: &'a str,
     count: Option<u64>,
     min_count: Option<u64>,
@@ -150,20 +150,18 @@ impl<'a> Body<'a> {
 
     /// The least that it can start with.
     pub fn demand(&self) -> Demand {
-        let (mut total, mut pod_sets) = (Amounts::new(), Vec::new());
+        let mut total = Amounts::new();
+        let mut pod_sets = Vec::new();
         let mut charges = self.charges().into_iter().flatten();
         for set in &self.spec.pod_sets {
             let count = set.min_count.or(set.count).unwrap_or(1);
             pod_sets.push(set.template.spec.set(count, &set.topology_request));
-            match charges.next() {
-                Some(sum) => {
-                    let others = sum.resources.amounts().filter(|(name, _)| *name != PODS);
-                    pods::add(&mut total, others.chain([(PODS, Quantity::whole(count))]));
-                }
-                None => pods::add(
-                    &mut total,
-                    set.template.spec.amounts().into_iter().map(|(name, each)| (name, each * count)),
-                ),
+            if let Some(sum) = charges.next() {
+                let others = sum.resources.amounts().filter(|(name, _)| *name != PODS);
+                pods::add(&mut total, others.chain([(PODS, Quantity::whole(count))]));
+            } else {
+                let of_one = set.template.spec.amounts();
+                pods::add(&mut total, of_one.into_iter().map(|(name, each)| (name, each * count)));
             }
         }
         Demand { amounts: pods::asked(total), pod_sets: pod_sets.into() }
