@@ -40,6 +40,9 @@ impl Report {
 
 /// The groups of the cluster's autoscalers; `None` if it has none.
 pub(super) fn groups(reports: &[Arc<Report>]) -> Option<Result<Groups, Unusable>> {
+    if reports.is_empty() {
+        return None;
+    }
     if let Some(unusable) = reports.iter().filter_map(|report| report.groups.as_ref().err()).min() {
         return Some(Err(*unusable));
     }
@@ -47,10 +50,10 @@ pub(super) fn groups(reports: &[Arc<Report>]) -> Option<Result<Groups, Unusable>
     for (name, size) in reports.iter().flat_map(|report| report.groups.iter().flatten()) {
         merged.entry(name.clone()).and_modify(|known| *known = (*size).max(*known)).or_insert(*size);
     }
-    (!reports.is_empty()).then_some(Ok(merged))
+    Some(Ok(merged))
 }
 
-pub fn parse(status: &str) -> Result<Groups, Unusable> {
+fn parse(status: &str) -> Result<Groups, Unusable> {
     if status.trim_start().starts_with("Cluster-autoscaler status at") {
         parse_text(status)
     } else {
@@ -92,7 +95,9 @@ fn parse_text(status: &str) -> Result<Groups, Unusable> {
     for line in status.lines().map(str::trim).skip_while(|line| *line != "NodeGroups:") {
         if let Some(name) = line.strip_prefix("Name:") {
             groups.push((name.trim().to_owned(), Size::default()));
-        } else if let (true, Some((_, size))) = (line.starts_with("Health:"), groups.last_mut()) {
+        } else if line.starts_with("Health:")
+            && let Some((_, size)) = groups.last_mut()
+        {
             *size = Size {
                 min: number_after(line, "minSize="),
                 max: number_after(line, "maxSize="),
@@ -110,29 +115,27 @@ pub(super) fn share(
     members: &[Member<'_>],
 ) -> Share {
     let is_without_any = shape.is_some_and(|(shape, _)| shape.units == 0);
+    let Some(max) = size.max else {
+        if is_without_any {
+            return Share::of_nodes(members);
+        }
+        return Share::between(live_units(members), Bound::Unbounded, "its status gives no maximum size".to_owned());
+    };
     let up_to = |nodes| Share::of_sized_group(nodes, shape.cloned(), members);
-    match (size.max, room.filter(|_| !is_without_any)) {
-        (None, _) if is_without_any => Share::of_nodes(members),
-        (None, _) => {
-            Share::between(live_units(members), Bound::Unbounded, "its status gives no maximum size".to_owned())
-        }
-        (Some(max), None) => up_to(max),
-        (Some(max), Some(room)) => {
-            let (own, alone, total) = (up_to(room.target), up_to(max), text::count(room.total, "node"));
-            if room.is_certain {
-                let detail = format!(
-                    "its pool may have {total} in all zones together, and those to come count under its first zone"
-                );
-                Share { detail, ..own }
-            } else {
-                let detail = format!(
-                    "{}; or no more than now, if its pool's limit is {total} in all zones together",
-                    alone.detail
-                );
-                Share { at_least: own.at_least, detail, ..alone }
-            }
-        }
+    let room = match room {
+        Some(room) if !is_without_any => room,
+        _ => return up_to(max),
+    };
+    let own = up_to(room.target);
+    let total = text::count(room.total, "node");
+    if room.is_certain {
+        let detail =
+            format!("its pool may have {total} in all zones together, and those to come count under its first zone");
+        return Share { detail, ..own };
     }
+    let alone = up_to(max);
+    let detail = format!("{}; or no more than now, if its pool's limit is {total} in all zones together", alone.detail);
+    Share { at_least: own.at_least, detail, ..alone }
 }
 
 /// What a group's own name says of its nodes. On Azure only the N family has accelerators.

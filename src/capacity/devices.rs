@@ -56,7 +56,7 @@ impl Class {
             let compact = expression.replace('"', "'").replace(' ', "");
             ["=='mig'", "in['mig']", ".profile"].iter().any(|sign| compact.contains(sign))
         });
-        let of_driver = words.iter().find_map(|word| accelerator::of_driver(word)).filter(|_| !is_of_parts);
+        let of_driver = if is_of_parts { None } else { words.iter().find_map(|word| accelerator::of_driver(word)) };
         let resource = spec["extendedResourceName"].as_str().or(of_driver)?.to_owned();
         Some(Self { name: object.name_any(), resource, words })
     }

@@ -54,7 +54,9 @@ impl Zones {
                 (2.., 1) => Some(Limit::EachZone),
                 _ => earlier.get(pool).copied(),
             };
-            all.limits.extend(limit.map(|limit| (pool.to_owned(), limit)));
+            if let Some(limit) = limit {
+                all.limits.insert(pool.to_owned(), limit);
+            }
             if rooms.len() == 1 && limit != Some(Limit::EachZone) {
                 let mut zones = zones.into_iter();
                 let of_first = zones.next().map_or(0, |(_, max, _)| max);
@@ -80,9 +82,13 @@ pub(super) fn pools(groups: &Groups) -> BTreeMap<&str, &str> {
     let mut pools: BTreeMap<_, _> =
         groups.keys().filter_map(|group| Some((group.as_str(), base_name(group)?.rsplit_once('-')?.0))).collect();
     let mut seen = BTreeSet::new();
-    let zone = |group: &str| group.split("/instanceGroups/").next().map(str::to_owned);
-    let ambiguous: BTreeSet<_> =
-        pools.iter().filter(|(group, pool)| !seen.insert((zone(group), **pool))).map(|(_, pool)| *pool).collect();
+    let mut ambiguous = BTreeSet::new();
+    for (&group, &pool) in &pools {
+        let zone = group.split("/instanceGroups/").next();
+        if !seen.insert((zone, pool)) {
+            ambiguous.insert(pool);
+        }
+    }
     pools.retain(|_, pool| !ambiguous.contains(pool));
     pools
 }

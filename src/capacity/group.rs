@@ -49,6 +49,13 @@ pub struct Member<'a> {
     pub units: Option<u64>,
 }
 
+impl Member<'_> {
+    /// False if the number is unknown.
+    pub fn holds_any(&self) -> bool {
+        self.units.is_some_and(|units| units > 0)
+    }
+}
+
 pub fn live_units(members: &[Member<'_>]) -> Bound {
     members.iter().filter_map(|member| member.units).map(Bound::from).sum()
 }
@@ -76,7 +83,7 @@ impl Share {
     /// Nodes that nothing will add to.
     pub fn of_nodes(members: &[Member<'_>]) -> Self {
         let live = live_units(members);
-        let holders = members.iter().filter(|member| member.units.is_some_and(|units| units > 0)).count();
+        let holders = members.iter().filter(|member| member.holds_any()).count();
         let uncounted: Vec<_> = members.iter().filter(|member| member.units.is_none()).collect();
         let detail = format!("{live} on {holders} of {}", text::count(members.len(), "node"));
         if uncounted.is_empty() {
@@ -134,7 +141,7 @@ impl Shape {
         stated.into_iter().chain(same_type).find(|(shape, _)| shape.units > 0).or(Some((live, Evidence::Nodes)))
     }
 
-    pub fn of_largest(members: &[Member<'_>]) -> Option<Self> {
+    fn of_largest(members: &[Member<'_>]) -> Option<Self> {
         let largest = members.iter().max_by_key(|member| (member.units, &member.node.instance_type))?;
         let units = largest.units.filter(|units| *units > 0 || members.iter().all(|member| member.units.is_some()))?;
         Some(Self { units, instance_type: largest.node.instance_type.clone() })

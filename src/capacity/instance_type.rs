@@ -97,9 +97,11 @@ pub fn listed_names() -> impl Iterator<Item = (Name<'static>, &'static InstanceT
 pub fn units_by_name(name: &str, resource: &str) -> Option<u64> {
     let vendor = accelerator::hardware_vendor(resource)?;
     if let Some(row) = InstanceType::named(name) {
-        return (row.vendor != vendor || !accelerator::is_nvidia_partition(resource)).then(|| row.units(resource));
+        let depends_on_partitioning = row.vendor == vendor && accelerator::is_nvidia_partition(resource);
+        return if depends_on_partitioning { None } else { Some(row.units(resource)) };
     }
-    Name::parse(name).filter(|name| name.size.is_some() && !name.may_be_unlisted(vendor)).map(|_| 0)
+    let name = Name::parse(name)?;
+    if name.size.is_none() || name.may_be_unlisted(vendor) { None } else { Some(0) }
 }
 
 #[cfg(test)]

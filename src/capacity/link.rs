@@ -19,15 +19,27 @@ pub enum Link<'a> {
 impl<'a> Link<'a> {
     pub fn of_group(name: &'a str) -> Vec<Self> {
         const UUID_SUFFIX: usize = 37;
-        let eks = name.strip_prefix("eks-").and_then(|rest| rest.get(..rest.len().checked_sub(UUID_SUFFIX)?));
-        let aks = name.strip_prefix("aks-").and_then(|rest| rest.strip_suffix("-vmss")?.rsplit_once('-'));
         let mut links = vec![Self::ScaleSet(name.to_lowercase())];
-        links.extend(eks.map(Self::EksManaged));
-        links.extend(gke::base_name(name).map(Self::Gke));
-        links.extend(aks.map(|(pool, _)| Self::AksPool(pool)));
-        links.extend(aks_pool_and_size(name).map(|(pool, size)| Self::AksSize(pool, size)));
-        if let Some((stack, _)) = name.strip_prefix("eksctl-").and_then(|rest| rest.rsplit_once("-NodeGroup-")) {
-            links.extend(stack.split_once("-nodegroup-").map(|(_, group)| Self::Eksctl(group)));
+        if let Some(rest) = name.strip_prefix("eks-")
+            && let Some(end) = rest.len().checked_sub(UUID_SUFFIX)
+            && let Some(group) = rest.get(..end)
+        {
+            links.push(Self::EksManaged(group));
+        }
+        if let Some(base) = gke::base_name(name) {
+            links.push(Self::Gke(base));
+        }
+        if let Some((pool, _)) = name.strip_prefix("aks-").and_then(|rest| rest.strip_suffix("-vmss")?.rsplit_once('-'))
+        {
+            links.push(Self::AksPool(pool));
+        }
+        if let Some((pool, size)) = aks_pool_and_size(name) {
+            links.push(Self::AksSize(pool, size));
+        }
+        if let Some((stack, _)) = name.strip_prefix("eksctl-").and_then(|rest| rest.rsplit_once("-NodeGroup-"))
+            && let Some((_, group)) = stack.split_once("-nodegroup-")
+        {
+            links.push(Self::Eksctl(group));
         }
         links.extend(name.match_indices('.').take(8).filter_map(|(dot, _)| name.get(..dot)).map(Self::Kops));
         links
@@ -54,5 +66,6 @@ impl<'a> Link<'a> {
 /// `apps/Standard_D4s_v5` as its pool and its size, in lower case.
 pub fn aks_pool_and_size(group: &str) -> Option<(&str, String)> {
     let (pool, size) = group.split_once('/')?;
-    Some((pool, size.to_lowercase())).filter(|(_, size)| size.starts_with("standard_"))
+    let size = size.to_lowercase();
+    size.starts_with("standard_").then_some((pool, size))
 }

@@ -8,10 +8,11 @@ use kube::api::DynamicObject;
 
 use super::accelerator::{self, NVIDIA};
 use super::devices::{self, Class};
-use super::group::{Evidence, Member, Shape, Share, live_units};
+use super::group::{Evidence, Member, Shape, Share};
 use super::instance_type;
 use super::node::{Node, NodeLabels};
 use super::requirement::INSTANCE_TYPE;
+use crate::base::Bound;
 use crate::base::json::ValueExt;
 
 pub const CLUSTER_API: &str = "cluster.x-k8s.io";
@@ -123,13 +124,12 @@ impl MachineGroup {
         });
         let template = templates.iter().find(|template| template.name == self.template);
         let instance_type = self.instance_type.clone().or_else(|| template?.instance_type.clone());
-        let by_template = || {
-            let advertised = template.and_then(|template| template.capacity.get(resource).copied());
-            advertised.or_else(|| instance_type::units_by_name(instance_type.as_deref()?, resource))
-        };
-        let (units, evidence) =
-            annotated.zip(Some(Evidence::Annotation)).or_else(|| by_template().zip(Some(Evidence::Template)))?;
-        Some((Shape { units, instance_type }, evidence))
+        if let Some(units) = annotated {
+            return Some((Shape { units, instance_type }, Evidence::Annotation));
+        }
+        let advertised = template.and_then(|template| template.capacity.get(resource).copied());
+        let units = advertised.or_else(|| instance_type::units_by_name(instance_type.as_deref()?, resource))?;
+        Some((Shape { units, instance_type }, Evidence::Template))
     }
 }
 
@@ -174,10 +174,6 @@ impl<'a> Locality<'a> {
         if !self.own.is_empty() || !self.has_several || !members.is_empty() {
             return share;
         }
-        Share {
-            at_least: live_units(members),
-            detail: format!("{}; it may belong to another cluster", share.detail),
-            ..share
-        }
+        Share { at_least: Bound::ZERO, detail: format!("{}; it may belong to another cluster", share.detail), ..share }
     }
 }

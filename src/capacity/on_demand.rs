@@ -33,8 +33,10 @@ impl ComputeClass {
         let spec = &object.data["spec"];
         let makes_pools = spec["nodePoolAutoCreation"]["enabled"] == true || spec["autopilot"]["enabled"] == true;
         let vendors: Vec<_> = spec["priorities"].items().filter_map(vendor).collect();
-        (makes_pools && !vendors.is_empty())
-            .then(|| Self { name: format!("ComputeClass/{}", object.name_any()), vendors })
+        if !makes_pools || vendors.is_empty() {
+            return None;
+        }
+        Some(Self { name: format!("ComputeClass/{}", object.name_any()), vendors })
     }
 }
 
@@ -43,8 +45,10 @@ fn vendor(priority: &Value) -> Option<&'static str> {
     let family = machine.split('-').next().unwrap_or_default();
     if priority["gpu"].is_object() || GPU_FAMILIES.contains(&family) {
         Some(NVIDIA)
+    } else if priority["tpu"].is_object() || family.starts_with("ct") || family.starts_with("tpu") {
+        Some(GOOGLE)
     } else {
-        (priority["tpu"].is_object() || family.starts_with("ct") || family.starts_with("tpu")).then_some(GOOGLE)
+        None
     }
 }
 

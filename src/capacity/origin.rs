@@ -110,11 +110,15 @@ impl Sources {
         let autoscaled = self.reported.iter().filter(|(name, _)| !machine_names.contains(name.as_str()));
 
         let mut origins = BTreeMap::new();
-        origins.extend(fleet.pools.iter().map(|pool| ((SourceKind::NodePool, pool.name.as_str()), Origin::Pool(pool))));
-        origins
-            .extend(machines.map(|group| ((SourceKind::MachineGroup, group.name.as_str()), Origin::Machines(group))));
-        origins
-            .extend(autoscaled.map(|(name, size)| ((SourceKind::NodeGroup, name.as_str()), Origin::Autoscaler(*size))));
+        for pool in &fleet.pools {
+            origins.insert((SourceKind::NodePool, pool.name.as_str()), Origin::Pool(pool));
+        }
+        for group in machines {
+            origins.insert((SourceKind::MachineGroup, group.name.as_str()), Origin::Machines(group));
+        }
+        for (name, size) in autoscaled {
+            origins.insert((SourceKind::NodeGroup, name.as_str()), Origin::Autoscaler(*size));
+        }
         for class in &fleet.compute_classes {
             origins.insert((SourceKind::NodePool, class.name.as_str()), Origin::OnDemand(Some(class)));
         }

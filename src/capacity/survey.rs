@@ -50,7 +50,30 @@ struct Group<'g, 'a> {
     caution: Option<String>,
 }
 
-impl Group<'_, '_> {
+impl<'g, 'a> Group<'g, 'a> {
+    fn new(kind: SourceKind, name: &'g str, members: Vec<Member<'a>>, share: Share) -> Self {
+        Self { kind, name, members, share, is_fixed: false, is_remembered: false, caution: None }
+    }
+
+    /// Its part of [`Survey::confirmed`].
+    fn confirmed(&self) -> Bound {
+        if self.is_remembered { live_units(&self.members) } else { self.share.at_most }
+    }
+
+    fn source(&self) -> CapacitySource {
+        CapacitySource {
+            kind: self.kind.to_string(),
+            name: text::name(gke::short_name(self.name)),
+            at_least: self.share.at_least,
+            at_most: self.share.at_most,
+            detail: self.share.detail.clone(),
+        }
+    }
+
+    fn figure(&self) -> Figure {
+        Figure { at_least: self.share.at_least, at_most: self.share.at_most, shape: self.share.shape.clone() }
+    }
+
     fn largest_node(&self) -> Bound {
         let live = self.members.iter().map(|member| member.units.map_or(Bound::Unbounded, Bound::from)).max();
         let possible = match &self.share.shape {
@@ -70,7 +93,7 @@ pub fn survey<'a>(fleet: &'a Fleet, resource: &str, history: &CapacityHistory, n
     let mut survey = surveyor.add_up(surveyor.groups(&counted));
     survey.history.pool_limits.clone_from(&sources.zones.limits);
     let surprising =
-        counted.iter().filter(|member| member.units > Some(0) && member.units != member.node.expected(resource));
+        counted.iter().filter(|member| member.holds_any() && member.units != member.node.expected(resource));
     survey.history.nodes = surprising.filter_map(|member| Some((member.node.name.clone(), member.units?))).collect();
     Survey { counted, ..survey }
 }
@@ -89,7 +112,8 @@ pub fn detect_accelerator(fleet: &Fleet, now: Timestamp) -> Option<&'static str>
 impl<'a> Survey<'a> {
     /// The part that is on nodes with these labels. `history` must come from the same labels.
     pub fn part(&self, fleet: &'a Fleet, labels: &NodeLabels, history: &CapacityHistory, now: Timestamp) -> Self {
-        let (whole, sources) = (&self.capacity, Sources::of(fleet, history, &self.history, now));
+        let whole = &self.capacity;
+        let sources = Sources::of(fleet, history, &self.history, now);
         let surveyor = Surveyor { fleet, resource: &whole.resource, labels, history, sources: &sources };
         let mut part = surveyor.add_up(surveyor.groups(&self.counted));
         let mut sources = part.capacity.sources;
@@ -101,7 +125,8 @@ impl<'a> Survey<'a> {
             if source.at_most > most {
                 source.detail = format!("it has {most} in all, and nothing shows whether its nodes get these labels");
             }
-            (source.at_least, source.at_most) = (source.at_least.min(least), source.at_most.min(most));
+            source.at_least = source.at_least.min(least);
+            source.at_most = source.at_most.min(most);
         }
         sources.retain(|source| source.at_most > Bound::ZERO || source.kind == SourceKind::NodePool.to_string());
         // A flavor that is new has no history of its own for a source that cannot be read.
@@ -152,7 +177,8 @@ impl<'s> Surveyor<'s> {
         let mut groups = Vec::new();
         for ((kind, name), origin) in origins {
             let members = members.remove(&Some((kind, name))).unwrap_or_default();
-            let (live, last_seen) = (live_units(&members), history.shape(kind, name));
+            let live = live_units(&members);
+            let last_seen = history.shape(kind, name);
             let (share, is_fixed) = match origin {
                 Origin::Pool(pool) => (pool.share_where(&fleet.overlays, resource, labels, &members), false),
                 Origin::Machines(group) => {
@@ -162,7 +188,7 @@ impl<'s> Surveyor<'s> {
                     (if is_ours { share } else { locality.qualify(share, &members) }, !group.may_shrink())
                 }
                 Origin::Autoscaler(size) => {
-                    let sibling = sibling_shapes.get(name).cloned().zip(Some(Evidence::SiblingZone));
+                    let sibling = sibling_shapes.get(name).map(|shape| (shape.clone(), Evidence::SiblingZone));
                     let shape = Shape::find(&members, sibling.or_else(|| autoscaler::named_shape(name)), last_seen);
                     let room = sources.zones.shared.get(name).copied();
                     (autoscaler::share(size, room, shape.as_ref(), &members), size.min == size.max)
@@ -181,16 +207,9 @@ impl<'s> Surveyor<'s> {
             groups.push(Group { kind, name, members, share, is_fixed, is_remembered, caution });
         }
         if let Some(members) = members.remove(&None) {
-            let (share, is_fixed) = (Share::of_nodes(&members), sources.unread.is_empty());
-            groups.push(Group {
-                kind: SourceKind::Nodes,
-                name: "in no group",
-                members,
-                share,
-                is_fixed,
-                is_remembered: false,
-                caution: None,
-            });
+            let share = Share::of_nodes(&members);
+            let is_fixed = sources.unread.is_empty();
+            groups.push(Group { is_fixed, ..Group::new(SourceKind::Nodes, "in no group", members, share) });
         }
         groups
     }
@@ -233,34 +252,17 @@ impl<'s> Surveyor<'s> {
             } else {
                 let share = Share::between(Bound::ZERO, Bound::Unbounded, why.clone());
                 let is_remembered = kind == SourceKind::NodeGroup && self.sources.rests_on_stray;
-                groups.push(Group {
-                    kind,
-                    name: NOT_READ,
-                    members: Vec::new(),
-                    share,
-                    is_fixed: false,
-                    is_remembered,
-                    caution: None,
-                });
+                groups.push(Group { is_remembered, ..Group::new(kind, NOT_READ, Vec::new(), share) });
             }
         }
         cautions.sort();
         groups.sort_by_key(|group| (Reverse((group.share.at_most, group.share.at_least)), group.kind, group.name));
 
         let fixed = groups.iter().filter(|group| group.is_fixed).flat_map(|group| &group.members);
-        let confirmed =
-            |group: &Group<'_, '_>| if group.is_remembered { live_units(&group.members) } else { group.share.at_most };
         let stopped = groups.iter().find(|group| group.share.is_stopped_by_limit);
-        let source = |Group { kind, name, share, .. }: &Group<'_, '_>| CapacitySource {
-            kind: kind.to_string(),
-            name: text::name(gke::short_name(name)),
-            at_least: share.at_least,
-            at_most: share.at_most,
-            detail: share.detail.clone(),
-        };
         Survey {
-            capacity: Capacity::of(self.resource, groups.iter().map(source).collect()),
-            confirmed: groups.iter().map(confirmed).sum(),
+            capacity: Capacity::of(self.resource, groups.iter().map(Group::source).collect()),
+            confirmed: groups.iter().map(Group::confirmed).sum(),
             cautions,
             stopped_pool: stopped.map(|pool| format!("NodePool {}: {}", text::name(pool.name), pool.share.detail)),
             fixed_nodes: fixed.map(|member| member.node).filter(|node| node.labels.get(POOL_LABEL).is_none()).collect(),
@@ -272,12 +274,6 @@ impl<'s> Surveyor<'s> {
     }
 
     fn remember(&self, groups: &[Group<'_, '_>]) -> CapacityHistory {
-        let figure = |Group { name, share, .. }: &Group<'_, '_>| {
-            (
-                (*name).to_owned(),
-                Figure { at_least: share.at_least, at_most: share.at_most, shape: share.shape.clone() },
-            )
-        };
         let mut next = CapacityHistory {
             autoscaler_missing_since: self.sources.autoscaler_missing_since,
             ignores_strays: !self.sources.may_rest_on_stray,
@@ -285,7 +281,8 @@ impl<'s> Surveyor<'s> {
         };
         for kind in [SourceKind::NodePool, SourceKind::MachineGroup, SourceKind::NodeGroup, SourceKind::Devices] {
             if !self.sources.unread.contains_key(&kind) {
-                next.sources.insert(kind, groups.iter().filter(|group| group.kind == kind).map(figure).collect());
+                let own = groups.iter().filter(|group| group.kind == kind);
+                next.sources.insert(kind, own.map(|group| (group.name.to_owned(), group.figure())).collect());
             } else if let Some(earlier) = self.history.sources.get(&kind) {
                 next.sources.insert(kind, earlier.clone());
             }

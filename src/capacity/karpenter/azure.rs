@@ -13,15 +13,12 @@ pub fn rules_out(pool: &NodePool, resource: &str) -> bool {
         Some(_) => return true,
         None => return !pool.limits.contains_key(resource),
     };
-    let on = |subjects: &'static [&str]| {
-        pool.requirements.iter().filter(|requirement| subjects.contains(&requirement.subject()))
-    };
     let is_allowed = |size: &String| {
         let model = size.split('_').find(|word| MODELS.contains(word));
-        on(&["name", INSTANCE_TYPE]).all(|other| other.admits(Some(size)))
-            && on(&["gpu-name"]).all(|other| model.is_none() || other.admits(model))
+        pool.requirements_on(&["name", INSTANCE_TYPE]).all(|other| other.admits(Some(size)))
+            && pool.requirements_on(&["gpu-name"]).all(|other| model.is_none() || other.admits(model))
     };
-    let mut named = on(&["name", INSTANCE_TYPE]).flat_map(Requirement::named_values).peekable();
+    let mut named = pool.requirements_on(&["name", INSTANCE_TYPE]).flat_map(Requirement::named_values).peekable();
     if named.peek().is_some() && !named.any(is_allowed) {
         return true;
     }

@@ -89,6 +89,11 @@ impl NodePool {
         }
     }
 
+    /// Those with one of these keys, the provider's prefix aside.
+    pub(super) fn requirements_on(&self, subjects: &[&str]) -> impl Iterator<Item = &Requirement> {
+        self.requirements.iter().filter(move |requirement| subjects.contains(&requirement.subject()))
+    }
+
     /// For instance types whose shapes are not known.
     pub(super) fn allowance_by_limits(&self, resource: &str) -> Allowance {
         let forbidding =

@@ -21,7 +21,7 @@ struct Candidate {
 }
 
 pub fn allowance(pool: &NodePool, overlays: &[&Overlay], resource: &str, members: &[Member<'_>]) -> Allowance {
-    let is_live = members.iter().any(|member| member.units.is_some_and(|units| units > 0));
+    let is_live = members.iter().any(Member::holds_any);
     let Some(vendor) = accelerator::hardware_vendor(resource) else {
         let is_expected = is_live || !overlays.is_empty() || pool.limits.contains_key(resource);
         return if is_expected { pool.allowance_by_limits(resource) } else { none_with(resource) };
@@ -43,13 +43,8 @@ pub fn allowance(pool: &NodePool, overlays: &[&Overlay], resource: &str, members
         && candidates.is_empty()
         && allowed().any(|(_, row)| row.vendor == vendor);
     let runs_unlisted_types = members.iter().any(|member| {
-        member.units != Some(0)
-            && member
-                .node
-                .instance_type
-                .as_deref()
-                .and_then(Name::parse)
-                .is_some_and(|name| name.may_be_unlisted(vendor))
+        let name = || member.node.instance_type.as_deref().and_then(Name::parse);
+        member.units != Some(0) && name().is_some_and(|name| name.may_be_unlisted(vendor))
     });
     let describes_unlisted_types = allowed().next().is_none() && asks_by_attributes(pool, vendor);
     let mut listed = listed_allowance(pool, resource, candidates);
@@ -73,11 +68,11 @@ fn none_with(resource: &str) -> Allowance {
 
 /// A row's units, scaled by the widest sharing that the pool's nodes show.
 fn shared_units(row: &InstanceType, resource: &str, members: &[Member<'_>]) -> u64 {
-    let is_same_hardware =
-        accelerator::hardware_vendor(resource) == Some(row.vendor) && resource != accelerator::NEURON_CORE;
+    if accelerator::hardware_vendor(resource) != Some(row.vendor) || resource == accelerator::NEURON_CORE {
+        return row.units(resource);
+    }
     let scaled = members
         .iter()
-        .filter(|_| is_same_hardware)
         .filter_map(|member| Some(row.devices.saturating_mul(member.units?).div_ceil(member.node.physical_devices()?)));
     scaled.fold(row.units(resource), u64::max)
 }
@@ -116,7 +111,8 @@ fn listed_allowance(pool: &NodePool, resource: &str, mut candidates: Vec<Candida
     };
     // Each limit may favour another type. Pods steer a pool to the best one, but a static pool takes the cheapest.
     let filled = || candidates.iter().map(|candidate| (candidate.fill(pool, resource), candidate.row.name));
-    let ((least, worst), (best, _)) = (filled().min().unwrap_or((most, "")), filled().max().unwrap_or((most, "")));
+    let (least, worst) = filled().min().unwrap_or((most, ""));
+    let best = filled().max().map_or(most, |(units, _)| units);
     // Under a limit on the resource alone, smaller types fill what larger ones leave.
     let depends_on_type = least < most && pool.limits.keys().any(|key| key != resource);
     Allowance {

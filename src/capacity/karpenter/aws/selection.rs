@@ -29,8 +29,8 @@ pub fn passes(requirements: &[Requirement], name: &Name<'_>, row: &InstanceType)
 /// Karpenter releases have labelled the same GPU with its nominal and with its usable memory.
 fn admits_device_memory(requirement: &Requirement, row: &InstanceType) -> bool {
     let nominal = (row.device_mebibytes << 20).div_ceil(1_000_000_000) << 10;
-    let spellings = [Some(row.device_mebibytes), (!row.device_mebibytes.is_multiple_of(1024)).then_some(nominal)];
-    spellings.into_iter().flatten().any(|mebibytes| requirement.admits(Some(&mebibytes.to_string())))
+    let admits = |mebibytes: u64| requirement.admits(Some(&mebibytes.to_string()));
+    admits(row.device_mebibytes) || !row.device_mebibytes.is_multiple_of(1024) && admits(nominal)
 }
 
 /// `gpu-count` as `("gpu", "count")`, and likewise for `accelerator-`.
@@ -48,7 +48,7 @@ fn passes_by_name(requirement: &Requirement, name: &Name<'_>) -> bool {
         ("size", Some(size), _) => requirement.admits(Some(size)),
         (INSTANCE_TYPE, Some(size), _) => requirement.admits(Some(&format!("{}.{size}", name.family))),
         (INSTANCE_TYPE, None, Test::In(types)) => {
-            types.iter().any(|name_| name_.split('.').next() == Some(name.family))
+            types.iter().any(|listed| listed.split('.').next() == Some(name.family))
         }
         _ => true,
     }
@@ -56,7 +56,7 @@ fn passes_by_name(requirement: &Requirement, name: &Name<'_>) -> bool {
 
 /// Whether it asks for an accelerator category, and names no type or model.
 pub fn asks_by_attributes(pool: &NodePool, vendor: &str) -> bool {
-    let is_category = |requirement: &Requirement| requirement.subject() == "category";
+    let categories = || pool.requirements_on(&["category"]);
     let is_attribute = |requirement: &Requirement| match requirement.subject() {
         "family" | INSTANCE_TYPE | "gpu-name" | "accelerator-name" => {
             matches!(requirement.test, Test::NotIn(_) | Test::Exists)
@@ -66,18 +66,10 @@ pub fn asks_by_attributes(pool: &NodePool, vendor: &str) -> bool {
         _ => true,
     };
     let is_own = |(name, row): (Name<'_>, &InstanceType)| {
-        row.vendor == vendor
-            && pool
-                .requirements
-                .iter()
-                .filter(|requirement| is_category(requirement))
-                .all(|requirement| requirement.admits(Some(name.category)))
+        row.vendor == vendor && categories().all(|requirement| requirement.admits(Some(name.category)))
     };
     pool.requirements.iter().all(is_attribute)
-        && pool
-            .requirements
-            .iter()
-            .any(|requirement| is_category(requirement) && selects_accelerators(requirement, vendor))
+        && categories().any(|requirement| selects_accelerators(requirement, vendor))
         && instance_type::listed_names().any(is_own)
 }
 
@@ -92,21 +84,24 @@ pub fn allows_unlisted_types(pool: &NodePool, vendor: &str) -> bool {
             None => passes_by_name(requirement, name),
         })
     };
-    let on = |subjects: &'static [&str]| {
-        pool.requirements.iter().filter(|requirement| subjects.contains(&requirement.subject()))
-    };
-    let mut named =
-        on(&["family", INSTANCE_TYPE]).flat_map(Requirement::named_values).filter_map(|value| Name::parse(value));
+    let mut named = pool
+        .requirements_on(&["family", INSTANCE_TYPE])
+        .flat_map(Requirement::named_values)
+        .filter_map(|value| Name::parse(value));
     if named.any(|name| name.may_be_unlisted(vendor) && may_pass(&name)) {
         return true;
     }
 
     let is_listed_model = |model: &String| InstanceType::all().any(|row| row.model == model);
-    let names_new_model =
-        !on(&["gpu-name", "accelerator-name"]).flat_map(Requirement::named_values).all(is_listed_model);
+    let names_new_model = !pool
+        .requirements_on(&["gpu-name", "accelerator-name"])
+        .flat_map(Requirement::named_values)
+        .all(is_listed_model);
     let own = || instance_type::listed_names().filter(|(_, row)| row.vendor == vendor).map(|(name, _)| name);
-    let needs_new_generation = on(&["generation"]).next().is_some()
-        && !own().any(|name| on(&["category", "generation"]).all(|requirement| passes_by_name(requirement, &name)));
+    let needs_new_generation = pool.requirements_on(&["generation"]).next().is_some()
+        && !own().any(|name| {
+            pool.requirements_on(&["category", "generation"]).all(|requirement| passes_by_name(requirement, &name))
+        });
     let newest = |category: &str| {
         instance_type::listed_names()
             .filter(|(name, _)| name.category == category)
