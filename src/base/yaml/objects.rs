@@ -34,9 +34,11 @@ fn structural_no_break_space(text: &str) -> Option<usize> {
         let (before, after) = text.split_at(*position);
         // No structure lies this far into a line, and the line may be the whole file.
         let before: String = before.chars().rev().take_while(|c| *c != '\n').take(200).collect();
+        if before.len() >= 200 || before.contains(['"', '\'', '#']) {
+            return false;
+        }
         let follows_indicator = before.trim_start().chars().next().is_none_or(|last| ":-,{[".contains(last));
-        let ends_line = after.trim_start_matches(NO_BREAK_SPACE).starts_with(['\r', '\n']);
-        (follows_indicator || ends_line) && !before.contains(['"', '\'', '#']) && before.len() < 200
+        follows_indicator || after.trim_start_matches(NO_BREAK_SPACE).starts_with(['\r', '\n'])
     })
 }
 
@@ -115,5 +117,17 @@ impl<'de> Visitor<'de> for DocumentVisitor {
             }
         }
         Ok(Document { head: Compact::of(&head.into()), items })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::structural_no_break_space;
+
+    #[test]
+    fn a_long_run_of_no_break_spaces_in_quotes_is_passed_over() {
+        let quoted = format!("a: \"{}\"\n", "\u{a0}".repeat(50_000));
+        assert_eq!(structural_no_break_space(&quoted), None);
+        assert_eq!(structural_no_break_space("a:\u{a0}b\n"), Some(2));
     }
 }
