@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::placement::Namespaces;
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode};
 use crate::object::{Key, Kind, Ownership};
 use crate::settings::Settings;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::text;
 use crate::object::{Kind, Ownership};
 use crate::settings::{Field, Findings, Reason};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::kueue::{Version, schema};
 use crate::object::{Extras, Kind, Manifest};
 use crate::settings::{self, Entry, Finding, Findings, Reason};

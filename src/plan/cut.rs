@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::{Quantity, text};
 use crate::facts::Facts;
 use crate::kueue::queue::GPU_FLAVOR;

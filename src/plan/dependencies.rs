@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::kueue::live::Live;
 use crate::kueue::submission::{Subject, Submission};
 use crate::object::{Kind, Manifest, Ownership};

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::closing::{Closing, Leaving, LeavingIntegration};
 use super::dependencies::{self, Retired};
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::api::Integration;
 use crate::base::json::ValueExt;
 use crate::base::text;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::json::ValueExt;
 use crate::base::{Quantity, text};
 use crate::kueue::queue::Victims;

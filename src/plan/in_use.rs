@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::api::{self, Integration};
 use crate::base::text;
 use crate::kueue::Version;

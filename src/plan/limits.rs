@@ -1,10 +1,25 @@
-//! Limits that may not do what their author expects.
+//! The queues' limits: since when they stand, and where they may not do what their author expects.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::planner::Planner;
 use crate::base::text;
+use crate::kueue::queue_limits::RunTime;
 use crate::settings::{Findings, Reason, Settings};
+
+/// A limit that is lowered counts as new, so that it stops nothing that runs.
+pub fn run_time_since(planner: &Planner<'_>) -> BTreeMap<String, i64> {
+    fn limits(settings: &Settings) -> impl Iterator<Item = (&String, RunTime)> {
+        settings.cluster_queues.iter().filter_map(|own| Some((&own.name, own.limits.run_time?)))
+    }
+    let before: BTreeMap<_, _> = planner.accepted.into_iter().flat_map(limits).collect();
+    let since = |(name, limit): (&String, RunTime)| {
+        let stands = before.get(name).is_some_and(|before| !limit.is_below(*before));
+        let earlier = planner.decisions.run_time_since.get(name).filter(|_| stands);
+        (name.clone(), earlier.copied().unwrap_or(planner.now.as_second()))
+    };
+    limits(planner.settings).map(since).collect()
+}
 
 /// `written` still has the windows that have ended.
 pub fn warn(planner: &Planner<'_>, written: &Settings, findings: &mut Findings) {

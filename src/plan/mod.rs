@@ -9,7 +9,6 @@
 
 mod adoption;
 mod automatic;
-mod base;
 mod borrowing;
 mod ceiling;
 pub mod changes;
@@ -27,8 +26,10 @@ mod exposure;
 mod ignored;
 mod in_use;
 mod limits;
+mod outcome;
 mod placement;
 mod planner;
+mod queues;
 mod quota;
 mod reach;
 mod release;
@@ -45,23 +46,23 @@ mod usage;
 mod verdict;
 mod workers;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 pub use automatic::makes_local_queue;
-pub use base::Outcome;
 pub use closing::{Closing, latecomers};
 pub use decision::Decision;
+pub use outcome::Outcome;
 pub use planner::Inputs;
 pub use reliance::Reliance;
 pub use verdict::{Desired, Plan, Review, Unchecked, Verdict};
 
 use self::ceiling::Ceilings;
 use self::planner::{Planner, Specs};
+use self::queues::Queues;
 use crate::facts::Facts;
-use crate::kueue::queue_limits::RunTime;
 use crate::object::Manifest;
 use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
 use crate::state::{Decisions, Histories, State};
@@ -87,7 +88,7 @@ pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>
     let tree = cut::to_ceilings(
         planner,
         &ceilings,
-        [&queues, &render::Queues::default()],
+        [&queues, &Queues::default()],
         &BTreeSet::new(),
         &mut Findings::default(),
     );
@@ -152,7 +153,7 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         draining_queues: drain.queues,
         successors: drain.successors,
         draining_integrations: drain.integrations,
-        run_time_since: run_time_since(planner),
+        run_time_since: limits::run_time_since(planner),
         is_uninstalling: false,
     };
     let next_quota_change = planner.settings.cluster_queues.iter().filter_map(|own| own.limits.next_quota_change).min();
@@ -185,20 +186,6 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
         },
         next: Box::new(next),
     }
-}
-
-/// A limit that is lowered counts as new, so that it stops nothing that runs.
-fn run_time_since(planner: &Planner<'_>) -> BTreeMap<String, i64> {
-    fn limits(settings: &Settings) -> impl Iterator<Item = (&String, RunTime)> {
-        settings.cluster_queues.iter().filter_map(|own| Some((&own.name, own.limits.run_time?)))
-    }
-    let before: BTreeMap<_, _> = planner.accepted.into_iter().flat_map(limits).collect();
-    let since = |(name, limit): (&String, RunTime)| {
-        let stands = before.get(name).is_some_and(|before| !limit.is_below(*before));
-        let earlier = planner.decisions.run_time_since.get(name).filter(|_| stands);
-        (name.clone(), earlier.copied().unwrap_or(planner.now.as_second()))
-    };
-    limits(planner.settings).map(since).collect()
 }
 
 fn check_size(planner: &Planner<'_>, next: &Decisions, findings: &mut Findings) {

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::adoption;
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::{labels, text};
 use crate::kueue::{Mode, queue};
 use crate::object::{Key, Kind, Ownership};

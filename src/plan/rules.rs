@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::json::ValueExt;
 use crate::base::{names, text};
 use crate::kueue::schema::CONCURRENT_ADMISSION;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::ceiling::Ceilings;
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use super::{claims, existing, ignored, reach, release, takeover};
 use crate::api::Integration;
 use crate::api::spec::Availability;

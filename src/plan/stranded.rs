@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use crate::base::text;
 use crate::facts::Facts;
 use crate::kueue::later::Later;

@@ -1,7 +1,7 @@
 //! Checks quota against what is in use.
 
 use super::planner::Planner;
-use super::render::Queues;
+use super::queues::Queues;
 use super::{exposure, stranded};
 use crate::base::{Quantity, text};
 use crate::kueue::queue;

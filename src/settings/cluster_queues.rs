@@ -7,11 +7,12 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::json;
 
 use super::cohorts::Cohort;
+use super::entitlement::{Entitlement, GpuQuota, GpuShare, Holder};
 use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::{Findings, Reason};
 use super::flavors::Flavors;
-use super::quotas::{Entitlement, GpuQuota, GpuShare, Holder, Quotas};
+use super::quotas::Quotas;
 use super::schedule::Schedule;
 use super::windows::{self, Coming, Window};
 use super::{explicit, limits, selectors, values};

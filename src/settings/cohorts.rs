@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::entitlement::{Entitlement, Holder};
 use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::Findings;
 use super::flavors::Flavors;
-use super::quotas::{Entitlement, Holder, Quotas};
+use super::quotas::Quotas;
 use super::{explicit, values};
 use crate::api::spec::{self, NameOrEmpty};
 use crate::base::{Quantity, text};

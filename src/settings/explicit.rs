@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::entitlement::{Allotment, Entitlement, GpuShare};
 use super::field::Field;
 use super::finding::{Findings, Reason};
 use super::flavors::Flavors;
-use super::quotas::{self, Allotment, BORROWING, Entitlement, GpuShare, LENDING, QUOTA, Quotas};
+use super::quotas::{self, BORROWING, LENDING, QUOTA, Quotas};
 use super::values;
 use crate::api::spec::{Mapping, Quota};
 use crate::base::json::ValueExt;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::extras::{self, Claim};
 use super::field::Field;
 use super::finding::Findings;
-use super::{limits, selectors, values};
+use super::{selectors, values};
 use crate::api;
 use crate::api::spec::{self, NameOrEmpty, TaintEffect, TolerationOperator};
 use crate::base::json::ValueExt;
@@ -177,7 +177,7 @@ fn flavor(
             .filter(|resource| has_resource && values::extended_resource(resource, &field.key("resource"), findings)),
         has_resource,
         gpu_capacity: values::devices(entry.gpu_capacity.as_ref(), &field.key("gpuCapacity"), findings),
-        hourly_price: limits::decimal(entry.hourly_price.as_ref(), &field.key("hourlyPrice"), findings),
+        hourly_price: values::decimal(entry.hourly_price.as_ref(), &field.key("hourlyPrice"), findings),
         is_held: false,
         extras: extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims, &field, findings),
         node_labels,

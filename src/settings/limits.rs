@@ -1,12 +1,9 @@
-//! A queue's limits on time, on work and on each user, and the zone and prices that hours are counted in.
-
-use jiff::tz::TimeZone;
+//! A queue's limits on time, on work and on each user.
 
 use super::field::Field;
 use super::finding::Findings;
 use super::values;
-use crate::api::spec::{self, MAX_COUNT, Scalar};
-use crate::base::json::{self, ValueExt};
+use crate::api::spec;
 use crate::base::{Duration, names, text};
 use crate::kueue::queue_limits::{Budget, QueueLimits, RunTime};
 
@@ -44,7 +41,7 @@ fn run_time(written: &spec::RunTime, field: &Field, findings: &mut Findings) -> 
 
 fn budget(written: &spec::Budget, field: &Field, findings: &mut Findings) -> Option<Budget> {
     let (hours, faults) = (field.key("gpuHours"), findings.refusals.len());
-    let gpu_hours = decimal(written.gpu_hours.as_ref(), &hours, findings);
+    let gpu_hours = values::decimal(written.gpu_hours.as_ref(), &hours, findings);
     if gpu_hours.is_none()
         && findings.refusals.len() == faults
         && (written.per.is_some() || written.when_spent.is_some())
@@ -65,28 +62,4 @@ fn check_classes(names: &[String], queue: &Field, findings: &mut Findings) {
             format_args!("is {}; write the name of a priority class", text::quoted(name)),
         );
     }
-}
-
-/// Hours or a price. It is no quantity, in which 5m would be five thousandths.
-pub fn decimal(written: Option<&Scalar>, field: &Field, findings: &mut Findings) -> Option<f64> {
-    let Scalar(value) = written.filter(|Scalar(value)| value != "")?;
-    let number = value.as_f64().or_else(|| value.text().trim().parse().ok()).filter(|own| (0.0..=1e9).contains(own));
-    let problem =
-        || format!("is {}; write a number from 0 to {MAX_COUNT} with no unit, such as 2.5", json::show(value));
-    findings.check(field, number.map(Some).ok_or_else(problem))
-}
-
-pub fn time_zone(written: Option<&str>, findings: &mut Findings) -> TimeZone {
-    let Some(name) = written.filter(|name| !name.is_empty()) else { return TimeZone::UTC };
-    let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
-        let known: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
-        let city = format!("/{}", name.replace(' ', "_").to_lowercase());
-        let by_city = || known.iter().map(String::as_str).find(|own| own.to_lowercase().ends_with(&city));
-        let fix = match by_city().or_else(|| text::nearest(name, known.iter().map(String::as_str))) {
-            Some(meant) => format!("did you mean {meant}?"),
-            None => "write an IANA name, such as Europe/Berlin".to_owned(),
-        };
-        format!("is {}, which is no time zone; {fix}", text::quoted(name))
-    });
-    findings.check(&Field::queueing("timeZone"), zone.map(Some)).unwrap_or(TimeZone::UTC)
 }

@@ -3,6 +3,7 @@
 mod cluster_queues;
 mod cohorts;
 mod document;
+mod entitlement;
 mod explicit;
 mod extra_configuration;
 mod extras;
@@ -11,6 +12,7 @@ mod finding;
 mod flavors;
 mod limits;
 mod local_queues;
+mod priority_classes;
 mod quotas;
 mod schedule;
 mod selectors;
@@ -29,13 +31,14 @@ use serde_json::Value;
 pub use cluster_queues::ClusterQueue;
 pub use cohorts::Cohort;
 pub use document::Document;
+pub use entitlement::{Allotment, Entitlement, GpuQuota, GpuShare, Holder};
 pub use extra_configuration::owned_keys;
 pub use extras::is_operators;
 pub use field::{Field, Step};
 pub use finding::{Finding, Findings, Reason};
 pub use flavors::{Flavor, NO_RESOURCE, Topology};
 pub use local_queues::LocalQueue;
-pub use quotas::{Allotment, Entitlement, GpuQuota, GpuShare, Holder};
+pub use priority_classes::PriorityClass;
 pub use shape::check_value;
 pub use values::default_timeout;
 
@@ -82,15 +85,6 @@ pub struct Settings {
     gpu_hourly_price: Option<f64>,
 }
 
-#[derive(Clone, Debug)]
-pub struct PriorityClass {
-    pub field: Field,
-    pub name: String,
-    pub value: i32,
-    pub description: Option<String>,
-    pub extras: Option<Extras>,
-}
-
 /// What makes one object. The key of an entry that selects namespaces has none.
 pub struct Entry<'a> {
     pub key: Key,
@@ -119,7 +113,7 @@ impl Settings {
         findings.acknowledged = acknowledged(queueing.acknowledged_warnings.as_deref().unwrap_or_default(), findings);
         let flavors = Flavors::read(&queueing, findings);
         let cohorts = cohorts::read(&queueing.cohorts.unwrap_or_default(), &flavors, findings);
-        let time_zone = limits::time_zone(queueing.time_zone.as_deref(), findings);
+        let time_zone = values::time_zone(queueing.time_zone.as_deref(), findings);
         let cluster_queues = cluster_queues::read(
             &queueing.cluster_queues.unwrap_or_default(),
             &flavors,
@@ -153,10 +147,10 @@ impl Settings {
             namespace_selector: selector.filter(|selector| *selector != LabelSelector::default()),
             holds_unlabelled_work: queued.unlabelled_work,
             has_built_in_ignored_resources: queueing.built_in_ignored_resources.unwrap_or(true),
-            priority_classes: priority_classes(&queueing.priority_classes.unwrap_or_default(), findings),
+            priority_classes: priority_classes::read(&queueing.priority_classes.unwrap_or_default(), findings),
             has_fair_sharing,
             time_zone,
-            gpu_hourly_price: limits::decimal(
+            gpu_hourly_price: values::decimal(
                 queueing.gpu_hourly_price.as_ref(),
                 &Field::queueing("gpuHourlyPrice"),
                 findings,
@@ -347,31 +341,6 @@ fn integrations(listed: Vec<Integration>, findings: &mut Findings) -> BTreeSet<I
         }
     }
     integrations
-}
-
-fn priority_classes(written: &[spec::PriorityClass], findings: &mut Findings) -> Vec<PriorityClass> {
-    let named =
-        values::named_entries(written, |entry| entry.name.as_ref(), &Field::queueing("priorityClasses"), findings);
-    let class = |(name, field, entry): (&str, Field, &spec::PriorityClass)| {
-        if entry.value.is_none() {
-            findings.invalid(&field.key("value"), "is missing; give a whole number, higher for work that goes first");
-        }
-        if name == "default" {
-            let field = field.key("name");
-            let message = format!(
-                "{field} is default, which from Kueue v0.20 gives its priority to all work that names no class; use another name, unless that is what you want"
-            );
-            findings.warn(Reason::DefaultPriorityClass, &field, message);
-        }
-        Some(PriorityClass {
-            name: name.to_owned(),
-            description: entry.description.clone().filter(|text| !text.is_empty()),
-            extras: extras::read(&entry.marks, None, [], &field, findings),
-            value: entry.value?,
-            field,
-        })
-    };
-    named.into_iter().filter_map(class).collect()
 }
 
 fn gpu_resource(resource: String, findings: &mut Findings) -> Option<String> {

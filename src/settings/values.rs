@@ -1,13 +1,15 @@
-//! Single values: quantities, counts, durations and names. Empty text counts as unset.
+//! Single values: quantities, counts, durations, names and the time zone. Empty text counts as unset.
 
 use std::collections::BTreeMap;
 
+use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::field::Field;
 use super::finding::{Findings, Reason};
 use crate::api::spec::{Count, MAX_COUNT, Name, Scalar, Timeout};
-use crate::base::{Duration, Quantity, json, names, text};
+use crate::base::json::{self, ValueExt};
+use crate::base::{Duration, Quantity, names, text};
 use crate::kueue::configuration::IGNORED_PREFIXES;
 use crate::quota;
 
@@ -134,4 +136,28 @@ pub fn extended_resource(resource: &str, field: &Field, findings: &mut Findings)
     } else {
         true
     }
+}
+
+/// Hours or a price. It is no quantity, in which 5m would be five thousandths.
+pub fn decimal(written: Option<&Scalar>, field: &Field, findings: &mut Findings) -> Option<f64> {
+    let Scalar(value) = written.filter(|Scalar(value)| value != "")?;
+    let number = value.as_f64().or_else(|| value.text().trim().parse().ok()).filter(|own| (0.0..=1e9).contains(own));
+    let problem =
+        || format!("is {}; write a number from 0 to {MAX_COUNT} with no unit, such as 2.5", json::show(value));
+    findings.check(field, number.map(Some).ok_or_else(problem))
+}
+
+pub fn time_zone(written: Option<&str>, findings: &mut Findings) -> TimeZone {
+    let Some(name) = written.filter(|name| !name.is_empty()) else { return TimeZone::UTC };
+    let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+        let known: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
+        let city = format!("/{}", name.replace(' ', "_").to_lowercase());
+        let by_city = || known.iter().map(String::as_str).find(|own| own.to_lowercase().ends_with(&city));
+        let fix = match by_city().or_else(|| text::nearest(name, known.iter().map(String::as_str))) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => "write an IANA name, such as Europe/Berlin".to_owned(),
+        };
+        format!("is {}, which is no time zone; {fix}", text::quoted(name))
+    });
+    findings.check(&Field::queueing("timeZone"), zone.map(Some)).unwrap_or(TimeZone::UTC)
 }

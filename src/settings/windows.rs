@@ -6,9 +6,9 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use super::entitlement::Entitlement;
 use super::field::Field;
 use super::finding::Findings;
-use super::quotas::Entitlement;
 use super::schedule::{HORIZON, Schedule};
 use crate::api::spec::Quota;
 use crate::base::json::ValueExt;
