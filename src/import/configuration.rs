@@ -15,9 +15,9 @@ use crate::kueue::live::Detail;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::object::{Key, Kind};
 use crate::plan::{Inputs, difference};
-use crate::settings::owned_keys;
+use crate::settings::{LEASE_KEYS, owned_keys};
 
-/// It queues all but Spark and the kinds of Kubeflow's first training operator.
+/// The Configuration in Kueue's own manifests. It queues all but Spark and the kinds of Kubeflow's first training operator.
 fn shipped() -> LiveConfiguration {
     let is_on = |kind: &Integration| {
         *kind != Integration::SparkApplication && (kind.gvk().0, kind.gvk().1) != ("kubeflow.org", "v1")
@@ -27,7 +27,7 @@ fn shipped() -> LiveConfiguration {
     )
 }
 
-fn kueues(inputs: Inputs<'_>) -> impl Iterator<Item = (&Key, &LiveConfiguration)> {
+fn candidates(inputs: Inputs<'_>) -> impl Iterator<Item = (&Key, &LiveConfiguration)> {
     inputs
         .facts
         .configurations()
@@ -38,7 +38,7 @@ fn kueues(inputs: Inputs<'_>) -> impl Iterator<Item = (&Key, &LiveConfiguration)
 pub fn find(inputs: Inputs<'_>) -> Option<(&Key, &LiveConfiguration)> {
     let options = &inputs.installation.kueue;
     let likeliest =
-        || kueues(inputs).min_by_key(|(key, _)| (key.namespace != options.namespace, key.name != options.config_map));
+        || candidates(inputs).min_by_key(|(key, _)| (key.namespace != options.namespace, key.name != options.config_map));
     inputs.facts.configuration().or_else(likeliest)
 }
 
@@ -70,7 +70,7 @@ pub fn fields(
         ("queuedNamespaces", queued),
         ("builtInIgnoredResources", json!((!has_built_in).then_some(false))),
         ("ignoredResources", json!((!further.is_empty()).then_some(further))),
-        ("kueueConfiguration", further_keys(&running, rest, notes)),
+        ("kueueConfiguration", extra_configuration(&running, rest, notes)),
     ];
     fields.map(|(name, value)| (format!("configuration.workloadQueueing.{name}"), json::without_nulls(&value))).into()
 }
@@ -90,7 +90,7 @@ fn note_source(used: Option<&Key>, inputs: Inputs<'_>, notes: &mut Notes) {
         )),
         (Some(used), None) => {
             notes.push(format!("no Deployment shows Kueue's release, so {used} is read as {} reads it", Version::DEFAULT));
-            let others = kueues(inputs).map(|(key, _)| key).filter(|key| *key != used);
+            let others = candidates(inputs).map(|(key, _)| key).filter(|key| *key != used);
             notes.extend(others.map(|key| format!("the Configuration in {key} is left out, since Kueue has only one")));
         }
         (Some(_), Some(_)) => {}
@@ -159,7 +159,7 @@ fn selector(mut selector: Value, unqueued: &BTreeSet<String>) -> Value {
     selector
 }
 
-fn further_keys(running: &LiveConfiguration, mut rest: Value, notes: &mut Notes) -> Value {
+fn extra_configuration(running: &LiveConfiguration, mut rest: Value, notes: &mut Notes) -> Value {
     const CARRIED_ELSEWHERE: [&str; 9] = [
         "apiVersion",
         "kind",
@@ -171,7 +171,6 @@ fn further_keys(running: &LiveConfiguration, mut rest: Value, notes: &mut Notes)
         "featureGates.SparkApplicationIntegration",
         "featureGates.VisibilityOnDemand",
     ];
-    const OF_THE_LEASE: [&str; 4] = ["leaderElect", "resourceLock", "resourceName", "resourceNamespace"];
 
     take_usual(&mut rest, &configuration::usual_keys());
     let mut leave_out = |path: &str, why: Option<&str>| {
@@ -187,7 +186,7 @@ fn further_keys(running: &LiveConfiguration, mut rest: Value, notes: &mut Notes)
     for path in owned_keys() {
         leave_out(path, (!CARRIED_ELSEWHERE.contains(&path)).then_some("Kueue's manifests depend on the usual value"));
     }
-    for key in OF_THE_LEASE {
+    for key in LEASE_KEYS {
         leave_out(
             &format!("leaderElection.{key}"),
             (!running.has_usual_lease()).then_some("all copies of Kueue must share one lease"),

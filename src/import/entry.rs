@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::quota;
-use crate::api::spec::{MAX_COUNT, Marks};
-use crate::base::Quantity;
+use crate::api::spec::Marks;
 use crate::base::json::{self, ValueExt, take};
 use crate::capacity::accelerator::{self, NVIDIA};
 use crate::kueue::live::Live;
 use crate::kueue::queue::{self, Flavor, OWN_PREFIX, ResourceGroup};
 use crate::object::{Key, Kind, Manifest, Meaning};
-use crate::settings::{NO_RESOURCE, is_operators};
+use crate::settings::{NO_RESOURCE, as_weight, is_operators};
 
 const MOST_PLAIN_CHECKS: usize = 8;
 
@@ -106,8 +105,7 @@ fn holder(spec: &mut Value, subject: &Subject, (field, link): (&str, &str)) -> V
     } else {
         quota::explicit(&groups)
     };
-    let is_plain = |weight: &Quantity| *weight == weight.rounded_to_millis() && *weight <= Quantity::whole(MAX_COUNT);
-    if Quantity::from_json(&spec["fairSharing"]["weight"]).is_ok_and(|weight| is_plain(&weight)) {
+    if as_weight(&spec["fairSharing"]["weight"]).is_some() {
         entry["weight"] = quota::unquoted(take(spec, "fairSharing.weight"));
     }
     entry[field] = above;

@@ -52,7 +52,7 @@ pub fn obstacle(live: &Live, wanted: Option<&Manifest>) -> Option<String> {
 }
 
 /// The accelerators that a queue or a cohort has already as it is adopted, which are no raise.
-pub fn brings(planner: &Planner<'_>, holder: &Key, flavor: &str, resource: &str) -> Option<Bound> {
+pub fn inherited_quota(planner: &Planner<'_>, holder: &Key, flavor: &str, resource: &str) -> Option<Bound> {
     let live = planner.facts.objects.get(holder).filter(|_| planner.is_adopting && !planner.was_declared(holder))?;
     let account = Account::new(flavor, resource);
     let (_, quota) = live.member()?.groups?.into_iter().flatten().flatten().find(|(own, _)| *own == account)?;
@@ -71,21 +71,18 @@ pub fn among(planner: &Planner<'_>, wanted: impl Iterator<Item = Key>, findings:
     }
     for (keeper, keys) in by_keeper {
         let (tool, way_out) = match keeper {
-            // Whoever can write a LocalQueue could otherwise have an administrator delete any release's history.
-            Some(Keeper::Helm { namespace, release })
-                if keys.iter().all(|key| key.kind == Kind::LocalQueue && key.namespace != *namespace) =>
-            {
-                (
-                    format!("Helm's release {namespace}/{release}"),
-                    "check that the release has them, and take them out of it".to_owned(),
-                )
+            Some(Keeper::Helm { namespace, release }) => {
+                // Whoever can write a LocalQueue could otherwise have an administrator delete any release's history.
+                let may_be_forged = keys.iter().all(|key| key.kind == Kind::LocalQueue && key.namespace != *namespace);
+                let way_out = if may_be_forged {
+                    "check that the release has them, and take them out of it".to_owned()
+                } else {
+                    format!(
+                        "do not upgrade or uninstall it, but once it holds nothing else that you need it for, have Helm forget it: kubectl delete secret -n {namespace} -l owner=helm,name={release}"
+                    )
+                };
+                (format!("Helm's release {namespace}/{release}"), way_out)
             }
-            Some(Keeper::Helm { namespace, release }) => (
-                format!("Helm's release {namespace}/{release}"),
-                format!(
-                    "do not upgrade or uninstall it, but once it holds nothing else that you need it for, have Helm forget it: kubectl delete secret -n {namespace} -l owner=helm,name={release}"
-                ),
-            ),
             Some(Keeper::GitOps(tool)) => {
                 (tool.clone(), "suspend it first, and take them out of it with pruning off".to_owned())
             }

@@ -71,7 +71,7 @@ impl Ceilings {
         let mut main = Ceiling::of(&resource, whole, Field::queueing("gpuCapacity"), None);
         let mut cautions = whole.map(|survey| survey.cautions.clone()).unwrap_or_default();
         if let Some(stated) = settings.gpu_capacity {
-            main.state(stated);
+            main.replace_with(stated);
             cautions.clear();
         }
         let can_host = |node: &Node| node.accepts(&installation.kueue.node_selector, &installation.kueue.tolerations);
@@ -125,9 +125,9 @@ impl Ceilings {
                     let detail = format!("stated for flavor {}, beyond what the cluster shows", flavor.name);
                     self.main.add(declared(unseen, unseen, &detail));
                 }
-                ceiling.state(stated);
+                ceiling.replace_with(stated);
             }
-            (Some(stated), Some(_)) => ceiling.state(stated),
+            (Some(stated), Some(_)) => ceiling.replace_with(stated),
             (None, Some(stated)) => ceiling.fit_into(stated, stated.saturating_sub(shown.finite().unwrap_or(stated))),
             (None, None) => {}
         }
@@ -164,13 +164,13 @@ fn counted<'a>(settings: &'a Settings, main: &'a str) -> Vec<(&'a settings::Flav
     for share in settings.holders_at_any_time().flat_map(|holder| &holder.quota.gpus) {
         listed.entry(&share.flavor).or_default().insert(share.resource.as_deref());
     }
-    let of_flavor = |flavor: &'a settings::Flavor| {
+    let with_resources = |flavor: &'a settings::Flavor| {
         let listed = listed.remove(flavor.name.as_str()).unwrap_or_default();
         let own = (flavor.has_resource || listed.contains(&None)).then(|| flavor.resource.as_deref().unwrap_or(main));
         let others = listed.into_iter().flatten().filter(move |resource| Some(*resource) != own);
         own.into_iter().chain(others).map(move |resource| (flavor, resource))
     };
-    settings.flavors.iter().flat_map(of_flavor).collect()
+    settings.flavors.iter().flat_map(with_resources).collect()
 }
 
 /// What the cluster's objects show, of each resource and of each flavor's part of it.
@@ -202,6 +202,11 @@ fn history_key(resource: &str, labels: &NodeLabels) -> String {
     labels.iter().fold(resource.to_owned(), |key, (name, value)| format!("{key},{name}={value}"))
 }
 
+/// " of flavor a100", or nothing.
+pub fn of_flavor(flavor: Option<&str>) -> String {
+    flavor.map(|name| format!(" of flavor {name}")).unwrap_or_default()
+}
+
 fn declared(at_least: u64, at_most: u64, detail: &str) -> CapacitySource {
     let (kind, name) = (DECLARED.to_owned(), "gpuCapacity".to_owned());
     CapacitySource { kind, name, at_least: at_least.into(), at_most: at_most.into(), detail: detail.to_owned() }
@@ -227,7 +232,7 @@ impl Ceiling {
         self.capacity.sources.push(source);
     }
 
-    fn state(&mut self, count: u64) {
+    fn replace_with(&mut self, count: u64) {
         let source = declared(count, count, "stated in the spec, in place of what the cluster shows");
         (self.capacity, self.is_checked) = (Capacity::of(&self.capacity.resource, vec![source]), true);
         self.confirmed = count.into();
@@ -258,9 +263,8 @@ impl Ceiling {
         known.filter(|count| *count < MAX_COUNT).map_or(Bound::Unbounded, Bound::Finite)
     }
 
-    /// " of flavor a100", or nothing.
     pub fn of_flavor(&self) -> String {
-        self.flavor.as_ref().map(|name| format!(" of flavor {name}")).unwrap_or_default()
+        of_flavor(self.flavor.as_deref())
     }
 
     /// "8 from NodePool a and 4 from Nodes in no group".

@@ -10,7 +10,7 @@ use crate::object::Key;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Closing {
     pub(super) leaving: Leaving,
-    /// As [`Draining::cutoff`].
+    /// As [`Draining::cutoff`](crate::state::Draining::cutoff).
     pub(super) cutoff: i64,
     /// "ClusterQueue a is no longer in the spec".
     pub(super) fate: String,

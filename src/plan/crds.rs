@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
-
 use super::planner::Planner;
 use super::queues::Queues;
 use crate::kueue::{Version, schema};
@@ -37,7 +35,7 @@ pub fn check_immutables(planner: &Planner<'_>, queues: &Queues, findings: &mut F
             Kind::ClusterQueue => {
                 let name = schema::CONCURRENT_ADMISSION;
                 let has_it = live.as_cluster_queue().is_some_and(|queue| queue.spec.rest.contains_key(name));
-                if !has_it && extras.is_none_or(|Extras(keys)| keys["spec"][name] == json!(null)) {
+                if !has_it && extras.is_none_or(|Extras(keys)| keys["spec"][name].is_null()) {
                     continue;
                 }
                 (name, field.key("kueueSpec").key(name))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ceiling::Ceilings;
+use super::ceiling::{Ceilings, of_flavor};
 use super::planner::Planner;
 use super::queues::Queues;
 use crate::base::{Quantity, text};
@@ -102,7 +102,7 @@ fn warn(planner: &Planner<'_>, tree: &Tree, cut: &Cut, flavor: Option<&str>, fin
          lower the quotas to choose the shares yourself",
         text::name(tree.name(cut.cohort)),
         total.floor(),
-        flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
+        of_flavor(flavor),
         cut.available,
         planner.cluster(),
         portions(tree, cut, flavor),
@@ -117,7 +117,7 @@ fn warn_of_drain(tree: &Tree, cut: &Cut, flavor: Option<&str>, findings: &mut Fi
          The other queues keep theirs. Once the drain ends, the cohort is cut as a whole if it still declares too much",
         text::name(tree.name(cut.cohort)),
         cut.available,
-        flavor.map(|flavor| format!(" of flavor {flavor}")).unwrap_or_default(),
+        of_flavor(flavor),
         portions(tree, cut, flavor),
     );
     findings.warn(Reason::GpuOvercommitted, &field, message);

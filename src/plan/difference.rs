@@ -22,7 +22,7 @@ pub struct FieldChange {
 
 pub type Fields = BTreeMap<String, String>;
 
-pub fn of_objects(kind: Kind, old: &Value, new: &Value) -> Vec<FieldChange> {
+pub(super) fn of_objects(kind: Kind, old: &Value, new: &Value) -> Vec<FieldChange> {
     between(&object_fields(kind, old), &object_fields(kind, new))
 }
 
@@ -33,7 +33,7 @@ pub fn describe(kind: Kind, Meaning(old): &Meaning, Meaning(new): &Meaning) -> S
 }
 
 /// A queue's spec, with each quota named by flavor and resource instead of by position.
-pub fn object_fields(kind: Kind, body: &Value) -> Fields {
+pub(super) fn object_fields(kind: Kind, body: &Value) -> Fields {
     let mut spec = body["spec"].clone();
     for flavor in body["spec"]["resourceGroups"].items().flat_map(|group| group["flavors"].items()) {
         for quota in flavor["resources"].items() {
@@ -103,7 +103,7 @@ pub fn flatten(value: &Value) -> Fields {
     fields
 }
 
-pub fn between(old: &Fields, new: &Fields) -> Vec<FieldChange> {
+pub(super) fn between(old: &Fields, new: &Fields) -> Vec<FieldChange> {
     let differs = |name: &&String| {
         !is_same_value(name.rsplit('.').next().unwrap_or_default(), &json!(old.get(*name)), &json!(new.get(*name)))
     };

@@ -13,7 +13,7 @@ use crate::kueue::manager::Manager;
 use crate::object::{Key, Kind, covers};
 use crate::settings::{Field, Findings, Gang, Reason, Settings};
 
-pub(super) fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mut Findings) {
+pub fn check(planner: &Planner<'_>, wanted: &Configuration, findings: &mut Findings) {
     let facts = planner.facts;
     if !facts.knows_kueue {
         return;

@@ -168,7 +168,7 @@ fn reclaimers<'t>(planner: &Planner<'_>, wanted: &Queues, tree: &'t Tree) -> Rec
 /// The field that gives a flavor its first topology.
 fn new_topology(planner: &Planner<'_>, name: &str) -> Option<Field> {
     let live =
-        planner.facts.objects.get(&Key::cluster(Kind::ResourceFlavor, name)).and_then(|live| live.as_flavor())?;
+        planner.facts.flavor(name)?;
     let flavor = planner.settings.flavors.iter().find(|flavor| flavor.name == name)?;
     (live.topology_name.is_none() && flavor.topology_name.is_some()).then(|| flavor.field.key("topology"))
 }

@@ -68,11 +68,15 @@ use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
 use crate::state::{Decisions, Histories, State};
 
 pub fn plan(document: &Value, inputs: Inputs<'_>) -> Verdict {
-    let document = match &inputs.state.decisions.accepted {
+    Verdict::on(stages(&parsed(document, inputs.state), inputs))
+}
+
+/// The accepted document itself if it is the same, which saves parsing and tells the stages that nothing changes.
+fn parsed(document: &Value, state: &State) -> Arc<Document> {
+    match &state.decisions.accepted {
         Some(accepted) if accepted.value == *document => accepted.clone(),
         _ => Arc::new(Document::new(document.clone())),
-    };
-    Verdict::on(stages(&document, inputs))
+    }
 }
 
 /// The objects that a spec declares, whatever in the cluster stands in their way. An error has the spec's own faults.

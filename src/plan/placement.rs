@@ -143,7 +143,7 @@ fn is_safe_handover(
     holders.is_empty()
 }
 
-pub(super) struct Namespaces<'a, 'p> {
+pub struct Namespaces<'a, 'p> {
     planner: &'a Planner<'p>,
     unqueued: BTreeSet<String>,
     /// Kueue may manage only some namespaces. With what says so.

@@ -22,9 +22,9 @@ pub struct Inputs<'a> {
     pub state: &'a State,
     pub facts: &'a Facts,
     pub now: Timestamp,
-    /// Whether the add-on has [`api::FORCE_CHANGE`], so that other people's work refuses nothing.
+    /// Whether the add-on has [`FORCE_CHANGE`](crate::api::FORCE_CHANGE), so that other people's work refuses nothing.
     pub is_forced: bool,
-    /// Whether it has [`api::ADOPT`], so that it takes over what others made.
+    /// Whether it has [`ADOPT`](crate::api::ADOPT), so that it takes over what others made.
     pub is_adopting: bool,
 }
 
@@ -58,7 +58,7 @@ pub struct Planner<'a> {
     pub accepted: Option<&'a Settings>,
     /// Whether this spec is another than the one in force.
     pub is_change: bool,
-    /// Most plans need neither, and there may be a great deal of work.
+    // Most plans need none of these, and there may be a great deal of work.
     lineage: OnceCell<Lineage<'a>>,
     work: OnceCell<Vec<Piece<'a>>>,
     declared_before: OnceCell<BTreeSet<Key>>,

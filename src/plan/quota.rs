@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ceiling::{Ceiling, Ceilings};
 use super::planner::Planner;
 use super::unbound::Unbound;
-use super::workers;
-use super::{adoption, borrowing};
+use super::{adoption, borrowing, workers};
 use crate::base::{Bound, text};
 use crate::capacity::autoscaler;
 use crate::settings::{Field, Finding, Findings, GpuQuota, GpuShare, Holder, Reason, Settings};
@@ -149,7 +148,7 @@ fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Findin
                 }
             };
         let is_adopted =
-            || adoption::brings(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked);
+            || adoption::inherited_quota(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked);
         let is_new = !(was_as_high && has_same_basis(planner, ceiling) || is_adopted());
         let (reason, problem) = if share.quota != GpuQuota::Whole && asked > ceiling.capacity.at_most {
             above_ceiling(planner, ceiling)

@@ -9,7 +9,7 @@ use crate::kueue::{self, Mode, ReleaseSummary, Version};
 use crate::object::Kind;
 use crate::settings::{Field, Findings, Reason, Settings};
 
-pub(super) fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
+pub fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
     let is_ours = is_not_installed_elsewhere(planner, findings);
     let release =
         choose_release(planner, findings).filter(|release| is_ours && is_safe_move(planner, release, findings))?;
@@ -136,7 +136,7 @@ fn for_new_install(planner: &Planner<'_>) -> Version {
     choices.find(|version| planner.installation.release(*version).is_some()).unwrap_or(Version::DEFAULT)
 }
 
-pub(super) fn warn_of_faults(planner: &Planner<'_>, version: Version, findings: &mut Findings) {
+pub fn warn_of_faults(planner: &Planner<'_>, version: Version, findings: &mut Findings) {
     let Some(fixed) = version.crash_fixed_in() else { return };
     let fix = match planner.installation.kueue.mode {
         Mode::Install => "set spec.version to",

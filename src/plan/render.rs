@@ -19,7 +19,7 @@ use crate::kueue::queue_limits::{LaterQuota, QueueLimits};
 use crate::object::Manifest;
 use crate::settings::{self, Allotment, Entitlement};
 
-pub(super) fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
+pub fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
     let settings = planner.settings;
     let cluster = settings.cluster_queues.iter().map(|queue| (queue.name.clone(), cluster_queue(queue, ceilings)));
     let mut queues = Queues {

@@ -15,7 +15,7 @@ use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode, Setup, Version};
 use crate::object::{Key, Kind};
 use crate::quota::PODS;
-use crate::settings::{Field, Findings, Reason, Settings};
+use crate::settings::{Field, Findings, LEASE_KEYS, Reason, Settings};
 use crate::state::Installed;
 
 const OLDEST_KUBERNETES_MINOR: u32 = 30;
@@ -186,7 +186,7 @@ fn ignored_prefixes(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
 
 /// Kueue's old and new pods overlap at each restart, and only a shared lease keeps both from admitting.
 fn check_leader_election(planner: &Planner<'_>, findings: &mut Findings) {
-    for key in ["leaderElect", "resourceLock", "resourceName", "resourceNamespace"] {
+    for key in LEASE_KEYS {
         let of = |settings: &'_ Settings| settings.extra_configuration.as_ref()?["leaderElection"].get(key).cloned();
         let (stated, is_new) = (of(planner.settings), planner.accepted.and_then(of) != of(planner.settings));
         if stated.is_some_and(|value| if key == "leaderElect" { value != true } else { is_new }) {

@@ -151,7 +151,7 @@ fn cluster_queue(
         quota: if quotas.is_explicit() || has_no_quota {
             explicit::read(&quotas, flavors, findings)
         } else {
-            quotas.short(flavors, unset_gpu, findings)
+            quotas.short_of_queue(flavors, unset_gpu, findings)
         },
         has_topology: false,
         weight: values::weight(entry.weight.as_ref(), &field.key("weight"), findings),
@@ -207,7 +207,7 @@ fn window_quota(
     let mut quota = if quotas.is_explicit() {
         explicit::read(quotas, flavors, findings)
     } else {
-        quotas.short(flavors, unset_gpu, findings)
+        quotas.short_of_queue(flavors, unset_gpu, findings)
     };
     let form = (quota.is_explicit(), check_topology(&quota, field, flavors, findings));
     if form != (queue.quota.is_explicit(), queue.has_topology) && findings.refusals.len() == faults {

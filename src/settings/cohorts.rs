@@ -70,7 +70,7 @@ fn cohort((name, field, entry): (&str, Field, &spec::Cohort), flavors: &Flavors,
         quota: if quotas.is_explicit() {
             explicit::read(&quotas, flavors, findings)
         } else {
-            quotas.stated(flavors, findings)
+            quotas.short_of_cohort(flavors, findings)
         },
         extras: extras::read(&entry.marks, entry.kueue_spec.as_ref(), claims, &field, findings),
         field,

@@ -22,7 +22,7 @@ impl Document {
         Self { value, parsed: OnceLock::new() }
     }
 
-    /// If there is a refusal among the findings, they are good only for finding further ones.
+    /// If there is a refusal among the findings, the settings are good only for finding further ones.
     pub fn settings(&self) -> &Settings {
         &self.parsed().0
     }

@@ -36,7 +36,7 @@ pub fn read(quotas: &Quotas<'_>, flavors: &Flavors, findings: &mut Findings) -> 
                 let Some(amount) = amount(resource, value, &field, findings) else { continue };
                 let is_listed = listed.iter().any(|own| own.name == name && own.resources.contains_key(resource));
                 // A cohort's limits bind its members' quota too.
-                if list != QUOTA && !is_listed && !quotas.is_cohorts {
+                if list != QUOTA && !is_listed && !quotas.is_of_cohort {
                     findings.invalid(&field, "limits nothing; add that flavor and resource to quota.flavors first");
                     continue;
                 }
@@ -51,7 +51,7 @@ pub fn read(quotas: &Quotas<'_>, flavors: &Flavors, findings: &mut Findings) -> 
                     LENDING => own.lending = Some(amount),
                     _ => own.nominal = Some(amount),
                 }
-                if list == LENDING && !quotas.is_cohorts {
+                if list == LENDING && !quotas.is_of_cohort {
                     quotas::check_lending(own.lending, own.nominal, &field, findings);
                 }
             }

@@ -28,7 +28,10 @@ const OWNED: [(&str, &str); 15] = [
     ("featureGates.SparkApplicationIntegration", "integrations sets it"),
 ];
 
-/// Their paths.
+/// The keys of `leaderElection` that decide whether all copies of Kueue share one lease.
+pub const LEASE_KEYS: [&str; 4] = ["leaderElect", "resourceLock", "resourceName", "resourceNamespace"];
+
+/// The paths of the keys that may not be set.
 pub fn owned_keys() -> impl Iterator<Item = &'static str> {
     OWNED.into_iter().map(|(path, _)| path)
 }

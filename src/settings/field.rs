@@ -64,7 +64,7 @@ impl Field {
     }
 
     /// This field and each one above it.
-    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
+    pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
         (1..=self.0.len()).map(|length| Self(self.0.iter().take(length).cloned().collect()))
     }
 

@@ -32,7 +32,7 @@ pub use cluster_queues::ClusterQueue;
 pub use cohorts::Cohort;
 pub use document::Document;
 pub use entitlement::{Allotment, Entitlement, GpuQuota, GpuShare, Holder};
-pub use extra_configuration::owned_keys;
+pub use extra_configuration::{LEASE_KEYS, owned_keys};
 pub use extras::is_operators;
 pub use field::{Field, Step};
 pub use finding::{Finding, Findings, Reason};
@@ -40,7 +40,7 @@ pub use flavors::{Flavor, NO_RESOURCE, Topology};
 pub use local_queues::LocalQueue;
 pub use priority_classes::PriorityClass;
 pub use shape::check_value;
-pub use values::default_timeout;
+pub use values::{as_weight, default_timeout};
 
 use self::flavors::Flavors;
 use crate::api::Integration;

@@ -22,10 +22,18 @@ pub struct Quotas<'a> {
     holder: &'a Field,
     /// Its limits were written for the usual quota, so they bind as far as they can and are no fault.
     pub window: Option<&'a Field>,
-    pub is_cohorts: bool,
+    pub is_of_cohort: bool,
     quota: Quota,
     borrowing: Quota,
     lending: Quota,
+}
+
+/// The GPUs that a list in the short form gives one flavor.
+struct FlavorCount {
+    flavor: String,
+    name_field: Field,
+    field: Field,
+    count: Option<u64>,
 }
 
 impl<'a> Quotas<'a> {
@@ -41,7 +49,7 @@ impl<'a> Quotas<'a> {
     pub fn of_cohort(entry: &spec::Cohort, cohort: &'a Field, findings: &mut Findings) -> Self {
         let lists = [&entry.quota, &entry.borrowing_limit, &entry.lending_limit];
         refuse_jobs(entry.quota.as_ref(), &cohort.key(QUOTA), findings);
-        Self { is_cohorts: true, ..Self::of(lists, ("parent", entry.parent.as_ref()), cohort, findings) }
+        Self { is_of_cohort: true, ..Self::of(lists, ("parent", entry.parent.as_ref()), cohort, findings) }
     }
 
     fn of(
@@ -63,7 +71,7 @@ impl<'a> Quotas<'a> {
             if is_linked { written.clone().unwrap_or_default() } else { Quota::default() }
         };
         let (borrowing, lending) = (limit(BORROWING, borrowing), limit(LENDING, lending));
-        Self { holder, window: None, is_cohorts: false, quota: quota.clone().unwrap_or_default(), borrowing, lending }
+        Self { holder, window: None, is_of_cohort: false, quota: quota.clone().unwrap_or_default(), borrowing, lending }
     }
 
     pub fn in_window(&self, quota: Quota, window: &'a Field) -> Self {
@@ -82,20 +90,20 @@ impl<'a> Quotas<'a> {
         self.lists().iter().flat_map(|(_, list)| list.flavors.iter().flatten()).any(|flavor| flavor.resources.is_some())
     }
 
-    /// A queue's short form. `unset` is what a missing number of GPUs means for it.
-    pub fn short(&self, flavors: &Flavors, unset: GpuQuota, findings: &mut Findings) -> Entitlement {
+    /// `unset` is what a missing number of GPUs means for this queue.
+    pub fn short_of_queue(&self, flavors: &Flavors, unset: GpuQuota, findings: &mut Findings) -> Entitlement {
         let mut general = self.general(findings);
         general.retain(|(resource, allotment)| *resource != PODS || allotment.nominal.is_some());
         Entitlement { general, gpus: self.gpus(flavors, unset, findings), explicit: None }
     }
 
-    /// A cohort's short form, which has only what it states.
-    pub fn stated(&self, flavors: &Flavors, findings: &mut Findings) -> Entitlement {
+    /// A cohort has only what it states.
+    pub fn short_of_cohort(&self, flavors: &Flavors, findings: &mut Findings) -> Entitlement {
         let mut general = self.general(findings);
         general.retain(|(_, own)| own.nominal.or(own.borrowing).or(own.lending).is_some());
         let mut gpus: Vec<GpuShare> = Vec::new();
         for (list, written) in self.lists() {
-            for (flavor, name_field, field, count) in self.counts(list, written, findings) {
+            for FlavorCount { flavor, name_field, field, count } in self.counts(list, written, findings) {
                 if !flavors.check_known(&flavor, &name_field, findings) || count.is_none() {
                     continue;
                 }
@@ -134,7 +142,7 @@ impl<'a> Quotas<'a> {
         let limits = [(BORROWING, allotment.borrowing), (LENDING, allotment.lending)];
         match allotment.nominal {
             // A cohort's limits bind its members' quota too.
-            _ if self.is_cohorts => {}
+            _ if self.is_of_cohort => {}
             None if findings.refusals.len() == faults => {
                 for (list, _) in limits.into_iter().filter(|(_, limit)| limit.is_some()) {
                     findings.invalid(
@@ -151,15 +159,16 @@ impl<'a> Quotas<'a> {
 
     fn gpus(&self, flavors: &Flavors, unset: GpuQuota, findings: &mut Findings) -> Vec<GpuShare> {
         let mut shares: Vec<GpuShare> = Vec::new();
-        for (flavor, name_field, field, gpus) in self.counts(QUOTA, &self.quota, findings) {
+        for FlavorCount { flavor, name_field, field, count } in self.counts(QUOTA, &self.quota, findings) {
             if flavors.check_known(&flavor, &name_field, findings) {
-                shares.push(GpuShare::short(field, flavor, gpus.map_or(unset, GpuQuota::Exactly)));
+                shares.push(GpuShare::short(field, flavor, count.map_or(unset, GpuQuota::Exactly)));
             }
         }
         for (list, written) in [(BORROWING, &self.borrowing), (LENDING, &self.lending)] {
-            for (flavor, _, field, limit) in
-                self.counts(list, written, findings).into_iter().filter(|(.., limit)| limit.is_some())
-            {
+            for FlavorCount { flavor, field, count: limit, .. } in self.counts(list, written, findings) {
+                if limit.is_none() {
+                    continue;
+                }
                 let Some(share) = shares.iter_mut().find(|share| share.flavor == flavor) else {
                     let fix = if flavor == GPU_FLAVOR {
                         "the quota is by flavor, so write this by flavor too"
@@ -188,17 +197,13 @@ impl<'a> Quotas<'a> {
         shares
     }
 
-    /// Each flavor with the fields of its name and its number. A plain `gpu` is the built-in flavor.
-    fn counts(&self, list: &str, written: &Quota, findings: &mut Findings) -> Vec<(String, Field, Field, Option<u64>)> {
+    /// A plain `gpu` is the built-in flavor.
+    fn counts(&self, list: &str, written: &Quota, findings: &mut Findings) -> Vec<FlavorCount> {
         let (plain, by_flavor) = (self.list(list).key("gpu"), self.list(list).key("flavors"));
         let entries = written.flavors.as_deref().unwrap_or_default();
         if entries.is_empty() {
-            return vec![(
-                GPU_FLAVOR.to_owned(),
-                plain.clone(),
-                plain.clone(),
-                values::devices(written.gpu.as_ref(), &plain, findings),
-            )];
+            let count = values::devices(written.gpu.as_ref(), &plain, findings);
+            return vec![FlavorCount { flavor: GPU_FLAVOR.to_owned(), name_field: plain.clone(), field: plain, count }];
         }
         if written.gpu.as_ref().is_some_and(|Count(gpus)| gpus != "") {
             findings.invalid(&plain, "is set beside flavors, which takes its place; remove one of the two");
@@ -217,12 +222,12 @@ impl<'a> Quotas<'a> {
                     "is the operator's own flavor; write gpu in place of flavors to use it",
                 );
             }
-            (
-                name.to_owned(),
-                field.key("name"),
-                field.key("gpu"),
-                values::devices(entry.gpu.as_ref(), &field.key("gpu"), findings),
-            )
+            FlavorCount {
+                flavor: name.to_owned(),
+                name_field: field.key("name"),
+                field: field.key("gpu"),
+                count: values::devices(entry.gpu.as_ref(), &field.key("gpu"), findings),
+            }
         };
         named.into_iter().map(count).collect()
     }

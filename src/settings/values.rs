@@ -104,9 +104,7 @@ pub fn named_entries<'a, T>(
 
 pub fn weight(written: Option<&Scalar>, field: &Field, findings: &mut Findings) -> Option<Quantity> {
     let Scalar(value) = written.filter(|Scalar(value)| value != "")?;
-    let weight = Quantity::from_json(value)
-        .ok()
-        .filter(|weight| *weight == weight.rounded_to_millis() && *weight <= Quantity::whole(MAX_COUNT));
+    let weight = as_weight(value);
     if weight.is_none() {
         findings.invalid(
             field,
@@ -114,6 +112,12 @@ pub fn weight(written: Option<&Scalar>, field: &Field, findings: &mut Findings) 
         );
     }
     weight
+}
+
+/// `None` unless an entry's `weight` can hold it.
+pub fn as_weight(value: &Value) -> Option<Quantity> {
+    let weight = Quantity::from_json(value).ok()?;
+    (weight == weight.rounded_to_millis() && weight <= Quantity::whole(MAX_COUNT)).then_some(weight)
 }
 
 /// Whether `resource` is set, and names something that a device plugin could advertise.

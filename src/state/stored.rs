@@ -15,7 +15,7 @@ pub const CONFIG_MAP: &str = "workload-queueing-state";
 pub const FILE: &str = "state.json.gz";
 const FORMAT: u64 = 1;
 /// What a ConfigMap holds.
-pub const MOST_STORED_BYTES: usize = 1 << 20;
+const MOST_STORED_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {

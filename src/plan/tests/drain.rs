@@ -1,7 +1,11 @@
 //! What stays after it has left the spec, for whom, and until when.
 
+use std::sync::Arc;
+
 use super::*;
 use crate::facts::Lineage;
+use crate::kueue::QUEUE_LABEL;
+use crate::object::{Kind, Manifest};
 use crate::plan::latecomers;
 use crate::testing::{admitted, job, kueue};
 
@@ -58,7 +62,7 @@ fn early() -> Vec<Value> {
 }
 
 fn model() -> Vec<Value> {
-    let metadata = json!({"uid": "model", "labels": {crate::kueue::QUEUE_LABEL: "b"}});
+    let metadata = json!({"uid": "model", "labels": {QUEUE_LABEL: "b"}});
     let owners = json!([{"apiVersion": "apps/v1", "kind": "Deployment", "name": "model", "uid": "model"}]);
     let replica = merged(early().remove(1), json!({"metadata": {"ownerReferences": owners}}));
     vec![object("apps/v1/Deployment", "ml/model", json!({"metadata": metadata})), replica]
@@ -77,7 +81,7 @@ fn an_idle_queue_goes_at_once_and_its_local_queue_first() {
 
 #[test]
 fn a_queue_stays_for_running_and_for_waiting_work() {
-    let metadata = json!({"creationTimestamp": "1970-01-01T00:01:40Z", "labels": {crate::kueue::QUEUE_LABEL: "b"}});
+    let metadata = json!({"creationTimestamp": "1970-01-01T00:01:40Z", "labels": {QUEUE_LABEL: "b"}});
     let gates = json!([{"name": "kueue.x-k8s.io/admission"}]);
     let pod = object("v1/Pod", "ml/early", json!({"metadata": metadata, "spec": {"schedulingGates": gates}}));
     for work in [vec![pod], early(), job("ml/early", "b", 1, 100), job("ml/early", "b", 1, 100)[..1].to_vec()] {
@@ -127,12 +131,12 @@ fn only_the_work_that_a_drain_waits_for_asks_for_a_new_plan() {
     assert_ne!(fingerprint(&[]), fingerprint(&[early()]));
     assert_ne!(fingerprint(&[early(), job("ml/x", "default", 1, 101)]), fingerprint(&[early()]));
     let unqueued =
-        || vec![object("v1/Pod", "ml/p", json!({"metadata": {"labels": {crate::kueue::QUEUE_LABEL: "default"}}}))];
+        || vec![object("v1/Pod", "ml/p", json!({"metadata": {"labels": {QUEUE_LABEL: "default"}}}))];
     assert_ne!(fingerprint(&[unqueued(), job("ml/x", "default", 1, 101)[..1].to_vec()]), fingerprint(&[unqueued()]));
 }
 
 fn ray(kind: &str, body: Value) -> Value {
-    let metadata = json!({"creationTimestamp": "1970-01-01T00:01:40Z", "labels": {crate::kueue::QUEUE_LABEL: "b"}});
+    let metadata = json!({"creationTimestamp": "1970-01-01T00:01:40Z", "labels": {QUEUE_LABEL: "b"}});
     object(&format!("ray.io/v1/{kind}"), "ml/ray", merged(body, json!({"metadata": metadata})))
 }
 
@@ -152,7 +156,7 @@ fn a_ray_jobs_cluster_drains_with_it_and_one_on_its_own_refuses() {
 fn a_ray_service_that_waits_for_its_workload_is_queued_work() {
     let waiting = ray("RayService", json!({"spec": {"rayClusterConfig": {"suspend": true}}}));
     let facts = Deployed::with(&spec(&["b"])).facts(&[vec![waiting]]);
-    let work = crate::facts::Lineage::of(&facts).queued_work(&facts, &[].into());
+    let work = Lineage::of(&facts).queued_work(&facts, &[].into());
     assert_eq!(work.iter().map(|piece| piece.cluster_queue).collect::<Vec<_>>(), [Some("b")]);
 }
 
@@ -167,8 +171,8 @@ fn only_what_came_with_a_removal_makes_room_for_the_drain_and_only_until_it_ends
             .queues
             .iter()
             .chain(&plan.desired.draining)
-            .filter(|own| own.key.kind == crate::object::Kind::ClusterQueue);
-        let share = |own: &Arc<crate::object::Manifest>| {
+            .filter(|own| own.key.kind == Kind::ClusterQueue);
+        let share = |own: &Arc<Manifest>| {
             format!(
                 "{} {}",
                 own.key.name,

@@ -12,14 +12,12 @@ mod rendering;
 mod windows;
 mod workers;
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 
-use super::{Decision, Inputs, Plan, stages};
+use super::{Decision, Inputs, Plan, parsed, stages};
 use crate::base::json::ValueExt;
 use crate::facts::Facts;
-use crate::settings::{Document, Findings};
+use crate::settings::Findings;
 use crate::state::{Installation, State};
 use crate::testing::{GPU, NOW, facts, merged, node, object};
 
@@ -43,8 +41,7 @@ fn inputs<'a>(installation: &'a Installation, state: &'a State, facts: &'a Facts
 
 /// With refusals too, so that a test can look at both sides.
 fn planned(document: &Value, inputs: Inputs<'_>) -> Plan {
-    let accepted = inputs.state.decisions.accepted.clone().filter(|accepted| accepted.value == *document);
-    stages(&accepted.unwrap_or_else(|| Arc::new(Document::new(document.clone()))), inputs)
+    stages(&parsed(document, inputs.state), inputs)
 }
 
 fn plan_after(state: &State, document: &Value, objects: &[Value]) -> Plan {
