@@ -93,7 +93,7 @@ impl Facts {
     }
 
     pub fn limits(&self, queue: &str) -> Option<&QueueLimits> {
-        self.cluster_queue(queue).filter(|_| self.has_limits)?.limits()
+        if self.has_limits { self.cluster_queue(queue)?.limits() } else { None }
     }
 
     pub fn zone(&self) -> TimeZone {
@@ -177,8 +177,10 @@ impl Facts {
     ) -> impl Iterator<Item = quota::Member<'a>> {
         let mut members: BTreeMap<_, _> = planned.into_iter().map(|member| (member.name, member)).collect();
         for live in self.of_kind(kind) {
-            if !members.contains_key(live.key.name.as_str()) {
-                members.extend(live.member().map(|member| (member.name, member)));
+            if !members.contains_key(live.key.name.as_str())
+                && let Some(member) = live.member()
+            {
+                members.insert(member.name, member);
             }
         }
         members.into_values()
@@ -188,7 +190,9 @@ impl Facts {
         let mut usage = Usage::default();
         for reservation in self.workloads.iter().filter_map(|workload| workload.reservation.as_ref()) {
             if let Some(queue) = tree.queue(&reservation.cluster_queue) {
-                reservation.usage.iter().for_each(|(account, amount)| tree.charge(&mut usage, queue, account, *amount));
+                for (account, amount) in &reservation.usage {
+                    tree.charge(&mut usage, queue, account, *amount);
+                }
             }
         }
         usage

@@ -49,9 +49,9 @@ impl Meters {
 
     /// The GPU-hours of a queue in the period that `now` is in, and that period.
     pub fn used(&self, queue: &str, per: Period, now: i64) -> (f64, Range<i64>) {
-        let (now, meter) = (now.max(self.at), self.queues.get(queue));
+        let now = now.max(self.at);
         let period = period_at(per, now, &self.zone());
-        let seconds = meter.map_or(0.0, |meter| {
+        let seconds = self.queues.get(queue).map_or(0.0, |meter| {
             let read = if period.contains(&self.at) { meter.gpu_seconds[per as usize] } else { 0.0 };
             read + meter.gpus * calendar::length(&(self.at.max(period.start)..now))
         });

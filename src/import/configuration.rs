@@ -174,14 +174,12 @@ fn extra_configuration(running: &LiveConfiguration, mut rest: Value, notes: &mut
 
     take_usual(&mut rest, &configuration::usual_keys());
     let mut leave_out = |path: &str, why: Option<&str>| {
-        let stated = difference::flatten(&json!({path: take(&mut rest, path)}));
-        let shown = |(key, value): (String, String)| format!("{}: {}", text::name(&key), text::plain(&value, 200));
-        notes.extend(why.into_iter().flat_map(|why| {
-            stated
-                .clone()
-                .into_iter()
-                .map(move |key| format!("the Configuration's {} is left out, since {why}", shown(key)))
-        }));
+        let stated = take(&mut rest, path);
+        let Some(why) = why else { return };
+        for (key, value) in difference::flatten(&json!({path: stated})) {
+            let (key, value) = (text::name(&key), text::plain(&value, 200));
+            notes.push(format!("the Configuration's {key}: {value} is left out, since {why}"));
+        }
     };
     for path in owned_keys() {
         leave_out(path, (!CARRIED_ELSEWHERE.contains(&path)).then_some("Kueue's manifests depend on the usual value"));

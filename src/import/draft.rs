@@ -158,8 +158,9 @@ fn blame(faults: Vec<Finding>, origins: &Origins) -> Result<BTreeMap<Key, String
             None => of_no_entry = of_no_entry.or(Some(fault)),
         }
     }
-    match of_no_entry.or(of_the_addon.filter(|_| problems.is_empty())) {
-        Some(fault) => Err(fault.into()),
-        None => Ok(problems),
+    match (of_no_entry, of_the_addon) {
+        (Some(fault), _) => Err(fault.into()),
+        (None, Some(fault)) if problems.is_empty() => Err(fault.into()),
+        (None, _) => Ok(problems),
     }
 }

@@ -39,10 +39,9 @@ impl Subject {
     /// As the add-on renders it, without what others have added to the live one.
     pub fn rendered(manifest: &Manifest, live: Option<&Live>) -> Self {
         let mut marks: Marks = json::parse(&manifest.body()["metadata"]).unwrap_or_default();
-        [&mut marks.labels, &mut marks.annotations]
-            .into_iter()
-            .flatten()
-            .for_each(|list| list.retain(|key, _| !is_operators(key)));
+        for list in [&mut marks.labels, &mut marks.annotations].into_iter().flatten() {
+            list.retain(|key, _| !is_operators(key));
+        }
         let uncut = live.and_then(|live| Self::of(live, Marks::default()).uncut);
         Self { meaning: manifest.meaning(), marks, uncut, is_short: true }
     }
@@ -78,10 +77,12 @@ fn flavor(spec: &mut Value, is_short: bool, all: &BTreeMap<Key, Subject>) -> Val
     let implied = Flavor::tolerating(accelerator::taints(first)).tolerations;
     let implied: Vec<_> = implied.iter().map(|toleration| json!(toleration)).collect();
     let mut resource = Some(NO_RESOURCE);
-    if let Some(rest) =
-        tolerations.strip_prefix(&*implied).filter(|_| is_short && accelerator::hardware_vendor(first).is_some())
+    if is_short
+        && accelerator::hardware_vendor(first).is_some()
+        && let Some(rest) = tolerations.strip_prefix(&*implied)
     {
-        (tolerations, resource) = (rest, Some(first).filter(|resource| *resource != NVIDIA));
+        tolerations = rest;
+        resource = (first != NVIDIA).then_some(first);
     }
     let name = take(spec, "topologyName");
     let levels =

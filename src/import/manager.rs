@@ -20,9 +20,9 @@ pub fn fields(inputs: Inputs<'_>, notes: &mut Notes) -> Vec<(String, Value)> {
     let pod = json::take(&mut live.stored.body(), "spec.template.spec");
     if !live.stored.is_ours() {
         note_chart_values(&pod, inputs, notes);
-        notes.extend(
-            additions(&pod).map(|addition| format!("Kueue's pods lose {addition}, which the add-on has no field for")),
-        );
+        for addition in additions(&pod) {
+            notes.push(format!("Kueue's pods lose {addition}, which the add-on has no field for"));
+        }
     }
     if manager.replicas > 2 {
         notes.push(format!("Kueue goes from {} replicas to 2, the most that the add-on runs", manager.replicas));
@@ -79,24 +79,32 @@ fn note_chart_values(pod: &Value, inputs: Inputs<'_>, notes: &mut Notes) {
     }
 }
 
-fn additions(pod: &Value) -> impl Iterator<Item = String> {
+/// What the pod has beyond Kueue's own manifests.
+fn additions(pod: &Value) -> Vec<String> {
+    fn names(list: &Value) -> impl Iterator<Item = &str> {
+        list.items().map(|item| item["name"].text())
+    }
+    let mut additions = Vec::new();
+    let mut add = |what: &str, name: &str| additions.push(format!("the {what} {}", text::name(name)));
     let container = &pod["containers"][0];
-    let flags = container["args"].items().map(ValueExt::text);
-    let flags = flags.filter(|flag| flag.starts_with('-') && !USUAL_FLAGS.iter().any(|usual| flag.starts_with(usual)));
-    let names =
-        |list: &'_ Value| list.items().map(|item| item["name"].text().to_owned()).collect::<Vec<_>>().into_iter();
-    let listed = (flags.map(|flag| ("the flag", flag.to_owned())))
-        .chain(names(&container["env"]).map(|name| ("the variable", name)))
-        .chain(
-            names(&pod["containers"]).skip(1).chain(names(&pod["initContainers"])).map(|name| ("the container", name)),
-        )
-        .chain(
-            names(&pod["volumes"])
-                .filter(|name| !USUAL_VOLUMES.contains(&name.as_str()))
-                .map(|name| ("the volume", name)),
-        );
-    let fields = ["affinity", "topologySpreadConstraints"].into_iter().filter(|field| !pod[field].is_null());
-    listed
-        .map(|(what, name)| format!("{what} {}", text::name(&name)))
-        .chain(fields.map(|field| format!("their {field}")))
+    for flag in container["args"].items().map(ValueExt::text) {
+        if flag.starts_with('-') && !USUAL_FLAGS.iter().any(|usual| flag.starts_with(usual)) {
+            add("flag", flag);
+        }
+    }
+    for name in names(&container["env"]) {
+        add("variable", name);
+    }
+    for name in names(&pod["containers"]).skip(1).chain(names(&pod["initContainers"])) {
+        add("container", name);
+    }
+    for name in names(&pod["volumes"]).filter(|name| !USUAL_VOLUMES.contains(name)) {
+        add("volume", name);
+    }
+    for field in ["affinity", "topologySpreadConstraints"] {
+        if !pod[field].is_null() {
+            additions.push(format!("their {field}"));
+        }
+    }
+    additions
 }

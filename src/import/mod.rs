@@ -77,7 +77,8 @@ pub enum Failure {
 
 pub fn of(found: Found<'_>) -> Result<Import, Failure> {
     let Found { inputs, addon, .. } = found;
-    let (facts, mut notes) = (inputs.facts, Notes::new());
+    let facts = inputs.facts;
+    let mut notes = Notes::new();
     let mut spec = addon.map_or_else(|| json!({}), |(addon, _)| addon.document["spec"].clone());
     let declared = match addon {
         Some(_) => plan::declared(json!({"spec": spec}), inputs)
@@ -121,7 +122,8 @@ pub fn of(found: Found<'_>) -> Result<Import, Failure> {
         marks.annotations.get_or_insert_default().insert(api::ADOPT.to_owned(), "true".to_owned());
     }
     marks.annotations.take_if(|annotations| annotations.is_empty());
-    let (metadata, spec) = (Metadata { name: api::NAME, marks }, json::parse(&spec)?);
+    let metadata = Metadata { name: api::NAME, marks };
+    let spec = json::parse(&spec)?;
     Ok(Import { addon: Printed { api_version: api::API_VERSION, kind: api::KIND, metadata, spec }, notes })
 }
 
@@ -184,8 +186,7 @@ fn replace(spec: &mut Value, path: &str, value: Value, notes: &mut Notes) {
     if !stated.is_null() && stated != value {
         notes.push(format!("spec.{path} of the add-on that exists is replaced by what Kueue runs with"));
     }
-    let at_path = |value| path.rsplit('.').fold(value, |value, key| json!({key: value}));
-    spec.merge(at_path(value));
+    spec.merge(path.rsplit('.').fold(value, |value, key| json!({key: value})));
 }
 
 fn note_verdict(spec: &Value, inputs: Inputs<'_>, notes: &mut Notes) {

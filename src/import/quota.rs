@@ -52,12 +52,10 @@ pub fn short(groups: &[ResourceGroup], is_in_cohort: bool) -> Value {
 
     let list = |name: &str, part: Part| {
         // Here 0 forbids borrowing, and no number is what allows it.
-        let gpus = |quota: &ResourceQuota| match name {
-            _ if quota.nominal_quota > Quantity::ZERO => part(quota),
-            _ if is_in_cohort && quota.borrowing_limit != Some(Quantity::ZERO) => {
-                part(quota).filter(|_| name != "quota")
-            }
-            _ => part(quota).filter(|_| name != "borrowingLimit"),
+        let gpus = |quota: &ResourceQuota| {
+            let only_borrows = is_in_cohort && quota.borrowing_limit != Some(Quantity::ZERO);
+            let unsaid = if only_borrows { "quota" } else { "borrowingLimit" };
+            if quota.nominal_quota > Quantity::ZERO || name != unsaid { part(quota) } else { None }
         };
         let mut list: Value = general.iter().map(|(_, quota)| (&quota.name, written(part(quota)))).collect();
         let entries = shares

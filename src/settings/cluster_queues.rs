@@ -66,11 +66,15 @@ impl ClusterQueue {
         let is_loan =
             open.and_then(|index| self.windows.get(index)).is_some_and(|own| !own.schedule.dates().is_empty());
         let mut seen = BTreeSet::from([open]);
-        for (index, &(from, other)) in timeline.iter().enumerate().filter(|(_, (_, other))| seen.insert(*other)) {
+        for (index, &(from, other)) in timeline.iter().enumerate() {
+            if !seen.insert(other) {
+                continue;
+            }
             let window = other.and_then(|index| self.windows.get(index));
             let (quota, jobs) = window.map_or((&self.quota, self.limits.jobs), |own| (&own.quota, own.jobs));
             // What is in force now does not come back after a loan, so the usual quota fills the gaps.
-            let until = timeline.get(index + 1).map(|(until, _)| *until).filter(|_| window.is_some() || !is_loan);
+            let fills_gaps = is_loan && window.is_none();
+            let until = if fills_gaps { None } else { timeline.get(index + 1).map(|(until, _)| *until) };
             self.coming.push(Coming { from, until, quota: quota.clone(), jobs });
         }
         if let Some(window) = open.and_then(|index| self.windows.get_mut(index)) {
@@ -182,7 +186,9 @@ fn cluster_queue(
             };
             let jobs = values::count(stated.jobs.as_ref(), &field.key("quota").key("jobs"), findings);
             let quota = window_quota(&queue, &quotas.in_window(stated, &field), flavors, unset_gpu, findings);
-            queue.windows.extend(schedule.map(|schedule| Window { field, schedule, quota, jobs }));
+            if let Some(schedule) = schedule {
+                queue.windows.push(Window { field, schedule, quota, jobs });
+            }
         }
     }
     if queue.reclaim != Victims::Never && queue.cohort.is_none() {
@@ -203,7 +209,8 @@ fn window_quota(
     unset_gpu: GpuQuota,
     findings: &mut Findings,
 ) -> Entitlement {
-    let (faults, field) = (findings.refusals.len(), quotas.window.unwrap_or(&queue.field));
+    let faults = findings.refusals.len();
+    let field = quotas.window.unwrap_or(&queue.field);
     let mut quota = if quotas.is_explicit() {
         explicit::read(quotas, flavors, findings)
     } else {
@@ -242,15 +249,12 @@ fn claims(entry: &spec::ClusterQueue, queue: &ClusterQueue) -> [Claim; 9] {
 
 fn namespace_selector(entry: &spec::ClusterQueue, queue: &Field, findings: &mut Findings) -> Option<LabelSelector> {
     let field = queue.key("namespaceSelector");
-    match (&entry.namespace_selector, entry.closed.unwrap_or(false)) {
-        (None, is_closed) => (!is_closed).then(LabelSelector::default),
-        (Some(selector), is_closed) => {
-            if is_closed {
-                findings.invalid(&field, "is set beside closed, which lets no namespace in; remove one of the two");
-            }
-            Some(selectors::read(selector, &field, findings))
-        }
+    let is_closed = entry.closed.unwrap_or(false);
+    let Some(selector) = &entry.namespace_selector else { return (!is_closed).then(LabelSelector::default) };
+    if is_closed {
+        findings.invalid(&field, "is set beside closed, which lets no namespace in; remove one of the two");
     }
+    Some(selectors::read(selector, &field, findings))
 }
 
 fn admission_checks(names: &[String], queue: &Field, findings: &mut Findings) -> BTreeSet<String> {
@@ -268,8 +272,11 @@ fn admission_checks(names: &[String], queue: &Field, findings: &mut Findings) ->
 
 /// With a topology, Kueue needs all of a queue's resources in one group. Returns whether it has one.
 fn check_topology(quota: &Entitlement, holder: &Field, flavors: &Flavors, findings: &mut Findings) -> bool {
+    if quota.is_explicit() {
+        return false;
+    }
     let own: Vec<_> = quota.gpus.iter().filter_map(|share| flavors.named(&share.flavor)).collect();
-    let Some(first) = own.iter().find(|flavor| flavor.topology_name.is_some() && !quota.is_explicit()) else {
+    let Some(first) = own.iter().find(|flavor| flavor.topology_name.is_some()) else {
         return false;
     };
 

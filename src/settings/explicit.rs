@@ -76,20 +76,25 @@ fn entries<'a>(
     findings: &mut Findings,
 ) -> Vec<(&'a str, Field, &'a Mapping)> {
     const MIXED: &str = "is set beside a flavor's resources, which take its place; move it there";
-    let short = [("cpu", written.cpu.is_some()), ("memory", written.memory.is_some())];
-    for (key, _) in short
-        .into_iter()
-        .chain([("gpu", written.gpu.is_some()), ("pods", written.pods.is_some())])
-        .filter(|(_, is_set)| *is_set)
-    {
-        findings.invalid(&list.key(key), MIXED);
+    let short = [
+        ("cpu", written.cpu.is_some()),
+        ("memory", written.memory.is_some()),
+        ("gpu", written.gpu.is_some()),
+        ("pods", written.pods.is_some()),
+    ];
+    for (key, is_set) in short {
+        if is_set {
+            findings.invalid(&list.key(key), MIXED);
+        }
     }
     let all = written.flavors.as_deref().unwrap_or_default();
     let mut entries = Vec::new();
     for (name, field, entry) in values::named_entries(all, |entry| entry.name.as_ref(), &list.key("flavors"), findings)
     {
+        if !flavors.check_known(name, &field.key("name"), findings) {
+            continue;
+        }
         match &entry.resources {
-            _ if !flavors.check_known(name, &field.key("name"), findings) => {}
             _ if entry.gpu.is_some() => findings.invalid(&field.key("gpu"), MIXED),
             Some(resources) if resources.0.entries().next().is_some() => entries.push((name, field, resources)),
             _ => findings.invalid(

@@ -140,7 +140,10 @@ impl Findings {
 
     /// The value, unless it is unset or at fault.
     pub fn check<T>(&mut self, field: &Field, parsed: Result<Option<T>, String>) -> Option<T> {
-        parsed.map_err(|problem| self.invalid(field, problem)).ok().flatten()
+        parsed.unwrap_or_else(|problem| {
+            self.invalid(field, problem);
+            None
+        })
     }
 
     /// The cluster refuses only what a change adds or raises. For the rest it warns.
@@ -148,6 +151,7 @@ impl Findings {
         if is_new { self.refuse(reason, field, message) } else { self.warn(reason, field, message) }
     }
 
+    /// Refuses the field, and nothing further at or below it.
     pub fn blank(&mut self, field: &Field, problem: impl fmt::Display) {
         self.invalid(field, problem);
         self.blanked.insert(field.clone());

@@ -19,13 +19,13 @@ use crate::kueue::queue::{self, GENERAL_FLAVOR, GPU_FLAVOR, MOST_TOLERATIONS, OW
 use crate::object::Extras;
 
 const MOST_NODE_LABELS: usize = 8;
-pub(super) const HOLD_TAKES_A_REASON: &str =
-    "to hold the flavor, write why, such as \"driver upgrade\", and otherwise remove the field";
 const MOST_TAINTS: usize = 8;
 /// A ClusterQueue has at most 16 resource groups, and two are built in.
 const MOST_RESOURCES: usize = 14;
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
+pub(super) const HOLD_TAKES_A_REASON: &str =
+    "to hold the flavor, write why, such as \"driver upgrade\", and otherwise remove the field";
 /// As a flavor's `resource`.
 pub const NO_RESOURCE: &str = "none";
 
@@ -155,8 +155,8 @@ fn flavor(
     }
     node_labels.retain(|key, value| selectors::is_sound_label(key, value, &field.key("nodeLabels").key(key), findings));
 
-    let (tolerations, has_resource) =
-        (entry.tolerations.as_deref().unwrap_or_default(), entry.resource.as_deref() != Some(NO_RESOURCE));
+    let tolerations = entry.tolerations.as_deref().unwrap_or_default();
+    let has_resource = entry.resource.as_deref() != Some(NO_RESOURCE);
     if has_resource && tolerations.len() == MOST_TOLERATIONS {
         let problem = format!(
             "has {MOST_TOLERATIONS} entries, which leaves no room for the resource's own; remove one, or set resource to {NO_RESOURCE}"
@@ -192,7 +192,8 @@ fn flavor(
 
 /// Its taint goes among the extras, since `kueueSpec` may have others for the same list.
 fn hold(flavor: &mut Flavor, reason: &str, findings: &mut Findings) {
-    let (Extras(keys), field) = (flavor.extras.get_or_insert(Extras(json!({}))), flavor.field.key("hold"));
+    let field = flavor.field.key("hold");
+    let Extras(keys) = flavor.extras.get_or_insert(Extras(json!({})));
     let taints: Vec<_> = keys["spec"]["nodeTaints"].items().cloned().chain([queue::hold_taint()]).collect();
     if ["false", "no", "off"].iter().any(|word| reason.eq_ignore_ascii_case(word)) {
         findings.invalid(&field, format_args!("is {}; {HOLD_TAKES_A_REASON}", text::quoted(reason)));
@@ -216,7 +217,8 @@ fn topology_of(
     topologies: &mut Vec<Topology>,
     findings: &mut Findings,
 ) -> Option<String> {
-    let (levels, name_field) = (entry.topology.clone().unwrap_or_default(), flavor.key("topologyName"));
+    let levels = entry.topology.clone().unwrap_or_default();
+    let name_field = flavor.key("topologyName");
     match findings.check(&name_field, NameOrEmpty::parse(entry.topology_name.as_ref())) {
         None if levels.is_empty() => None,
         None => {

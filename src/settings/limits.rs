@@ -11,9 +11,10 @@ use crate::kueue::queue_limits::{Budget, QueueLimits, RunTime};
 const RUN_SECONDS: std::ops::RangeInclusive<i64> = 10..=3650 * 86_400;
 
 pub fn read(entry: &spec::ClusterQueue, queue: &Field, findings: &mut Findings) -> QueueLimits {
-    let (per_user, quota) = (entry.per_user.clone().unwrap_or_default(), entry.quota.as_ref());
+    let per_user = entry.per_user.clone().unwrap_or_default();
+    let jobs = entry.quota.as_ref().and_then(|quota| quota.jobs.as_ref());
     QueueLimits {
-        jobs: values::count(quota.and_then(|quota| quota.jobs.as_ref()), &queue.key("quota").key("jobs"), findings),
+        jobs: values::count(jobs, &queue.key("quota").key("jobs"), findings),
         gpu_per_user: values::devices(per_user.gpu.as_ref(), &queue.key("perUser").key("gpu"), findings),
         jobs_per_user: values::count(per_user.jobs.as_ref(), &queue.key("perUser").key("jobs"), findings),
         run_time: entry.run_time.as_ref().and_then(|own| run_time(own, &queue.key("runTime"), findings)),
@@ -32,7 +33,9 @@ fn run_time(written: &spec::RunTime, field: &Field, findings: &mut Findings) -> 
         findings.check(&field.key(key), seconds.filter(|own| RUN_SECONDS.contains(own)).map(Some).ok_or_else(problem))
     };
     let (default, max) = (seconds("default", &written.default), seconds("max", &written.max));
-    if let Some((default, max)) = default.zip(max).filter(|(default, max)| default > max) {
+    if let (Some(default), Some(max)) = (default, max)
+        && default > max
+    {
         let [default, max] = [default, max].map(text::seconds);
         findings.invalid(&field.key("default"), format_args!("is {default}, more than max, which is {max}; lower it"));
     }
@@ -40,7 +43,8 @@ fn run_time(written: &spec::RunTime, field: &Field, findings: &mut Findings) -> 
 }
 
 fn budget(written: &spec::Budget, field: &Field, findings: &mut Findings) -> Option<Budget> {
-    let (hours, faults) = (field.key("gpuHours"), findings.refusals.len());
+    let faults = findings.refusals.len();
+    let hours = field.key("gpuHours");
     let gpu_hours = values::decimal(written.gpu_hours.as_ref(), &hours, findings);
     if gpu_hours.is_none()
         && findings.refusals.len() == faults

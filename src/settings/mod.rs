@@ -123,8 +123,8 @@ impl Settings {
         );
         let (local_queues, selecting_local_queues) =
             local_queues::read(&queueing.local_queues.unwrap_or_default(), &cluster_queues, findings);
-        let (gang_scheduling, queued) =
-            (queueing.gang_scheduling.unwrap_or_default(), queueing.queued_namespaces.unwrap_or_default());
+        let gang_scheduling = queueing.gang_scheduling.unwrap_or_default();
+        let queued = queueing.queued_namespaces.unwrap_or_default();
         let has_fair_sharing = queueing.fair_sharing.and_then(|sharing| sharing.enabled);
         let features = [
             ("waitForPodsReady", "gangScheduling", gang_scheduling.enabled == Some(true)),
@@ -172,7 +172,9 @@ impl Settings {
     pub fn at(&self, now: i64) -> Cow<'_, Self> {
         let mut settings = Cow::Borrowed(self);
         if self.cluster_queues.iter().any(|queue| !queue.windows.is_empty()) {
-            settings.to_mut().cluster_queues.iter_mut().for_each(|queue| queue.move_to(now, &self.time_zone));
+            for queue in &mut settings.to_mut().cluster_queues {
+                queue.move_to(now, &self.time_zone);
+            }
         }
         settings
     }
@@ -350,22 +352,20 @@ fn gpu_resource(resource: String, findings: &mut Findings) -> Option<String> {
 
 fn ignored_resources(prefixes: Vec<String>, findings: &mut Findings) -> Vec<(Field, String)> {
     let is_name_character = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
-    let entries = prefixes
-        .into_iter()
-        .enumerate()
-        .map(|(index, prefix)| (Field::queueing("ignoredResources").entry(index, None), prefix));
-    let is_sound = |(field, prefix): &(Field, String)| {
-        let is_sound = !prefix.is_empty() && prefix.chars().all(is_name_character);
-        if !is_sound {
+    let mut sound = Vec::new();
+    for (index, prefix) in prefixes.into_iter().enumerate() {
+        let field = Field::queueing("ignoredResources").entry(index, None);
+        if !prefix.is_empty() && prefix.chars().all(is_name_character) {
+            sound.push((field, prefix));
+        } else {
             findings.invalid(
-                field,
+                &field,
                 format_args!(
                     "is {}; write the start of a resource name, such as example.com/, with no wildcard",
-                    text::quoted(prefix)
+                    text::quoted(&prefix)
                 ),
             );
         }
-        is_sound
-    };
-    entries.filter(is_sound).collect()
+    }
+    sound
 }

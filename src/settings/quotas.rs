@@ -79,7 +79,10 @@ impl<'a> Quotas<'a> {
     }
 
     pub fn list(&self, name: &str) -> Field {
-        self.window.filter(|_| name == QUOTA).unwrap_or(self.holder).key(name)
+        match self.window {
+            Some(window) if name == QUOTA => window.key(name),
+            _ => self.holder.key(name),
+        }
     }
 
     pub fn lists(&self) -> [(&'static str, &Quota); 3] {
@@ -240,7 +243,9 @@ fn refuse_jobs(written: Option<&Quota>, list: &Field, findings: &mut Findings) {
 }
 
 pub fn check_lending(lending: Option<Quantity>, quota: Option<Quantity>, field: &Field, findings: &mut Findings) {
-    if let Some((lending, quota)) = lending.zip(quota).filter(|(lending, quota)| lending > quota) {
+    if let (Some(lending), Some(quota)) = (lending, quota)
+        && lending > quota
+    {
         findings.invalid(field, format_args!("is {lending}, more than the queue's own quota of {quota}; lower it"));
     }
 }

@@ -34,10 +34,14 @@ impl Schedule {
             parsed(text.as_deref(), time_of_day, "a time of day as HH:MM, such as 18:00", &window.key(key), findings)
         };
         let (start, end) = (time("start", &written.start), time("end", &written.end));
+        if findings.refusals.len() > faults {
+            return None;
+        }
         let days: Vec<_> = written.days.iter().flatten().map(|day| weekday(*day)).collect();
         let once = from.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX);
-        let problem = match (from.or(until).is_some(), start.or(end).is_some() || !days.is_empty()) {
-            _ if findings.refusals.len() > faults => return None,
+        let is_dated = from.is_some() || until.is_some();
+        let is_weekly = start.is_some() || end.is_some() || !days.is_empty();
+        let problem = match (is_dated, is_weekly) {
             (true, false) if !once.is_empty() => return Some(Self::Once(once)),
             (false, true) => {
                 return Some(Self::Weekly { days, start: start.unwrap_or_default(), end: end.unwrap_or_default() });

@@ -18,10 +18,10 @@ pub fn check(document: &mut Value, findings: &mut Findings) {
 
 pub fn check_value(schema: &Value, value: &mut Value, field: &Field, findings: &mut Findings) {
     // The API server takes 4.0 for an integer, and kubectl sends it as 4.
-    if let Some(whole) = value
-        .as_f64()
-        .filter(|number| value.is_f64() && number.fract() == 0.0)
-        .and_then(|number| format!("{number:.0}").parse::<i64>().ok())
+    if value.is_f64()
+        && let Some(number) = value.as_f64()
+        && number.fract() == 0.0
+        && let Ok(whole) = format!("{number:.0}").parse::<i64>()
     {
         *value = whole.into();
     }
@@ -33,7 +33,9 @@ pub fn check_value(schema: &Value, value: &mut Value, field: &Field, findings: &
     } else if let Value::Array(items) = value {
         check_items(&schema["items"], items, field, findings);
     } else if let (Some(schema), Value::Object(entries)) = (schema.get("additionalProperties"), value) {
-        entries.iter_mut().for_each(|(key, value)| check_value(schema, value, &field.key(key), findings));
+        for (key, value) in entries.iter_mut() {
+            check_value(schema, value, &field.key(key), findings);
+        }
         entries.retain(|_, value| !value.is_null());
     }
 }
@@ -69,14 +71,15 @@ fn problem(schema: &Value, value: &Value, field: &Field) -> Option<String> {
     let choices = || schema["enum"].items().filter_map(Value::as_str);
     if choices().next().is_some() {
         let word = value.text();
+        if choices().any(|choice| choice == word) {
+            return None;
+        }
         let by_ending = || {
             choices().find(|choice| choice.rsplit('/').next().is_some_and(|end| text::nearest(word, [end]).is_some()))
         };
-        return (!choices().any(|choice| choice == word)).then(|| {
-            match text::nearest(word, choices()).or_else(by_ending) {
-                Some(choice) => format!("is {shown}; did you mean {choice}?"),
-                None => format!("is {shown}; use one of {}", choices().collect::<Vec<_>>().join(", ")),
-            }
+        return Some(match text::nearest(word, choices()).or_else(by_ending) {
+            Some(choice) => format!("is {shown}; did you mean {choice}?"),
+            None => format!("is {shown}; use one of {}", choices().collect::<Vec<_>>().join(", ")),
         });
     }
     let limit = |name: &str| schema[name].as_u64().and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);

@@ -16,7 +16,8 @@ use crate::quota;
 /// An amount of `resource`, which is cpu or memory.
 pub fn quantity(written: Option<&Scalar>, resource: &str, field: &Field, findings: &mut Findings) -> Option<Quantity> {
     let Scalar(value) = written.filter(|Scalar(value)| value.as_str().is_none_or(|text| !text.trim().is_empty()))?;
-    let (quantity, most) = (amount(value, field, findings)?, quota::no_limit(resource));
+    let quantity = amount(value, field, findings)?;
+    let most = quota::no_limit(resource);
     if quantity > most {
         let shown = json::show(value);
         findings
@@ -87,19 +88,21 @@ pub fn named_entries<'a, T>(
     findings: &mut Findings,
 ) -> Vec<(&'a str, Field, &'a T)> {
     let mut first_use = BTreeMap::new();
-    let named = entries.iter().enumerate().filter_map(|(index, entry)| {
+    let mut named = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
         let field = list.entry(index, name_of(entry).map(|name| name.0.as_str()));
-        let name = findings.check(&field.key("name"), Name::parse(name_of(entry)))?;
+        let Some(name) = findings.check(&field.key("name"), Name::parse(name_of(entry))) else { continue };
         let first = *first_use.entry(name).or_insert(index);
-        if first != index {
+        if first == index {
+            named.push((name, field, entry));
+        } else {
             findings.invalid(
                 &field.key("name"),
                 format_args!("is used by entries {first} and {index}; give each its own name"),
             );
         }
-        (first == index).then_some((name, field, entry))
-    });
-    named.collect()
+    }
+    named
 }
 
 pub fn weight(written: Option<&Scalar>, field: &Field, findings: &mut Findings) -> Option<Quantity> {

@@ -64,12 +64,14 @@ pub fn changes<'w>(
         open.push(None);
     }
     turns.sort_unstable();
-    let (mut firsts, mut changes) = (BTreeMap::new(), vec![(period.start, period.start)]);
+    let mut firsts = BTreeMap::new();
+    let mut changes = vec![(period.start, period.start)];
     for together in turns.chunk_by(|a, b| a.0 == b.0) {
+        let at = together[0].0;
         for (_, queue, window) in together {
             open[*queue] = *window;
         }
-        changes.push((together[0].0, *firsts.entry(open.clone()).or_insert(together[0].0)));
+        changes.push((at, *firsts.entry(open.clone()).or_insert(at)));
     }
     changes.dedup_by_key(|(_, first)| *first);
     changes

@@ -68,7 +68,9 @@ impl Dice {
                 .iter()
                 .map(|name| json!({"name": name, "resources": resources.iter().map(&mut quota).collect::<Value>()}))
                 .collect();
-            groups.extend((!resources.is_empty()).then(|| json!({"coveredResources": resources, "flavors": flavors})));
+            if !resources.is_empty() {
+                groups.push(json!({"coveredResources": resources, "flavors": flavors}));
+            }
         }
         if self.flip() {
             groups.reverse();
