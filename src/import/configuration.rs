@@ -37,8 +37,9 @@ fn candidates(inputs: Inputs<'_>) -> impl Iterator<Item = (&Key, &LiveConfigurat
 /// Files need not hold the Deployment that mounts it.
 pub fn find(inputs: Inputs<'_>) -> Option<(&Key, &LiveConfiguration)> {
     let options = &inputs.installation.kueue;
-    let likeliest =
-        || candidates(inputs).min_by_key(|(key, _)| (key.namespace != options.namespace, key.name != options.config_map));
+    let likeliest = || {
+        candidates(inputs).min_by_key(|(key, _)| (key.namespace != options.namespace, key.name != options.config_map))
+    };
     inputs.facts.configuration().or_else(likeliest)
 }
 

@@ -53,7 +53,10 @@ pub fn obstacle(live: &Live, wanted: Option<&Manifest>) -> Option<String> {
 
 /// The accelerators that a queue or a cohort has already as it is adopted, which are no raise.
 pub fn inherited_quota(planner: &Planner<'_>, holder: &Key, flavor: &str, resource: &str) -> Option<Bound> {
-    let live = planner.facts.objects.get(holder).filter(|_| planner.is_adopting && !planner.was_declared(holder))?;
+    let live = planner.facts.objects.get(holder)?;
+    if !planner.is_adopting || planner.was_declared(holder) {
+        return None;
+    }
     let account = Account::new(flavor, resource);
     let (_, quota) = live.member()?.groups?.into_iter().flatten().flatten().find(|(own, _)| *own == account)?;
     Some(quota.nominal.floor().into())
@@ -64,8 +67,9 @@ pub fn among(planner: &Planner<'_>, wanted: impl Iterator<Item = Key>, findings:
     if !planner.is_adopting {
         return BTreeSet::new();
     }
-    let (facts, mut by_keeper) = (planner.facts, BTreeMap::<_, Vec<_>>::new());
+    let facts = planner.facts;
     let adopted: BTreeSet<_> = wanted.filter(|key| facts.is_foreign(key)).collect();
+    let mut by_keeper: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for live in adopted.iter().filter_map(|key| facts.objects.get(key)) {
         by_keeper.entry(live.stored.keeper.as_deref()).or_default().push(&live.key);
     }

@@ -182,8 +182,9 @@ struct Surveys<'a> {
 
 impl<'a> Surveys<'a> {
     fn of(planner: &Planner<'a>, main: &str, counted: &[(&settings::Flavor, &str)]) -> Self {
-        let (mut surveys, none) = (Self::default(), CapacityHistory::default());
+        let mut surveys = Self::default();
         let Some(fleet) = &planner.facts.fleet else { return surveys };
+        let none = CapacityHistory::default();
         let history = |key: &str| planner.history.get(key).unwrap_or(&none);
         let whole = |resource: &str| capacity::survey(fleet, resource, history(resource), planner.now);
         surveys.wholes.insert(main.to_owned(), whole(main));
@@ -234,7 +235,8 @@ impl Ceiling {
 
     fn replace_with(&mut self, count: u64) {
         let source = declared(count, count, "stated in the spec, in place of what the cluster shows");
-        (self.capacity, self.is_checked) = (Capacity::of(&self.capacity.resource, vec![source]), true);
+        self.capacity = Capacity::of(&self.capacity.resource, vec![source]);
+        self.is_checked = true;
         self.confirmed = count.into();
     }
 

@@ -54,12 +54,15 @@ pub fn of(plan: &Plan, facts: &Facts) -> Vec<Change> {
     changes.extend(desired.kueue.iter().filter_map(|setup| kueue_change(setup, facts)));
     for manifest in &desired.queues {
         let key = &manifest.key;
-        let fates = [
-            (draining.contains(key), Action::Drain),
-            (obsolete.contains(key), Action::Replace),
-            (desired.adopted.contains(key), Action::Adopt),
-        ];
-        let fate = fates.into_iter().find_map(|(holds, action)| holds.then_some(action));
+        let fate = if draining.contains(key) {
+            Some(Action::Drain)
+        } else if obsolete.contains(key) {
+            Some(Action::Replace)
+        } else if desired.adopted.contains(key) {
+            Some(Action::Adopt)
+        } else {
+            None
+        };
         changes.extend(queue_change(manifest, fate, desired.former_extras.get(key), facts));
     }
     let leaving = draining
@@ -80,7 +83,7 @@ fn queue_change(manifest: &Manifest, fate: Option<Action>, former: Option<&Extra
         return None;
     }
     let kind = manifest.key.kind;
-    if let Some(live) = live.filter(|_| fate == Some(Action::Adopt)) {
+    if let (Some(live), Some(Action::Adopt)) = (live, fate) {
         let fields = difference::of_objects(kind, &live.meaning().0, &manifest.meaning().0);
         return Some(Change { action: Action::Adopt, key: manifest.key.clone(), fields });
     }

@@ -31,7 +31,8 @@ pub fn warn(
     version: Version,
     findings: &mut Findings,
 ) {
-    let (is_looked_at, mappings) = (running.looks_at_claims(version), running.device_class_mappings());
+    let is_looked_at = running.looks_at_claims(version);
+    let mappings = running.device_class_mappings();
     let is_counted = |class: &&String| {
         is_looked_at
             && mappings
@@ -47,7 +48,8 @@ pub fn warn(
     if uncounted.is_empty() {
         return;
     }
-    let (uncounted, newest) = (text::list(uncounted.into_iter().map(|class| text::name(class))), Version::DEFAULT);
+    let uncounted = text::list(uncounted.into_iter().map(|class| text::name(class)));
+    let newest = Version::DEFAULT;
     let effect = if is_looked_at { "are never admitted" } else { "get their devices outside any quota" };
     let fix = match (is_looked_at, planner.installation.kueue.mode) {
         (false, _) if version.counts_claims_by_default() => "turn its feature gate KueueDRAIntegration on".to_owned(),

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::planner::Planner;
 use super::queues::Queues;
 use crate::base::text;
+use crate::kueue::live::Live;
 use crate::object::{Kind, Ownership};
 use crate::settings::{Field, Findings, Reason};
 
-/// Those that run through a Cohort outside the spec. Kueue admits nothing in such a tree.
+/// Finds the cycles that run through a Cohort outside the spec. Kueue admits nothing in such a tree.
 pub fn check_cycles(planner: &Planner<'_>, retained: &Queues, findings: &mut Findings) {
     let cohorts = &planner.settings.cohorts;
     let staying = planner
@@ -42,14 +43,11 @@ pub fn warn_of_orphans(planner: &Planner<'_>, wanted: &Queues, findings: &mut Fi
     for (name, above) in of_queues.chain(wanted.cohorts.iter().map(|(name, cohort)| (name, &cohort.parent_name))) {
         members.entry(above.as_ref()).or_default().push(name);
     }
-    for live in planner
-        .facts
-        .of_kind(Kind::Cohort)
-        .filter(|live| live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key))
-    {
+    let is_removed = |live: &&Live| live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key);
+    for live in planner.facts.of_kind(Kind::Cohort).filter(is_removed) {
         let says_more =
             live.as_cohort().is_some_and(|own| own.parent_name.is_some() || !own.resource_groups.is_empty());
-        if let Some(members) = members.get(&Some(&live.key.name)).filter(|_| says_more) {
+        if says_more && let Some(members) = members.get(&Some(&live.key.name)) {
             let field = Field::queueing("cohorts");
             let message = format!(
                 "{field} no longer has {}, which is still named by {}. Those lose its parent, its quota and its limits, and share only with each other; \

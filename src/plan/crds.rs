@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::planner::Planner;
 use super::queues::Queues;
 use crate::kueue::{Version, schema};
-use crate::object::{Extras, Kind, Manifest};
+use crate::object::{Extras, Kind};
 use crate::settings::{self, Entry, Finding, Findings, Reason};
 
 pub fn check_fields(planner: &Planner<'_>, version: Version, findings: &mut Findings) {
@@ -42,12 +42,8 @@ pub fn check_immutables(planner: &Planner<'_>, queues: &Queues, findings: &mut F
             }
             _ => continue,
         };
-        if queues
-            .manifest(&key)
-            .as_ref()
-            .map(Manifest::meaning)
-            .is_some_and(|next| !live.meaning().agrees_on(&next, name))
-        {
+        let Some(next) = queues.manifest(&key) else { continue };
+        if !live.meaning().agrees_on(&next.meaning(), name) {
             let message = format!(
                 "{field} is not what {key} has, and Kueue does not let it change; set it back, or give the entry another name"
             );

@@ -81,12 +81,13 @@ fn changes_placement(live: &Live, next: &Manifest) -> bool {
 
 /// The work of the queues that drain, which may live on the quota of any cohort above them.
 fn users_of_cohorts<'a>(planner: &Planner<'a>, wanted: &Queues) -> BTreeMap<String, BTreeSet<Subject<'a>>> {
-    let (facts, mut users) = (planner.facts, BTreeMap::<_, BTreeSet<_>>::new());
+    let facts = planner.facts;
     let tree = facts.tree([], []);
     let is_draining = |name: &&str| {
         !wanted.cluster.contains_key(*name)
             && facts.cluster_queue(name).is_some_and(|live| live.stored.ownership == Ownership::Applied)
     };
+    let mut users: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for piece in planner.work() {
         let queue = piece.cluster_queue.filter(is_draining).and_then(|name| tree.queue(name));
         for cohort in queue.into_iter().flat_map(|queue| tree.ancestry(queue).skip(1)) {

@@ -111,7 +111,9 @@ impl Drain {
         }
         let mut work: BTreeMap<Key, Vec<&Piece<'_>>> = BTreeMap::new();
         for piece in planner.work().iter().filter(|piece| !piece.is_set_aside) {
-            piece.queues().for_each(|key| work.entry(key).or_default().push(piece));
+            for key in piece.queues() {
+                work.entry(key).or_default().push(piece);
+            }
         }
         let remembered: BTreeMap<_, _> =
             planner.decisions.draining_queues.iter().map(|entry| (&entry.key, entry)).collect();
@@ -172,8 +174,12 @@ impl Drain {
     }
 
     fn retain(&mut self, live: &Live, entry: &Draining) {
-        self.retained.extras.extend(entry.extras.clone().map(|extras| (live.key.clone(), extras)));
-        self.retained.explicit.extend(entry.is_explicit.then(|| live.key.clone()));
+        if let Some(extras) = &entry.extras {
+            self.retained.extras.insert(live.key.clone(), extras.clone());
+        }
+        if entry.is_explicit {
+            self.retained.explicit.insert(live.key.clone());
+        }
         match &entry.was {
             RetainedSpec::ClusterQueue(spec) => {
                 self.retained
@@ -182,7 +188,9 @@ impl Drain {
             }
             RetainedSpec::BoundTo(cluster_queue) => {
                 self.retained.local.insert(live.key.clone(), cluster_queue.clone());
-                self.retained.automatic.extend(live.is_automatic().then(|| live.key.clone()));
+                if live.is_automatic() {
+                    self.retained.automatic.insert(live.key.clone());
+                }
             }
         }
     }
@@ -289,7 +297,8 @@ fn begin_draining(former: &Former<'_>, live: &Live, work: &[&Piece<'_>]) -> Opti
         Some(queue) => RetainedSpec::ClusterQueue(Box::new(queue.declared_spec())),
         None => RetainedSpec::BoundTo(live.bound_queue()?.to_owned()),
     };
-    let (key, cutoff) = (live.key.clone(), work.iter().map(|piece| piece.created).max()?);
+    let cutoff = work.iter().map(|piece| piece.created).max()?;
+    let key = live.key.clone();
     let selecting = Key { namespace: String::new(), ..key.clone() };
     let mut extras = former.extras.get(&key).or(former.extras.get(&selecting)).copied().flatten().cloned();
     if let Some(Extras(keys)) = &mut extras {

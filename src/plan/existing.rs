@@ -60,7 +60,8 @@ struct Existing<'a> {
 impl Existing<'_> {
     /// How to give it these keys of a Configuration. No keys means no gang scheduling.
     fn advice(&self, mut keys: Value) -> String {
-        let (mut steps, flagged) = (Vec::new(), &self.manager.flagged_gates);
+        let flagged = &self.manager.flagged_gates;
+        let mut steps = Vec::new();
         if !flagged.is_empty() && keys["featureGates"].is_object() {
             let mut gates = json!(flagged);
             gates.merge(keys["featureGates"].clone());

@@ -36,11 +36,11 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, usage: &Usage, 
     let reclaimers = LazyCell::new(|| reclaimers(planner, wanted, tree));
     let holders = LazyCell::new(|| holders(planner));
     let loan = |id: NodeId, account| {
-        let (queue, balance) =
-            (tree.name(id), tree.balance(usage, id, account).filter(|own| own.borrowed > Quantity::ZERO)?);
+        let queue = tree.name(id);
+        let balance = tree.balance(usage, id, account).filter(|own| own.borrowed > Quantity::ZERO)?;
         let lenders = reclaimers.get(&(tree.root(id), account))?.iter().filter(|name| **name != queue);
-        Some(Loan { queue, account, balance, lenders: text::list(lenders.map(|name| text::name(name))) })
-            .filter(|loan| !loan.lenders.is_empty())
+        let lenders = text::list(lenders.map(|name| text::name(name)));
+        (!lenders.is_empty()).then_some(Loan { queue, account, balance, lenders })
     };
 
     let queues = tree.queues().filter(|id| planner.is_change || stays_held(tree.name(*id)));
@@ -57,6 +57,10 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, usage: &Usage, 
         let work = text::list(holders.get(&(queue, account)).into_iter().flatten());
         let was_own =
             before.queue(queue).and_then(|old| before.balance(&Usage::IDLE, old, account)).map(|old| old.quota.nominal);
+        let was_out_of_reach = |old| {
+            let mut lenders = former_reclaimers.get(&(before.root(old), account)).into_iter().flatten();
+            is_held(planner, &unchanged, queue) || lenders.all(|name| *name == queue)
+        };
         let (reason, field, problem) = if stays_held(queue) {
             let problem = format!(
                 "stops a queue that borrows {borrowed} {resource}, and Kueue evicts nothing from such a queue. \
@@ -78,10 +82,7 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, usage: &Usage, 
                 quota.nominal
             );
             (Reason::WorkBecomesReclaimable, field("quota"), problem)
-        } else if before.queue(queue).is_some_and(|old| {
-            let mut lenders = former_reclaimers.get(&(before.root(old), account)).into_iter().flatten();
-            is_held(planner, &unchanged, queue) || lenders.all(|name| *name == queue)
-        }) {
+        } else if before.queue(queue).is_some_and(was_out_of_reach) {
             let problem = format!(
                 "leaves {name} with {borrowed} borrowed {resource}, which nobody could reclaim so far. \
                  Now {lenders} may evict {work}; let that work end first"
@@ -167,8 +168,7 @@ fn reclaimers<'t>(planner: &Planner<'_>, wanted: &Queues, tree: &'t Tree) -> Rec
 
 /// The field that gives a flavor its first topology.
 fn new_topology(planner: &Planner<'_>, name: &str) -> Option<Field> {
-    let live =
-        planner.facts.flavor(name)?;
+    let live = planner.facts.flavor(name)?;
     let flavor = planner.settings.flavors.iter().find(|flavor| flavor.name == name)?;
     (live.topology_name.is_none() && flavor.topology_name.is_some()).then(|| flavor.field.key("topology"))
 }

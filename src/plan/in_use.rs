@@ -16,7 +16,7 @@ use crate::settings::{Field, Findings, Reason};
 
 /// Long-running work never ends, so what it needs cannot drain and must stay. Returns whether it refuses.
 pub fn check_models(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) -> bool {
-    let (unqueued, running) = (planner.installation.unqueued_namespaces(), planner.running_integrations());
+    let unqueued = planner.installation.unqueued_namespaces();
     // A RayJob's RayCluster has the labels of the RayJob, and ends with it.
     // Most have no parent, which spares building the lineage of all work.
     let is_root = |work: &&Submission| work.parent.is_none() || planner.lineage().is_root(work);
@@ -34,8 +34,12 @@ pub fn check_models(planner: &Planner<'_>, queues: &Queues, findings: &mut Findi
         }
         return false;
     }
+    if !planner.is_change {
+        return false;
+    }
+    let running = planner.running_integrations();
     let mut losses: BTreeMap<(Field, String), BTreeSet<Subject<'_>>> = BTreeMap::new();
-    for work in models.filter(|work| planner.is_change && running.contains(&work.integration)) {
+    for work in models.filter(|work| running.contains(&work.integration)) {
         for loss in lost_integration(planner, work.integration).into_iter().chain(lost_queue(planner, queues, work)) {
             losses.entry(loss).or_default().insert(work.subject());
         }
@@ -53,7 +57,8 @@ pub fn check_models(planner: &Planner<'_>, queues: &Queues, findings: &mut Findi
 
 /// Names the work that the next release treats otherwise than the one that took it up.
 pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findings: &mut Findings) {
-    let (facts, field) = (planner.facts, Field::at("spec.version"));
+    let facts = planner.facts;
+    let field = Field::at("spec.version");
     let mut warn = |work: BTreeSet<Subject<'_>>, effect: &str| {
         if !work.is_empty() {
             let message = format!("{field} moves Kueue from {from} to {to} under {}. {effect}", text::list(work));
@@ -81,7 +86,8 @@ pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findin
 
 /// Whether no way leads from its label to a ClusterQueue that takes it, once the plan is through.
 fn is_stranded(planner: &Planner<'_>, queues: &Queues, work: &Submission) -> bool {
-    let (facts, Some(name)) = (planner.facts, &work.queue) else { return false };
+    let facts = planner.facts;
+    let Some(name) = &work.queue else { return false };
     let stays = |live: &&Live| live.stored.ownership != Ownership::Applied;
     let wanted = queues.local.get(&Key::namespaced(Kind::LocalQueue, &work.namespace, name)).map(String::as_str);
     let Some(behind) = wanted.or_else(|| facts.local_queue(&work.namespace, name).filter(stays)?.bound_queue()) else {

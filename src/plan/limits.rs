@@ -15,7 +15,7 @@ pub fn run_time_since(planner: &Planner<'_>) -> BTreeMap<String, i64> {
     let before: BTreeMap<_, _> = planner.accepted.into_iter().flat_map(limits).collect();
     let since = |(name, limit): (&String, RunTime)| {
         let stands = before.get(name).is_some_and(|before| !limit.is_below(*before));
-        let earlier = planner.decisions.run_time_since.get(name).filter(|_| stands);
+        let earlier = if stands { planner.decisions.run_time_since.get(name) } else { None };
         (name.clone(), earlier.copied().unwrap_or(planner.now.as_second()))
     };
     limits(planner.settings).map(since).collect()
@@ -73,8 +73,9 @@ fn of_shortened_work(planner: &Planner<'_>, findings: &mut Findings) {
         let queues = settings.cluster_queues.iter();
         queues.filter_map(|own| Some((own.name.as_str(), own.limits.run_time?.max_seconds?))).collect()
     }
-    let (facts, before, mut lowered) =
-        (planner.facts, planner.accepted.map(maxima).unwrap_or_default(), maxima(planner.settings));
+    let facts = planner.facts;
+    let before = planner.accepted.map(maxima).unwrap_or_default();
+    let mut lowered = maxima(planner.settings);
     lowered.retain(|queue, max| before.get(queue).is_none_or(|before| *max < *before));
     let mut shortened: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for workload in facts.workloads.iter().filter(|own| own.reservation.is_none() && !own.has_timed_out()) {

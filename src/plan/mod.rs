@@ -46,7 +46,7 @@ mod usage;
 mod verdict;
 mod workers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -64,7 +64,7 @@ use self::planner::{Planner, Specs};
 use self::queues::Queues;
 use crate::facts::Facts;
 use crate::object::Manifest;
-use crate::settings::{Document, Field, Finding, Findings, Reason, Settings};
+use crate::settings::{Document, Field, Finding, Findings, Reason};
 use crate::state::{Decisions, Histories, State};
 
 pub fn plan(document: &Value, inputs: Inputs<'_>) -> Verdict {
@@ -89,13 +89,8 @@ pub fn declared(document: Value, inputs: Inputs<'_>) -> Result<Vec<Arc<Manifest>
     let planner = &Planner::new(&specs, inputs);
     let ceilings = Ceilings::find(planner);
     let queues = render::queues(planner, &ceilings);
-    let tree = cut::to_ceilings(
-        planner,
-        &ceilings,
-        [&queues, &Queues::default()],
-        &BTreeSet::new(),
-        &mut Findings::default(),
-    );
+    let tree =
+        cut::to_ceilings(planner, &ceilings, [&queues, &Queues::default()], &BTreeSet::new(), &mut Findings::default());
     Ok(queues.cut_as_in(&tree).manifests())
 }
 
@@ -131,7 +126,9 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
     let drain = drain::find(planner, &wanted);
     // A refusal has named that work already, and nothing will drain.
     if !is_blocked {
-        drain.waits.iter().for_each(|wait| wait.warn(&mut findings));
+        for wait in &drain.waits {
+            wait.warn(&mut findings);
+        }
     }
     let (wanted, retained) = if quota.is_refused {
         (wanted, drain.retained)
@@ -173,7 +170,10 @@ fn stages(document: &Arc<Document>, inputs: Inputs<'_>) -> Plan {
             draining: retained.manifests(),
             obsolete: drain.obsolete,
             adopted,
-            former_extras: planner.accepted.filter(|_| planner.is_change).map(Settings::extras).unwrap_or_default(),
+            former_extras: match planner.accepted {
+                Some(accepted) if planner.is_change => accepted.extras(),
+                _ => BTreeMap::new(),
+            },
             closings: drain.closings,
             gpu_quota: quota.total,
             next_quota_change,

@@ -21,7 +21,8 @@ pub struct Outcome {
 
 impl Outcome {
     pub(super) fn of(plan: Plan, before: &Facts) -> Self {
-        let (desired, mut facts) = (&plan.desired, before.clone());
+        let desired = &plan.desired;
+        let mut facts = before.clone();
         for key in &desired.obsolete {
             facts.objects.remove(key);
         }

@@ -23,7 +23,8 @@ pub fn place(planner: &Planner<'_>, mut queues: Queues, findings: &mut Findings)
 
 fn drop_unplaceable(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findings) {
     let fields: BTreeMap<_, _> = planner.settings.entries().map(|entry| (entry.key, entry.field)).collect();
-    let (namespaces, list) = (Namespaces::new(planner), Field::queueing("clusterQueues"));
+    let namespaces = Namespaces::new(planner);
+    let list = Field::queueing("clusterQueues");
     let built_in = queues.dependencies.keys().filter(|key| !fields.contains_key(key)).map(|key| (key.clone(), &list));
     let mut seen = BTreeSet::new();
     let entries: Vec<_> = built_in.chain(planner.settings.entries().map(|entry| (entry.key, entry.field))).collect();
@@ -66,8 +67,10 @@ fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findi
                     findings.warn(Reason::SettingIgnored, &entry.field, message);
                 }
                 None if adoption::is_free(planner, &key, wanted, false, &entry.field, findings) => {
-                    queues.extras.remove(&key);
-                    queues.extras.extend(entry.extras.clone().map(|extras| (key.clone(), extras)));
+                    match &entry.extras {
+                        Some(extras) => queues.extras.insert(key.clone(), extras.clone()),
+                        None => queues.extras.remove(&key),
+                    };
                     queues.local.insert(key, entry.cluster_queue.clone());
                 }
                 _ => {}
@@ -79,11 +82,11 @@ fn add_selected(planner: &Planner<'_>, queues: &mut Queues, findings: &mut Findi
 /// Warns of queues that are made as declared, and through which no work could get.
 fn warn_of_dead_ends(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) {
     let facts = planner.facts;
+    let is_missing =
+        |check: &&String| facts.knows_kueue && !facts.objects.contains_key(&Key::cluster(Kind::AdmissionCheck, check));
     for queue in &planner.settings.cluster_queues {
         let field = queue.field.key("admissionChecks");
-        for check in queue.admission_checks.iter().filter(|check| {
-            facts.knows_kueue && !facts.objects.contains_key(&Key::cluster(Kind::AdmissionCheck, check))
-        }) {
+        for check in queue.admission_checks.iter().filter(is_missing) {
             let message = format!(
                 "{field} has {check}, but there is no such AdmissionCheck, so the queue admits nothing; create it, or remove the entry"
             );
@@ -116,7 +119,10 @@ fn is_safe_handover(
 ) -> bool {
     let is_handed_over =
         planner.facts.cluster_queue(name).is_some_and(|live| live.stored.ownership == Ownership::Labelled);
-    let (true, Some(wanted)) = (is_handed_over, queues.cluster.get(name)) else { return true };
+    if !is_handed_over {
+        return true;
+    }
+    let Some(wanted) = queues.cluster.get(name) else { return true };
     let is_listed = |account: &Account| {
         wanted.spec.flavors().any(|flavor| {
             *flavor.name == *account.flavor && flavor.resources.iter().any(|quota| *quota.name == *account.resource)
@@ -163,11 +169,12 @@ impl<'a, 'p> Namespaces<'a, 'p> {
     fn check(&self, key: &Key, is_new: bool, entry: &Field, findings: &mut Findings) -> bool {
         // Files that hold a LocalQueue need not hold its namespace.
         let exists = self.planner.is_adopting && self.planner.facts.is_foreign(key);
-        let problem = self.problem(&key.namespace, !exists && findings.may_suggest());
-        let Some((reason, problem)) = problem.filter(|(reason, _)| !exists || *reason != Reason::NamespaceNotFound)
-        else {
+        let Some((reason, problem)) = self.problem(&key.namespace, !exists && findings.may_suggest()) else {
             return true;
         };
+        if exists && reason == Reason::NamespaceNotFound {
+            return true;
+        }
         let field = entry.key("namespace");
         findings.refuse_if_new(is_new, reason, &field, format!("{field} is {}, {problem}", key.namespace));
         false
@@ -182,7 +189,7 @@ impl<'a, 'p> Namespaces<'a, 'p> {
         }
         let known = self.planner.facts.namespaces.as_ref()?;
         let Some(namespace) = known.get(name) else {
-            let nearest = may_suggest.then(|| text::nearest(name, known.keys().map(String::as_str))).flatten();
+            let nearest = if may_suggest { text::nearest(name, known.keys().map(String::as_str)) } else { None };
             let guess = nearest.map(|nearest| format!(" (did you mean {}?)", text::name(nearest))).unwrap_or_default();
             let problem =
                 format!("which does not exist in {}{guess}; create it, or remove the entry", self.planner.cluster());

@@ -38,9 +38,11 @@ pub struct Specs<'a> {
 
 impl<'a> Specs<'a> {
     pub fn new(document: &'a Arc<Document>, Inputs { state, now, .. }: Inputs<'a>) -> Self {
-        let (accepted, now) = (state.decisions.accepted.as_ref(), now.as_second());
-        let is_change = !accepted.is_some_and(|accepted| Arc::ptr_eq(accepted, document));
-        let accepted = accepted.filter(|_| is_change).map(|accepted| accepted.settings().at(now));
+        let now = now.as_second();
+        let (accepted, is_change) = match &state.decisions.accepted {
+            Some(accepted) if Arc::ptr_eq(accepted, document) => (None, false),
+            other => (other.as_ref().map(|accepted| accepted.settings().at(now)), true),
+        };
         Self { candidate: document.settings().at(now), accepted, is_change }
     }
 }

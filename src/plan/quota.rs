@@ -41,22 +41,14 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
     let is_main = |(_, share): &Share<'_>| ceilings.of(share).capacity.resource == ceilings.main.capacity.resource;
     if excesses.is_empty() {
         let of_flavor = |ceiling: &Ceiling| {
-            doubt_of_total(
-                planner,
-                ceilings,
-                ceiling,
-                &all().filter(|(_, share)| std::ptr::eq(ceilings.of(share), ceiling)).collect::<Vec<_>>(),
-            )
+            let shares: Vec<_> = all().filter(|(_, share)| std::ptr::eq(ceilings.of(share), ceiling)).collect();
+            doubt_of_total(planner, ceilings, ceiling, &shares)
         };
         let mut doubts: Vec<_> = ceilings.of_flavors().filter_map(of_flavor).collect();
         // A flavor's warning says the same more exactly.
         if doubts.is_empty() {
-            doubts.extend(doubt_of_total(
-                planner,
-                ceilings,
-                &ceilings.main,
-                &all().filter(is_main).collect::<Vec<_>>(),
-            ));
+            let shares: Vec<_> = all().filter(is_main).collect();
+            doubts.extend(doubt_of_total(planner, ceilings, &ceilings.main, &shares));
         }
         for (reason, message) in doubts {
             findings.warn(reason, &Field::queueing("clusterQueues"), message);
@@ -69,7 +61,7 @@ pub fn check(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings
     workers::warn_of_guesses(planner, ceilings, findings);
     borrowing::warn(&shares(planner.settings.holders(), ceilings).collect::<Vec<_>>(), findings);
     check_topologies(planner, ceilings, findings);
-    let total = total(ceilings, &shares(planner.settings.holders(), ceilings).filter(is_main).collect::<Vec<_>>());
+    let total = total_of(ceilings, &shares(planner.settings.holders(), ceilings).filter(is_main).collect::<Vec<_>>());
     Checked { total, is_refused, cautions: warn_of_sources(planner, ceilings, findings) }
 }
 
@@ -116,7 +108,7 @@ fn check_topologies(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
     }
 }
 
-fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
+fn total_of(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
     let declared = |(holder, share): &Share<'_>| match share.quota {
         GpuQuota::Whole => ceilings.whole_for(holder.name, share),
         GpuQuota::Borrowed => Bound::ZERO,
@@ -127,28 +119,28 @@ fn total(ceilings: &Ceilings, shares: &[Share<'_>]) -> Bound {
 
 /// Each quota that is above its ceiling, and whether this spec makes it so.
 fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Finding)> {
-    let was_unbound = planner.accepted.map(|accepted| ceilings.unbound_in(planner.facts, accepted));
-    let accepted = planner
-        .accepted
-        .iter()
-        .zip(&was_unbound)
-        .flat_map(|(accepted, unbound)| bound(accepted.holders_at_any_time(), ceilings, unbound));
     let place =
         |(holder, share): Share<'a>| (holder.kind, holder.name, &share.flavor, &ceilings.of(share).capacity.resource);
     let mut before: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    accepted.for_each(|own| before.entry(place(own)).or_default().push(own.1.quota));
+    if let Some(accepted) = planner.accepted {
+        let was_unbound = ceilings.unbound_in(planner.facts, accepted);
+        for (holder, share) in bound(accepted.holders_at_any_time(), ceilings, &was_unbound) {
+            before.entry(place((holder, share))).or_default().push(share.quota);
+        }
+    }
     let excess = |(holder, share): Share<'a>| {
-        let (ceiling, field) = (ceilings.of(share), share.field.clone());
-        let (asked, was_as_high) =
-            match (share.quota, before.get(&place((holder, share))).map_or(&[][..], Vec::as_slice)) {
-                (GpuQuota::Borrowed, _) => return None,
-                (GpuQuota::Whole, before) => (ceiling.whole(), before.contains(&GpuQuota::Whole)),
-                (GpuQuota::Exactly(gpus), before) => {
-                    (gpus.into(), before.iter().any(|own| matches!(own, GpuQuota::Exactly(own) if *own >= gpus)))
-                }
-            };
-        let is_adopted =
-            || adoption::inherited_quota(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked);
+        let ceiling = ceilings.of(share);
+        let before = before.get(&place((holder, share))).map_or(&[][..], Vec::as_slice);
+        let (asked, was_as_high) = match share.quota {
+            GpuQuota::Borrowed => return None,
+            GpuQuota::Whole => (ceiling.whole(), before.contains(&GpuQuota::Whole)),
+            GpuQuota::Exactly(gpus) => {
+                (gpus.into(), before.iter().any(|own| matches!(own, GpuQuota::Exactly(own) if *own >= gpus)))
+            }
+        };
+        let is_adopted = || {
+            adoption::inherited_quota(planner, &holder.key(), &share.flavor, &ceiling.capacity.resource) >= Some(asked)
+        };
         let is_new = !(was_as_high && has_same_basis(planner, ceiling) || is_adopted());
         let (reason, problem) = if share.quota != GpuQuota::Whole && asked > ceiling.capacity.at_most {
             above_ceiling(planner, ceiling)
@@ -157,11 +149,14 @@ fn excesses<'a>(planner: &Planner<'a>, ceilings: &Ceilings) -> Vec<(bool, Findin
         } else {
             return None;
         };
+        let field = share.field.clone();
         let unset = if share.quota == GpuQuota::Whole { "not set, which means " } else { "" };
         let message = format!("{field} is {unset}{asked}, {problem}{}", workers::hint(planner, &holder));
         Some((is_new, Finding { reason, field, message }))
     };
-    let (all, mut seen) = (bound(planner.settings.holders_at_any_time(), ceilings, &ceilings.unbound), BTreeSet::new());
+    let all = bound(planner.settings.holders_at_any_time(), ceilings, &ceilings.unbound);
+    // A window repeats the shares that it leaves as they are.
+    let mut seen = BTreeSet::new();
     all.filter(|(_, share)| seen.insert(&share.field)).filter_map(excess).collect()
 }
 
@@ -190,8 +185,9 @@ fn has_same_basis(planner: &Planner<'_>, ceiling: &Ceiling) -> bool {
 }
 
 fn above_ceiling(planner: &Planner<'_>, ceiling: &Ceiling) -> (Reason, String) {
-    let (cluster, resource, of_flavor, field) =
-        (planner.cluster(), &ceiling.capacity.resource, ceiling.of_flavor(), &ceiling.field);
+    let cluster = planner.cluster();
+    let of_flavor = ceiling.of_flavor();
+    let (resource, field) = (&ceiling.capacity.resource, &ceiling.field);
     match ceiling.capacity.at_most {
         Bound::ZERO => {
             let check = if ceiling.flavor.is_some() { "check its nodeLabels, " } else { "" };
@@ -232,12 +228,14 @@ fn doubt_of_total(
     ceiling: &Ceiling,
     shares: &[Share<'_>],
 ) -> Option<(Reason, String)> {
-    let (list, total, of_flavor, cluster) =
-        (Field::queueing("clusterQueues"), total(ceilings, shares), ceiling.of_flavor(), planner.cluster());
+    let list = Field::queueing("clusterQueues");
+    let cluster = planner.cluster();
+    let of_flavor = ceiling.of_flavor();
+    let total = total_of(ceilings, shares);
     let follows_capacity = shares.iter().any(|(_, share)| share.quota == GpuQuota::Whole);
     let (at_least, at_most) = (ceiling.capacity.at_least, ceiling.capacity.at_most);
     let explicit = || shares.iter().filter(|(holder, _)| holder.quota.is_explicit()).copied().collect::<Vec<_>>();
-    let is_beyond_cut = self::total(ceilings, &explicit()) > at_most;
+    let is_beyond_cut = total_of(ceilings, &explicit()) > at_most;
     if is_beyond_cut || total > at_most && spans_several_pools(shares) {
         let fix = if is_beyond_cut {
             "since explicit ones are never cut"
@@ -261,11 +259,11 @@ fn doubt_of_total(
             ),
             None => format!("have no limit on GPUs{of_flavor}, since what {cluster} can provision is not known"),
         };
-        let doubts = Some(ceiling.describe_doubts()).filter(|doubts| !doubts.is_empty());
+        let doubts = ceiling.describe_doubts();
         let message = format!(
             "{list} {quota}.{} \
              Set {} to the real ceiling, or, for a NodePool, a limit on {}",
-            doubts.map(|doubts| format!(" Not certain: {doubts}.")).unwrap_or_default(),
+            if doubts.is_empty() { String::new() } else { format!(" Not certain: {doubts}.") },
             ceiling.field,
             ceiling.capacity.resource,
         );

@@ -11,8 +11,10 @@ use crate::settings::{Field, Findings, Reason, Settings};
 
 pub fn to_install<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
     let is_ours = is_not_installed_elsewhere(planner, findings);
-    let release =
-        choose_release(planner, findings).filter(|release| is_ours && is_safe_move(planner, release, findings))?;
+    let release = choose_release(planner, findings)?;
+    if !is_ours || !is_safe_move(planner, release, findings) {
+        return None;
+    }
     for key in release.objects.iter().filter(|key| key.kind != Kind::Namespace) {
         adoption::is_free(planner, key, || None, planner.decisions.kueue.is_none(), &Field::at("spec"), findings);
     }
@@ -58,7 +60,8 @@ fn check_configuration(planner: &Planner<'_>, version: Version, findings: &mut F
 
 /// A pinned image stays what it is, whichever release's manifests go with it.
 fn check_image(planner: &Planner<'_>, version: Version, findings: &mut Findings) {
-    let (Some(image), field) = (planner.installation.kueue.pinned_image(), Field::at("spec.version")) else { return };
+    let Some(image) = planner.installation.kueue.pinned_image() else { return };
+    let field = Field::at("spec.version");
     let start = format!("{field} means Kueue {version}, but the chart's kueue.image is {}", text::name(image));
     match Version::of_image(image) {
         Some(tagged) if tagged == version => {}
@@ -89,7 +92,11 @@ fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) ->
         .flatten()
         .filter(|(name, is_ours)| !**is_ours && name.ends_with(&format!(".{}", kueue::GROUP)));
     let mut foreign: Vec<String> = crds.map(|(name, _)| format!("CRD {}", text::name(name))).collect();
-    foreign.extend(facts.manager().filter(|(live, _)| !live.stored.is_ours()).map(|(live, _)| live.key.to_string()));
+    if let Some((live, _)) = facts.manager()
+        && !live.stored.is_ours()
+    {
+        foreign.push(live.key.to_string());
+    }
     let moved_from = planner
         .decisions
         .kueue
@@ -153,11 +160,10 @@ pub fn warn_of_faults(planner: &Planner<'_>, version: Version, findings: &mut Fi
 fn choose_release<'a>(planner: &Planner<'a>, findings: &mut Findings) -> Option<&'a ReleaseSummary> {
     let field = Field::at("spec.version");
     let installed = installed_version(planner);
-    let wanted = planner
-        .settings
-        .version
-        .as_ref()
-        .map_or(Some(installed.unwrap_or_else(|| for_new_install(planner))), |stated| stated.parse().ok());
+    let wanted = match &planner.settings.version {
+        Some(stated) => stated.parse().ok(),
+        None => Some(installed.unwrap_or_else(|| for_new_install(planner))),
+    };
     let release = wanted.and_then(|version| planner.installation.release(version));
     if release.is_none() {
         let carried = text::list(planner.installation.releases.iter().map(|release| release.version));

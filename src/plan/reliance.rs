@@ -37,11 +37,9 @@ impl Reliance {
     pub fn fingerprint(&self, facts: &Facts) -> u64 {
         let mut hasher = DefaultHasher::new();
         claims(facts).hash(&mut hasher);
-        facts
-            .fleet
-            .iter()
-            .flat_map(|fleet| &fleet.stray_autoscalers)
-            .for_each(|stray| stray.namespace.hash(&mut hasher));
+        for stray in facts.fleet.iter().flat_map(|fleet| &fleet.stray_autoscalers) {
+            stray.namespace.hash(&mut hasher);
+        }
 
         let (local, cluster) = self.cutoffs(facts);
         let last_second = |namespace, queue, reserved_in: Option<&str>| {
@@ -66,10 +64,9 @@ impl Reliance {
             {
                 (&work.uid, &work.local_queue, work.has_ready_pods, work.is_admitted(), reserved_in).hash(&mut hasher);
                 work.has_timed_out().hash(&mut hasher);
-                work.reservation
-                    .iter()
-                    .flat_map(|held| &held.usage)
-                    .for_each(|(_, amount)| amount.nanos().hash(&mut hasher));
+                for (_, amount) in work.reservation.iter().flat_map(|held| &held.usage) {
+                    amount.nanos().hash(&mut hasher);
+                }
             }
         }
         hasher.finish()

@@ -44,7 +44,9 @@ pub fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
         .map(|manifest| (manifest.key.clone(), manifest))
         .collect();
     if planner.facts.manager().is_some_and(|(_, manager)| !manager.assumed_version().follows_flavor_taints()) {
-        queues.cluster.values_mut().for_each(|queue| mark_holds(&mut queue.spec, &settings.flavors));
+        for queue in queues.cluster.values_mut() {
+            mark_holds(&mut queue.spec, &settings.flavors);
+        }
     }
     queues
 }
@@ -53,7 +55,9 @@ pub fn queues(planner: &Planner<'_>, ceilings: &Ceilings) -> Queues {
 fn mark_holds(spec: &mut ClusterQueueSpec, flavors: &[settings::Flavor]) {
     let held = flavors.iter().filter(|flavor| flavor.is_held && spec.flavors().any(|own| own.name == flavor.name));
     let values: Vec<_> = held.map(|flavor| json::digest(&flavor.name)).collect();
-    if let Some(selector) = spec.namespace_selector.as_mut().filter(|_| !values.is_empty()) {
+    if !values.is_empty()
+        && let Some(selector) = &mut spec.namespace_selector
+    {
         let term =
             LabelSelectorRequirement { key: api::HOLD.to_owned(), operator: "NotIn".to_owned(), values: Some(values) };
         selector.match_expressions.get_or_insert_default().push(term);

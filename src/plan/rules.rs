@@ -21,9 +21,10 @@ type Breach = (&'static str, String);
 pub fn check(planner: &Planner<'_>, queues: &Queues, findings: &mut Findings) {
     for Entry { key, field, extras } in planner.settings.entries() {
         let has_kueue_spec = extras.is_some_and(|Extras(keys)| keys.get("spec").is_some());
-        let Some(meaning) = has_kueue_spec.then(|| queues.manifest(&key)).flatten().map(|own| own.meaning()) else {
+        if !has_kueue_spec {
             continue;
-        };
+        }
+        let Some(meaning) = queues.manifest(&key).map(|own| own.meaning()) else { continue };
         // An older Kueue may have let it through.
         if planner.facts.objects.get(&key).is_some_and(|live| live.meaning() == meaning) {
             continue;
@@ -53,60 +54,49 @@ fn of_queue(spec: &Value) -> Vec<Breach> {
             text::list(&flavors)
         ))
     };
-    let when = |is_breached: bool, problem: &str| is_breached.then(|| problem.to_owned());
     let (preemption, fungibility) = (&spec["preemption"], &spec["flavorFungibility"]);
     let checks = || spec["admissionChecksStrategy"]["admissionChecks"].items();
     let is_concurrent = spec.get(CONCURRENT_ADMISSION).is_some();
     let migration = &spec[CONCURRENT_ADMISSION]["migration"];
-    let breaches = [
-        (
+
+    let mut breaches = Vec::new();
+    let mut breach = |key, problem: &str| breaches.push((key, problem.to_owned()));
+    if !preemption["borrowWithinCohort"]["policy"].is_null() && preemption["reclaimWithinCohort"].is_null() {
+        breach(
             "preemption",
-            when(
-                !preemption["borrowWithinCohort"]["policy"].is_null() && preemption["reclaimWithinCohort"].is_null(),
-                "lets the queue preempt in order to borrow, which Kueue takes only from one that reclaims; set reclaim",
-            ),
-        ),
-        (
+            "lets the queue preempt in order to borrow, which Kueue takes only from one that reclaims; set reclaim",
+        );
+    }
+    if !fungibility["preference"].is_null()
+        && (fungibility["whenCanBorrow"].is_null() || !fungibility["whenCanPreempt"].is_null())
+    {
+        breach(
             "flavorFungibility",
-            when(
-                !fungibility["preference"].is_null()
-                    && (fungibility["whenCanBorrow"].is_null() || !fungibility["whenCanPreempt"].is_null()),
-                "has a preference, which Kueue takes only if whenCanBorrow and whenCanPreempt are TryNextFlavor; set both",
-            ),
-        ),
-        (
-            "admissionChecksStrategy",
-            when(
-                checks().any(|check| !names::is_object_name(check["name"].text())),
-                "has a check without a sound name; write the name of an AdmissionCheck",
-            ),
-        ),
-        ("admissionChecksStrategy", checks().flat_map(|check| check["onFlavors"].items()).find_map(unlisted)),
-        (
+            "has a preference, which Kueue takes only if whenCanBorrow and whenCanPreempt are TryNextFlavor; set both",
+        );
+    }
+    if checks().any(|check| !names::is_object_name(check["name"].text())) {
+        breach("admissionChecksStrategy", "has a check without a sound name; write the name of an AdmissionCheck");
+    }
+    if let Some(problem) = checks().flat_map(|check| check["onFlavors"].items()).find_map(unlisted) {
+        breach("admissionChecksStrategy", &problem);
+    }
+    if is_concurrent && (spec["resourceGroups"].items().count() != 1 || flavors.len() > MOST_CONCURRENT_FLAVORS) {
+        breach(
             CONCURRENT_ADMISSION,
-            when(
-                is_concurrent
-                    && (spec["resourceGroups"].items().count() != 1 || flavors.len() > MOST_CONCURRENT_FLAVORS),
-                "needs one resource group of at most 16 flavors; make the quota explicit, with the same resources in each flavor",
-            ),
-        ),
-        (
-            CONCURRENT_ADMISSION,
-            when(
-                is_concurrent && spec["queueingStrategy"] == "StrictFIFO",
-                "does not go with StrictFIFO; remove one of the two",
-            ),
-        ),
-        (
-            CONCURRENT_ADMISSION,
-            when(
-                migration["mode"] == "RetainFirstAdmission" && !migration["constraints"].is_null(),
-                "has constraints, which only the mode TryPreferredFlavors takes; remove them",
-            ),
-        ),
-        (CONCURRENT_ADMISSION, unlisted(&migration["constraints"]["lastAcceptableFlavorName"])),
-    ];
-    breaches.into_iter().filter_map(|(name, problem)| Some((name, problem?))).collect()
+            "needs one resource group of at most 16 flavors; make the quota explicit, with the same resources in each flavor",
+        );
+    }
+    if is_concurrent && spec["queueingStrategy"] == "StrictFIFO" {
+        breach(CONCURRENT_ADMISSION, "does not go with StrictFIFO; remove one of the two");
+    }
+    if migration["mode"] == "RetainFirstAdmission" && !migration["constraints"].is_null() {
+        breach(CONCURRENT_ADMISSION, "has constraints, which only the mode TryPreferredFlavors takes; remove them");
+    }
+    if let Some(problem) = unlisted(&migration["constraints"]["lastAcceptableFlavorName"]) {
+        breach(CONCURRENT_ADMISSION, &problem);
+    }
+    breaches
 }
 
 fn of_taints(taints: &Value) -> Option<Breach> {

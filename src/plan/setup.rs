@@ -97,10 +97,10 @@ pub fn plan(
     Kueue {
         setup,
         version: release.map_or(running_version, |release| release.version),
-        objects: release
-            .filter(|_| planner.is_adopting)
-            .map(|release| takeover::objects(planner, release))
-            .unwrap_or_default(),
+        objects: match release {
+            Some(release) if planner.is_adopting => takeover::objects(planner, release),
+            _ => Vec::new(),
+        },
         installed: installed.or_else(|| decisions.kueue.clone()),
         has_risen_to_high,
     }
@@ -167,11 +167,15 @@ fn check_cluster(planner: &Planner<'_>, findings: &mut Findings) {
 
 fn ignored_prefixes(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut Findings) -> BTreeSet<String> {
     let settings = planner.settings;
-    let built_in = IGNORED_PREFIXES.into_iter().filter(|_| settings.has_built_in_ignored_resources);
-    let mut prefixes: BTreeSet<String> = built_in.map(str::to_owned).collect();
+    let mut prefixes = BTreeSet::new();
+    if settings.has_built_in_ignored_resources {
+        prefixes.extend(IGNORED_PREFIXES.map(str::to_owned));
+    }
     for (field, prefix) in &settings.ignored_resources {
         let mut counted = ["cpu", "memory", PODS].into_iter().chain(ceilings.totals.keys().map(String::as_str));
-        if let Some(resource) = counted.find(|resource| settings.has_short_queues() && resource.starts_with(prefix)) {
+        if settings.has_short_queues()
+            && let Some(resource) = counted.find(|resource| resource.starts_with(prefix))
+        {
             // The accelerator may have come after the prefix.
             let is_new = !planner.accepted.is_some_and(|accepted| accepted.ignores(prefix));
             let message =
@@ -188,7 +192,8 @@ fn ignored_prefixes(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
 fn check_leader_election(planner: &Planner<'_>, findings: &mut Findings) {
     for key in LEASE_KEYS {
         let of = |settings: &'_ Settings| settings.extra_configuration.as_ref()?["leaderElection"].get(key).cloned();
-        let (stated, is_new) = (of(planner.settings), planner.accepted.and_then(of) != of(planner.settings));
+        let stated = of(planner.settings);
+        let is_new = planner.accepted.and_then(of) != stated;
         if stated.is_some_and(|value| if key == "leaderElect" { value != true } else { is_new }) {
             let field = Field::queueing(&format!("kueueConfiguration.leaderElection.{key}"));
             let message = format!("{field} would let two copies of Kueue admit against the same quota; remove it");
@@ -208,11 +213,10 @@ fn warn_of_one_node(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
 }
 
 fn warn_of_visibility_outage(planner: &Planner<'_>, findings: &mut Findings) {
-    for live in planner
-        .facts
-        .of_kind(Kind::ApiService)
-        .filter(|live| live.stored.is_ours() && planner.installation.kueue.has_visibility)
-    {
+    if !planner.installation.kueue.has_visibility {
+        return;
+    }
+    for live in planner.facts.of_kind(Kind::ApiService).filter(|live| live.stored.is_ours()) {
         if let Detail::ApiService { outage: Some(cause) } = &live.detail {
             let message = format!(
                 "{} is unavailable ({cause}), which stalls the deletion of every namespace; let the API server reach Kueue's port 8082, \

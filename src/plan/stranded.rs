@@ -18,11 +18,15 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, findings: &mut 
     if !planner.is_change || waiting.peek().is_none() {
         return;
     }
-    let (now, live) = (planner.now.as_second(), facts.tree([], []));
-    let states = [(&live, facts.later(&live, now)), (tree, Later::new(tree, now, |name| wanted.cluster.get(name)))];
+    let now = planner.now.as_second();
+    let live = facts.tree([], []);
+    let live_later = facts.later(&live, now);
+    let later = Later::new(tree, now, |name| wanted.cluster.get(name));
     let mut stranded: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for workload in waiting {
-        if states.each_ref().map(|(tree, later)| could_fit(facts, tree, later, workload)) == [Some(true), Some(false)] {
+        if could_fit(facts, &live, &live_later, workload) == Some(true)
+            && could_fit(facts, tree, &later, workload) == Some(false)
+        {
             stranded.entry(facts.queue_of(workload)).or_default().insert(planner.lineage().name(workload));
         }
     }
@@ -41,7 +45,8 @@ pub fn warn(planner: &Planner<'_>, wanted: &Queues, tree: &Tree, findings: &mut 
 
 /// With the whole cohort idle, now or in a window; `None` if that is not known.
 fn could_fit(facts: &Facts, tree: &Tree, later: &Later, workload: &Workload) -> Option<bool> {
-    let (queue, demand) = (tree.queue(facts.queue_of(workload)?).filter(|id| tree.is_known(*id))?, &workload.demand);
+    let queue = tree.queue(facts.queue_of(workload)?).filter(|id| tree.is_known(*id))?;
+    let demand = &workload.demand;
     let allows = |name: &str| {
         facts.flavor(name).is_none_or(|flavor| demand.pod_sets.iter().any(|pods| flavor.has_labels_for(pods)))
     };

@@ -17,8 +17,8 @@ pub fn check(planner: &Planner<'_>, wanted: &Queues, retained: &Queues, findings
     for queue in planner.settings.cluster_queues.iter().filter(|queue| wanted.cluster.contains_key(&queue.name)) {
         let Some(id) = tree.queue(&queue.name).filter(|id| tree.is_known(*id)) else { continue };
         for (account, used) in usage.accounts(id) {
-            let (field, flavor, resource) =
-                (queue.field.key("quota"), text::name(&account.flavor), text::name(&account.resource));
+            let field = queue.field.key("quota");
+            let (flavor, resource) = (text::name(&account.flavor), text::name(&account.resource));
             let in_flavor = queue::in_flavor(&account.flavor);
             let root = tree.root(id);
             let is_cohort_overdrawn = || usage.of(root, account) > tree.pool(root, account).nominal;

@@ -9,11 +9,8 @@ use crate::settings::{ClusterQueue, Findings, GpuQuota, Holder, Reason};
 /// To end the message about a bound queue's quota.
 pub fn hint(planner: &Planner<'_>, holder: &Holder<'_>) -> &'static str {
     let queue = planner.settings.cluster_queues.iter().find(|queue| queue.field == *holder.field);
-    if queue
-        .iter()
-        .flat_map(|queue| &queue.admission_checks)
-        .all(|check| is_multikueue(planner.facts, check) == Some(false))
-    {
+    let mut checks = queue.iter().flat_map(|queue| &queue.admission_checks);
+    if checks.all(|check| is_multikueue(planner.facts, check) == Some(false)) {
         return "";
     }
     ". If MultiKueue sends its work elsewhere, create its AdmissionCheck first and share no cohort with a queue that runs here, \

@@ -130,8 +130,7 @@ fn only_the_work_that_a_drain_waits_for_asks_for_a_new_plan() {
     }
     assert_ne!(fingerprint(&[]), fingerprint(&[early()]));
     assert_ne!(fingerprint(&[early(), job("ml/x", "default", 1, 101)]), fingerprint(&[early()]));
-    let unqueued =
-        || vec![object("v1/Pod", "ml/p", json!({"metadata": {"labels": {QUEUE_LABEL: "default"}}}))];
+    let unqueued = || vec![object("v1/Pod", "ml/p", json!({"metadata": {"labels": {QUEUE_LABEL: "default"}}}))];
     assert_ne!(fingerprint(&[unqueued(), job("ml/x", "default", 1, 101)[..1].to_vec()]), fingerprint(&[unqueued()]));
 }
 
@@ -166,12 +165,8 @@ fn only_what_came_with_a_removal_makes_room_for_the_drain_and_only_until_it_ends
         queues(all.iter().map(|(name, gpus)| json!({"name": name, "cohort": "c", "quota": {"gpu": gpus}})).collect())
     };
     let shares = |plan: &Plan| {
-        let all = plan
-            .desired
-            .queues
-            .iter()
-            .chain(&plan.desired.draining)
-            .filter(|own| own.key.kind == Kind::ClusterQueue);
+        let all =
+            plan.desired.queues.iter().chain(&plan.desired.draining).filter(|own| own.key.kind == Kind::ClusterQueue);
         let share = |own: &Arc<Manifest>| {
             format!(
                 "{} {}",
