@@ -64,11 +64,7 @@ fn lower_priority_evicts_and_never_waits() {
     let cluster = Cluster::deployed(&queues(
         &json!([{"name": "evicts", "quota": {"gpu": 4}}, {"name": "waits", "quota": {"gpu": 4}, "preemption": "Never"}]),
     ));
-    cluster.create(&object(
-        "scheduling.k8s.io/v1/PriorityClass",
-        "urgent",
-        &json!({"value": 1000, "preemptionPolicy": "Never"}),
-    ));
+    cluster.create(&object(PRIORITY_CLASS, "urgent", &json!({"value": 1000, "preemptionPolicy": "Never"})));
     for queue in ["evicts", "waits"] {
         cluster.submit_running(&format!("{queue}-low"), queue, &json!({GPU: 4}));
         let urgent = json!({"spec": {"template": {"spec": {"priorityClassName": "urgent"}}}});

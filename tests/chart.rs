@@ -121,16 +121,13 @@ fn after_a_rollback_the_leader_registers_the_webhook_that_the_older_pods_wait_fo
     let mut cluster = Cluster::installed("");
     let _taken = cluster.revoke(&["list", "watch"], "admissionregistration.k8s.io", "mutatingwebhookconfigurations");
     cluster.restart_api_server().unwrap();
-    let service =
-        json!({"name": "workload-queueing-webhook", "namespace": cluster.namespace, "path": "/validate-addon"});
+    let service = json!({"name": OWN_WEBHOOK, "namespace": cluster.namespace, "path": "/validate-addon"});
     let hook = json!({
         "name": "addon.platform.astropulse.io", "admissionReviewVersions": ["v1"], "sideEffects": "None",
         "clientConfig": {"service": service},
     });
     cluster.create(&object(VALIDATING, NAME, &json!({"webhooks": [hook]})));
     let client = |name: &str| cluster.get(VALIDATING, name)["webhooks"][0]["clientConfig"].take();
-    eventually("it has the certificate", || {
-        client(NAME)["caBundle"] == client("workload-queueing-admission")["caBundle"]
-    });
+    eventually("it has the certificate", || client(NAME)["caBundle"] == client(ADMISSION)["caBundle"]);
     assert_eq!(client(NAME)["service"]["path"], "/validate-addon");
 }

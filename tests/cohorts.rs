@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const COHORT: &str = "kueue.x-k8s.io/v1beta2/Cohort";
-
 #[test]
 fn each_level_limits_what_is_below_it_and_lent_quota_comes_back() {
     let cluster = Cluster::installed("");

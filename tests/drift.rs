@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const KUEUE_WEBHOOKS: &str = "kueue-mutating-webhook-configuration";
-
 #[test]
 fn drift_is_repaired_while_a_newer_spec_is_refused_and_across_a_restart() {
     let cluster = Cluster::deployed(&one_queue(4, &json!({})));
@@ -53,7 +51,7 @@ fn other_writers_fields_survive_and_at_rest_only_the_lease_is_written() {
     webhooks.as_array_mut().unwrap().iter_mut().for_each(|webhook| webhook["namespaceSelector"] = exclusion.clone());
     cluster.patch(MUTATING, KUEUE_WEBHOOKS, &json!({"webhooks": webhooks}));
     cluster.patch(CLUSTER_QUEUE, "a", &json!({"metadata": {"labels": {"team": "x"}}, "spec": {"stopPolicy": "Hold"}}));
-    let certificate = || cluster.get("v1/Secret", "kueue-system/kueue-webhook-server-cert")["data"].clone();
+    let certificate = || cluster.get(SECRET, "kueue-system/kueue-webhook-server-cert")["data"].clone();
     let issued = certificate();
 
     cluster.deploy(&one_queue(6, &json!({"integrations": ["batch/job", "pod"]})));
@@ -111,12 +109,11 @@ fn a_pause_or_a_lost_state_stops_the_operator_from_changing_anything() {
 #[test]
 fn a_queue_that_the_api_server_rejects_fails_at_once_and_holds_up_nothing_else() {
     let cluster = Cluster::deployed(&queues(&json!([{"name": "old"}])));
-    let group = "admissionregistration.k8s.io/v1";
     let rule = json!({"apiGroups": ["kueue.x-k8s.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["localqueues"]});
     let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "object.metadata.name != 'banned'", "message": "against policy"}]});
-    cluster.create(&object(&format!("{group}/ValidatingAdmissionPolicy"), "names", &json!({"spec": policy})));
+    cluster.create(&object(POLICY, "names", &json!({"spec": policy})));
     cluster.create(&object(
-        &format!("{group}/ValidatingAdmissionPolicyBinding"),
+        POLICY_BINDING,
         "names",
         &json!({"spec": {"policyName": "names", "validationActions": ["Deny"]}}),
     ));

@@ -31,10 +31,10 @@ fn why_and_status_as_json_escape_what_could_mislead_a_terminal() {
     cluster.submit("large", "a", &json!({GPU: 3}));
     cluster.await_stuck("job/large", "ExceedsQuota");
     // A user of one namespace is shown the text of the Event, which others there can edit.
-    let events = cluster.list("v1/Event");
+    let events = cluster.list(EVENT);
     let event = events.iter().find(|event| event["reason"] == "ExceedsQuota").unwrap();
     cluster.set_down(Program::Operator, true);
-    cluster.patch("v1/Event", &format!("ml/{}", event["metadata"]["name"].text()), &json!({"message": UNSAFE}));
+    cluster.patch(EVENT, &format!("ml/{}", event["metadata"]["name"].text()), &json!({"message": UNSAFE}));
     for command in ["why", "status"] {
         assert_escaped(&cluster.run("wq", &format!("{command} job/large -n ml -o json {tenant}"), ""));
     }

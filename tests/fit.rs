@@ -10,7 +10,6 @@ use crate::support::*;
 const TREES: usize = 14;
 const ROUNDS: usize = 12;
 const COPIES: [&str; 2] = ["busy", "idle"];
-const COHORT: &str = "kueue.x-k8s.io/v1beta2/Cohort";
 const DEEPEST: usize = 3;
 
 /// The resources of a group, and the flavors that it may have.
@@ -241,7 +240,7 @@ fn work_is_said_to_fit_exactly_when_kueue_admits_it() {
     let is_active = |queue: &Value| queue["status"].condition("Active")["status"] == "True";
     eventually("the LocalQueues are Active", || cluster.list(LOCAL_QUEUE).iter().all(is_active));
     // The webhooks have accepted the trees, and would hold up every write while Kueue is paused.
-    cluster.delete(MUTATING, "kueue-mutating-webhook-configuration");
+    cluster.delete(MUTATING, KUEUE_WEBHOOKS);
     cluster.delete(VALIDATING, "kueue-validating-webhook-configuration");
 
     let (mut counts, mut under_a_cut, mut disagreements) = (BTreeMap::<Fit, usize>::new(), 0, Vec::new());

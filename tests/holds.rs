@@ -70,7 +70,7 @@ fn a_held_models_replicas_are_replaced_by_ones_that_wait() {
 #[test]
 fn what_would_be_lost_is_not_held_and_what_timed_out_is_not_revived() {
     let cluster = Cluster::deployed(&one_queue(2, &json!({"integrations": ["batch/job", "pod"]})));
-    cluster.create(&with_label(gpu_job("overrun", "a", 1), "kueue.x-k8s.io/max-exec-time-seconds", "2"));
+    cluster.create(&with_label(gpu_job("overrun", "a", 1), TIME_LIMIT, "2"));
     cluster.create(&pod("ml/bare", "a", &json!({GPU: 1})));
     cluster.create(&unqueued_job("plain", 1));
     cluster.await_started("pod/bare");

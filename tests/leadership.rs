@@ -2,14 +2,13 @@
 
 use crate::support::*;
 
-const LEASE: (&str, &str) = ("coordination.k8s.io/v1/Lease", "workload-queueing/workload-queueing");
-const SECRET: (&str, &str) = ("v1/Secret", "workload-queueing/workload-queueing-webhook");
+const CERTIFICATE: &str = "workload-queueing/workload-queueing-webhook";
 
 #[test]
 fn only_the_holder_of_the_lease_writes() {
     let cluster = Cluster::installed("--set replicas=2");
     cluster.deploy(&one_queue(4, &json!({})));
-    let leader = || cluster.get(LEASE.0, LEASE.1)["spec"]["holderIdentity"].text().to_owned();
+    let leader = || cluster.get(LEASE, OPERATOR)["spec"]["holderIdentity"].text().to_owned();
     let applies_of = |pod: &str| {
         let logs = cluster.logs(Program::Operator);
         logs.split("==> ").find(|log| log.starts_with(pod)).unwrap().matches("\"applied\"").count()
@@ -39,21 +38,21 @@ fn only_the_holder_of_the_lease_writes() {
 #[test]
 fn the_webhook_renews_its_certificate_without_a_gap_and_replaces_a_broken_one() {
     let cluster = Cluster::installed("--set replicas=2");
-    let certificate = || cluster.get(SECRET.0, SECRET.1)["data"]["tls.crt"].clone();
+    let certificate = || cluster.get(SECRET, CERTIFICATE)["data"]["tls.crt"].clone();
     let denies = || {
         // Ends the API server's open connections, so that it checks the certificate again.
-        cluster.set_cut_off("workload-queueing-webhook", true);
-        cluster.set_cut_off("workload-queueing-webhook", false);
+        cluster.set_cut_off(OWN_WEBHOOK, true);
+        cluster.set_cut_off(OWN_WEBHOOK, false);
         cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request")
     };
     for data in [json!({"renew-after": "2020-01-01T00:00:00Z"}), json!({"tls.key": "broken"})] {
         let old = certificate();
-        cluster.patch(SECRET.0, SECRET.1, &json!({"stringData": data}));
+        cluster.patch(SECRET, CERTIFICATE, &json!({"stringData": data}));
         eventually("it is issued again", || certificate() != old);
         cluster.await_rest();
         assert!(denies());
     }
-    cluster.delete(SECRET.0, SECRET.1);
+    cluster.delete(SECRET, CERTIFICATE);
     eventually("it is issued again", || !certificate().is_null());
     cluster.kubectl(&format!("rollout restart deployment/{NAME} -n {NAME}")).ok();
     cluster.await_operator();

@@ -93,7 +93,7 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     assert_has(&draft.stdout, "Set it to 86400 or less");
     let nightly = json!({"spec": {"schedule": "0 0 * * *", "jobTemplate": {"metadata": {"labels": greedy["metadata"]["labels"]}, "spec": greedy["spec"]}}});
     assert_has(&denial(&cluster, "create", &object("batch/v1/CronJob", "ml/nightly", &nightly)), "RunTimeAboveMax");
-    cluster.create(&object("scheduling.k8s.io/v1/PriorityClass", "vip", &json!({"value": 1000})));
+    cluster.create(&object(PRIORITY_CLASS, "vip", &json!({"value": 1000})));
     let on_pods = json!({"spec": {"template": {"metadata": {"labels": {PRIORITY_LABEL: "high"}}}}});
     let as_vip = |work| with_pods(work, &json!({"priorityClassName": "vip"}));
     for (command, work) in [

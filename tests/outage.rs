@@ -87,7 +87,7 @@ fn kueue_prepares_a_train_job_that_names_no_queue_yet() {
     const TRAIN_JOB: &str = "trainer.kubeflow.org/v1alpha1/TrainJob";
     let cluster = Cluster::installed("");
     cluster.create(&loose_crd("trainer.kubeflow.org/v1alpha1/ClusterTrainingRuntime"));
-    for kind in [TRAIN_JOB, "trainer.kubeflow.org/v1alpha1/TrainingRuntime", "jobset.x-k8s.io/v1alpha2/JobSet"] {
+    for kind in [TRAIN_JOB, "trainer.kubeflow.org/v1alpha1/TrainingRuntime", JOB_SET] {
         cluster.create(&merged(loose_crd(kind), &json!({"spec": {"scope": "Namespaced"}})));
     }
     cluster.deploy(&one_queue(2, &json!({"integrations": ["trainer.kubeflow.org/trainjob"]})));

@@ -186,7 +186,7 @@ fn a_copy_that_takes_over_leaves_no_gap() {
     cluster.await_run("across", "Running");
     // Installing Kueue breaks each copy's watch at a moment of its own, so the second copy comes after that.
     cluster.install("--set replicas=2");
-    let lease = || cluster.get("coordination.k8s.io/v1/Lease", &format!("{NAME}/{NAME}"));
+    let lease = || cluster.get(LEASE, OPERATOR);
     let (leader, joined) = (|| lease()["spec"]["holderIdentity"].take(), Timestamp::now().as_second());
     eventually("the leader has recorded all that the other has not seen", || {
         lease()["metadata"]["annotations"]["platform.astropulse.io/recorded-until"].text().parse::<i64>().unwrap()

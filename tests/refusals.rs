@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const OWN_WEBHOOK: &str = "workload-queueing-webhook";
-
 #[test]
 fn what_the_cluster_does_not_fit_is_refused_until_it_does() {
     let cluster = Cluster::installed("--set clusterName=prod,excludedNamespaces={cni}");
@@ -130,7 +128,7 @@ fn a_misspelt_field_is_refused_however_the_add_on_is_applied() {
     let misspelt_root = object(ADDON, NAME, &json!({"sepc": {}})).to_string();
     assert_has(&cluster.run("kubectl", "create --validate=false -f -", &misspelt_root).stderr, "did you mean spec?");
     assert!(!cluster.has(NAMESPACE, "kueue-system"));
-    cluster.await_gone(CONFIG_MAP, &format!("{NAME}/{NAME}-state"));
+    cluster.await_gone(CONFIG_MAP, STATE);
 }
 
 #[test]

@@ -36,15 +36,14 @@ fn ignoring_undeclared_resources_starts_kueue_and_leaves_gpus_counted() {
 fn an_operator_that_loses_the_installed_release_keeps_the_queues() {
     let cluster = Cluster::deployed(&one_queue(4, &json!({})));
     cluster.submit_waiting("waiting", "a", &json!({GPU: 6}));
-    let path = format!("{NAME}/{NAME}");
-    let mut operator = cluster.get(DEPLOYMENT, &path)["spec"]["template"]["spec"]["containers"].take();
+    let mut operator = cluster.get(DEPLOYMENT, OPERATOR)["spec"]["template"]["spec"]["containers"].take();
     let releases = operator[0]["args"]
         .as_array_mut()
         .unwrap()
         .iter_mut()
         .find(|argument| argument.text().starts_with("--kueue-releases"));
     *releases.unwrap() = json!("--kueue-releases=/");
-    cluster.patch(DEPLOYMENT, &path, &json!({"spec": {"template": {"spec": {"containers": operator}}}}));
+    cluster.patch(DEPLOYMENT, OPERATOR, &json!({"spec": {"template": {"spec": {"containers": operator}}}}));
     assert_has(&cluster.await_warning("UnknownVersion"), "so only the queues are kept");
     cluster.deploy(&one_queue(6, &json!({})));
     cluster.await_running("waiting");

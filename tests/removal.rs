@@ -80,9 +80,7 @@ fn turning_off_the_pod_integration_waits_for_its_pods_and_strands_none() {
     cluster.await_status("the change is through", |status| {
         status["phase"] == "Deployed" && status["warnings"].is_null() && cluster.pods_of("kueue") != kueue
     });
-    assert!(
-        !cluster.get(MUTATING, "kueue-mutating-webhook-configuration")["webhooks"].each("name").contains(&"mpod.kb.io")
-    );
+    assert!(!cluster.get(MUTATING, KUEUE_WEBHOOKS)["webhooks"].each("name").contains(&"mpod.kb.io"));
 }
 
 #[test]
@@ -92,7 +90,7 @@ fn a_job_holds_its_queue_before_kueue_has_made_its_workload_and_a_later_model_is
     };
     let cluster = Cluster::deployed(&spec(json!([{"name": "a"}, {"name": "old", "quota": {"gpu": 1}}])));
     // Kueue makes no Workload while the class is missing.
-    let class = json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": "later"}}});
+    let class = json!({"metadata": {"labels": {PRIORITY_LABEL: "later"}}});
     cluster.create(&merged(job("ml/early", "old", &json!({GPU: 1})), &class));
     cluster.await_rest();
     cluster.set_spec(&spec(json!([{"name": "a"}])));
@@ -100,7 +98,7 @@ fn a_job_holds_its_queue_before_kueue_has_made_its_workload_and_a_later_model_is
     let model = cluster.sandbox.create(&replicated(DEPLOYMENT, "ml/llm", "old", 1, &json!({})), true);
     assert_has(&model.unwrap_err().to_string(), "ClusterQueue old is being removed");
 
-    cluster.create(&object("kueue.x-k8s.io/v1beta2/WorkloadPriorityClass", "later", &json!({"value": 1})));
+    cluster.create(&object(WORKLOAD_PRIORITY_CLASS, "later", &json!({"value": 1})));
     cluster.await_running("early");
     cluster.finish("early");
     cluster.await_gone(CLUSTER_QUEUE, "old");
@@ -138,7 +136,7 @@ fn a_queue_stays_for_work_that_the_watches_have_not_delivered() {
     cluster.restart_operator();
 
     // Kueue makes no Workload while the class is missing, so only the JobSet itself tells of it.
-    let labels = json!({QUEUE_LABEL: "old", "kueue.x-k8s.io/priority-class": "later"});
+    let labels = json!({QUEUE_LABEL: "old", PRIORITY_LABEL: "later"});
     let part = json!({"name": "workers", "template": {"spec": job("x", "", &json!({GPU: 1}))["spec"]}});
     cluster.create(&object(
         JOB_SET,

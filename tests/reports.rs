@@ -95,7 +95,7 @@ fn only_the_api_server_gets_an_answer_and_only_for_the_namespace_that_it_has_che
         );
         cluster.run("kubectl", &arguments, &review)
     };
-    let hooks = cluster.get(MUTATING, "workload-queueing-admission")["webhooks"].take();
+    let hooks = cluster.get(MUTATING, ADMISSION)["webhooks"].take();
     let hook = hooks.items().iter().find(|hook| hook["name"].text().starts_with("whole-report")).unwrap();
     let path = hook["clientConfig"]["service"]["path"].text();
     assert!(call(path).json()["response"]["patch"].is_string(), "the call is one that would be answered");

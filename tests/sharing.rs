@@ -3,7 +3,7 @@
 use crate::support::*;
 
 fn with_class(job: Value, class: &str) -> Value {
-    merged(job, &json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": class}}}))
+    merged(job, &json!({"metadata": {"labels": {PRIORITY_LABEL: class}}}))
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_priority_class_preempts_and_lent_quota_is_limited_and_comes_back() {
         "WorkloadPriorityClass urgent is no longer in the spec, but stays as it is for Job ml/urgent",
     );
     cluster.kubectl("delete jobs --all -n ml").ok();
-    cluster.await_gone("kueue.x-k8s.io/v1beta2/WorkloadPriorityClass", "urgent");
+    cluster.await_gone(WORKLOAD_PRIORITY_CLASS, "urgent");
     for (queue, most) in [("production", 6), ("research", 7)] {
         cluster.submit_waiting(&format!("{queue}-above"), queue, &json!({GPU: most + 1}));
         assert_has(

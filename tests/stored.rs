@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::support::*;
 
-const STATE: &str = "workload-queueing/workload-queueing-state";
 const STATE_FILE: &str = "state.json.gz";
-const QUEUE_KINDS: [&str; 4] = [CLUSTER_QUEUE, LOCAL_QUEUE, FLAVOR, "kueue.x-k8s.io/v1beta2/WorkloadPriorityClass"];
+const QUEUE_KINDS: [&str; 4] = [CLUSTER_QUEUE, LOCAL_QUEUE, FLAVOR, WORKLOAD_PRIORITY_CLASS];
 
 /// The cluster on which the fixture was made, before the operator is installed.
 fn cluster() -> Cluster {

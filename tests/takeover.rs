@@ -199,11 +199,7 @@ fn a_kueue_that_is_taken_back_keeps_its_configuration_and_has_upstreams_webhooks
     cluster.follow(MOVING, "Taking Kueue back");
     eventually("only the new pod is left", || cluster.pods_of("kueue").len() == 1);
     cluster.await_kueue();
-    assert!(
-        !cluster.get(MUTATING, "kueue-mutating-webhook-configuration")["webhooks"]
-            .to_string()
-            .contains("matchConditions")
-    );
+    assert!(!cluster.get(MUTATING, KUEUE_WEBHOOKS)["webhooks"].to_string().contains("matchConditions"));
     assert!(!cluster.names(API_SERVICE).iter().any(|name| name.contains("visibility")));
 
     cluster.submit("second", "a", &json!({GPU: 2, "example.com/licence": 1}));

@@ -115,7 +115,7 @@ fn kueues_namespace_stays_for_someone_elses_object_of_any_kind() {
     cluster.set_down(Program::Kueue, true);
     let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
     for (kind, body) in [
-        ("v1/Secret", json!({})),
+        (SECRET, json!({})),
         (STATEFUL_SET, replicated(STATEFUL_SET, PATH, "", 0, &json!({}))),
         ("v1/PersistentVolumeClaim", claim),
         (CUSTOM, json!({})),

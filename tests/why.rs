@@ -12,7 +12,7 @@ fn work_that_can_never_start_is_told_why_once() {
     cluster.deploy(&queues(&json!([shared("training"), shared("lender")])));
     cluster.create(&object(LOCAL_QUEUE, "ml/orphan", &json!({"spec": {"clusterQueue": "gone"}})));
     let one = json!({GPU: 1});
-    let with_class = json!({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": "vip"}}});
+    let with_class = json!({"metadata": {"labels": {PRIORITY_LABEL: "vip"}}});
     let cases = [
         (job("ml/typo", "traning", &one), "QueueNotFound", "Did you mean training? It has lender, orphan and training"),
         (
@@ -91,7 +91,7 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
     cluster.deploy(&merged(one_queue(16, &json!({})), &queueing(&json!({"gpuCapacity": 16}))));
     cluster.submit("too-wide", "a", &json!({GPU: 12}));
     assert_has(&cluster.await_why("job/too-wide", "Waiting", "Unschedulable"), "Insufficient nvidia.com/gpu");
-    cluster.create(&object("scheduling.k8s.io/v1/PriorityClass", "high", &json!({"value": 1000})));
+    cluster.create(&object(PRIORITY_CLASS, "high", &json!({"value": 1000})));
     cluster.create(&merged(
         job("ml/urgent", "a", &json!({GPU: 8})),
         &json!({"spec": {"template": {"spec": {"priorityClassName": "high"}}}}),

@@ -56,7 +56,7 @@ fn a_time_limit_a_priority_class_and_a_resource_quota() {
     let told = ["NotWaiting", "TimedOut", "time limit of 15s, and was stopped for good. Submit it again with more"];
     cluster.mend("job/overrun", told, || {
         assert_eq!(cluster.run("wq", "status -o json", "").json()["queues"][0]["waiting"], 0);
-        cluster.resubmit(&with_label(case.named("overrun"), "kueue.x-k8s.io/max-exec-time-seconds", "3600"));
+        cluster.resubmit(&with_label(case.named("overrun"), TIME_LIMIT, "3600"));
     });
 
     let case = Case::apply(&cluster, "pod-priorityclass-missing");

@@ -65,7 +65,7 @@ impl Cluster {
     /// The reasons of the Events about an object.
     pub fn events(&self, name: &str) -> Vec<String> {
         let events = self
-            .list("v1/Event")
+            .list(EVENT)
             .into_iter()
             .filter(|event| event["involvedObject"]["name"] == name && event["reportingComponent"] == NAME);
         events.map(|event| event["reason"].text().to_owned()).collect()

@@ -7,8 +7,11 @@ use serde_json::{Value, json};
 pub const ADDON: &str = "platform.astropulse.io/v1/K8sClusterAddon";
 pub const CLUSTER_QUEUE: &str = "kueue.x-k8s.io/v1beta2/ClusterQueue";
 pub const LOCAL_QUEUE: &str = "kueue.x-k8s.io/v1beta2/LocalQueue";
+pub const COHORT: &str = "kueue.x-k8s.io/v1beta2/Cohort";
 pub const FLAVOR: &str = "kueue.x-k8s.io/v1beta2/ResourceFlavor";
 pub const WORKLOAD: &str = "kueue.x-k8s.io/v1beta2/Workload";
+pub const WORKLOAD_PRIORITY_CLASS: &str = "kueue.x-k8s.io/v1beta2/WorkloadPriorityClass";
+pub const PRIORITY_CLASS: &str = "scheduling.k8s.io/v1/PriorityClass";
 pub const CRD: &str = "apiextensions.k8s.io/v1/CustomResourceDefinition";
 pub const API_SERVICE: &str = "apiregistration.k8s.io/v1/APIService";
 pub const CLUSTER_ROLE: &str = "rbac.authorization.k8s.io/v1/ClusterRole";
@@ -17,11 +20,14 @@ pub const VALIDATING: &str = "admissionregistration.k8s.io/v1/ValidatingWebhookC
 pub const POLICY: &str = "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy";
 pub const POLICY_BINDING: &str = "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicyBinding";
 pub const BUDGET: &str = "policy/v1/PodDisruptionBudget";
+pub const LEASE: &str = "coordination.k8s.io/v1/Lease";
 pub const DEPLOYMENT: &str = "apps/v1/Deployment";
 pub const STATEFUL_SET: &str = "apps/v1/StatefulSet";
 pub const JOB: &str = "batch/v1/Job";
 pub const JOB_SET: &str = "jobset.x-k8s.io/v1alpha2/JobSet";
 pub const CONFIG_MAP: &str = "v1/ConfigMap";
+pub const SECRET: &str = "v1/Secret";
+pub const EVENT: &str = "v1/Event";
 pub const NAMESPACE: &str = "v1/Namespace";
 pub const NODE: &str = "v1/Node";
 pub const POD: &str = "v1/Pod";
@@ -29,6 +35,13 @@ pub const NODE_POOL: &str = "karpenter.sh/v1/NodePool";
 
 pub const DEFAULT_KUEUE: &str = "v0.19.2";
 pub const NAME: &str = "workload-queueing";
+/// The path of its Deployment, and of its Lease.
+pub const OPERATOR: &str = "workload-queueing/workload-queueing";
+/// The Service of the operator's webhooks.
+pub const OWN_WEBHOOK: &str = "workload-queueing-webhook";
+/// Both of the operator's webhook configurations.
+pub const ADMISSION: &str = "workload-queueing-admission";
+pub const KUEUE_WEBHOOKS: &str = "kueue-mutating-webhook-configuration";
 pub const MANAGER: &str = "kueue-system/kueue-controller-manager";
 pub const STATE: &str = "workload-queueing/workload-queueing-state";
 pub const GPU: &str = "nvidia.com/gpu";

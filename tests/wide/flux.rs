@@ -118,12 +118,8 @@ fn flux_follows_the_status_changes_nothing_at_rest_and_prunes_safely() {
 
     let writes = cluster.await_rest();
     let versions = || {
-        let managed = [
-            (ADDON, NAME.to_owned()),
-            (DEPLOYMENT, format!("{NAME}/{NAME}")),
-            (VALIDATING, format!("{NAME}-admission")),
-        ];
-        managed.map(|(kind, path)| cluster.get(kind, &path)["metadata"]["resourceVersion"].as_str().unwrap().to_owned())
+        let managed = [(ADDON, NAME), (DEPLOYMENT, OPERATOR), (VALIDATING, ADMISSION)];
+        managed.map(|(kind, path)| cluster.get(kind, path)["metadata"]["resourceVersion"].as_str().unwrap().to_owned())
     };
     let before = versions();
     reconcile_both(&cluster, "1");

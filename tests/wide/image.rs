@@ -67,9 +67,8 @@ fn the_images_operator_runs_as_its_user_and_installs_kueue_from_its_own_releases
     );
     assert_has(&run(&format!("{wq} plan -f /mounted/roots.yaml")).stderr, "Permission denied");
 
-    let path = format!("{NAME}/{NAME}");
-    let pod = cluster.get(DEPLOYMENT, &path)["spec"]["template"]["spec"].take();
-    cluster.patch(DEPLOYMENT, &path, &json!({"spec": {"replicas": 0}}));
+    let pod = cluster.get(DEPLOYMENT, OPERATOR)["spec"]["template"]["spec"].take();
+    cluster.patch(DEPLOYMENT, OPERATOR, &json!({"spec": {"replicas": 0}}));
     eventually("the sandbox's own operator has gone", || cluster.pods_of(NAME).is_empty());
     let mut operator = buildah(&cluster, &wq);
     operator.args(pod["containers"][0]["args"].items().iter().map(ValueExt::text));
