@@ -98,3 +98,19 @@ fn a_job_set_a_stateful_set_and_a_pod_are_each_admitted_as_one_unit() {
     cluster.delete(STATEFUL_SET, "ml/shards");
     eventually("the pod runs", || cluster.get(POD, "ml/single")["status"]["phase"] == "Running");
 }
+
+#[test]
+fn an_integration_whose_crd_serves_another_version_is_warned_of() {
+    let cluster = Cluster::installed("");
+    cluster.create(&loose_crd("kubeflow.org/v1/MPIJob"));
+    let spec = one_queue(4, &json!({"integrations": ["kubeflow.org/mpijob"]}));
+    cluster.deploy(&spec);
+    let warning = cluster.await_warning("IntegrationNotInstalled");
+    assert_has(&warning, "mpijobs.kubeflow.org does not serve v2beta1");
+    assert_eq!(cluster.plan(&spec)["warnings"].each("message"), [warning]);
+
+    cluster.delete(CRD, "mpijobs.kubeflow.org");
+    cluster.await_gone(CRD, "mpijobs.kubeflow.org");
+    cluster.create(&loose_crd("kubeflow.org/v2beta1/MPIJob"));
+    cluster.await_status("the warning clears", |status| status["warnings"].is_null());
+}

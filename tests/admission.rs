@@ -97,7 +97,7 @@ fn gang_scheduling_requeues_a_job_that_never_starts_and_spares_earlier_work() {
 #[test]
 fn every_example_is_accepted_everywhere_and_admits_a_job() {
     let cluster = Cluster::installed("");
-    let files = examples("examples");
+    let files = files_in("examples");
     assert!(files.len() >= 4);
     for (index, file) in files.iter().enumerate() {
         cluster.apply_example(file);

@@ -93,7 +93,7 @@ fn kueue_accepts_whatever_a_plan_renders() {
     assert!(checked > 150, "{checked}");
 
     // With the further fields, any mutant of an example that is accepted will do as a sample.
-    let plans = mutants(4, 600, &examples("examples/fleet")).into_iter().map(|mutant| offline(&mutant["spec"]));
+    let plans = mutants(4, 600, &files_in("examples/fleet")).into_iter().map(|mutant| offline(&mutant["spec"]));
     let objects: std::collections::BTreeSet<_> =
         plans.flat_map(|plan| plan["objects"].items().iter().map(Value::to_string).collect::<Vec<_>>()).collect();
     assert!(objects.len() > 40, "{}", objects.len());
@@ -108,7 +108,7 @@ fn a_file_that_the_api_server_would_reject_is_never_accepted() {
     cluster.kubectl("apply -f crds").ok();
     cluster.kubectl("wait --for=condition=Established -f crds").ok();
     let (mut rejected, mut accepted) = (0, 0);
-    for mutant in mutants(3, 1200, &[examples("examples"), examples("examples/fleet")].concat()) {
+    for mutant in mutants(3, 1200, &[files_in("examples"), files_in("examples/fleet")].concat()) {
         if wq("plan -f - --offline", mutant.to_string()).code != 0 {
             rejected += 1;
             continue;

@@ -164,7 +164,7 @@ fn the_configuration_that_is_assumed_is_the_releases() {
 #[test]
 fn what_the_short_form_rendered_comes_back_in_the_short_form() {
     let mut compared = 0;
-    for file in examples("tests/released/plans") {
+    for file in files_in("tests/released/plans") {
         let released: Value = serde_json::from_str(&read(&file)).unwrap();
         let objects = released["plan"]["objects"].items();
         if objects.is_empty()

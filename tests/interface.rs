@@ -18,7 +18,7 @@ fn keeps(now: &Value, released: &Value) -> bool {
 
 #[test]
 fn every_released_plan_is_still_given() {
-    let files = examples("tests/released/plans");
+    let files = files_in("tests/released/plans");
     assert!(files.len() >= 16);
     for file in files {
         let released: Value = serde_json::from_str(&read(&file)).unwrap();

@@ -128,19 +128,3 @@ fn a_forced_change_only_warns_of_running_work_that_kueue_would_stop() {
     assert_eq!((plan["verdict"].text(), plan["warnings"].each("reason")), ("Accepted", vec!["UnqueuedWorkRunning"]));
     assert_has(plan["warnings"][0]["message"].text(), "Job ml/early");
 }
-
-#[test]
-fn an_integration_whose_crd_serves_another_version_is_warned_of() {
-    let cluster = Cluster::installed("");
-    cluster.create(&loose_crd("kubeflow.org/v1/MPIJob"));
-    let spec = one_queue(4, &json!({"integrations": ["kubeflow.org/mpijob"]}));
-    cluster.deploy(&spec);
-    let warning = cluster.await_warning("IntegrationNotInstalled");
-    assert_has(&warning, "mpijobs.kubeflow.org does not serve v2beta1");
-    assert_eq!(cluster.plan(&spec)["warnings"].each("message"), [warning]);
-
-    cluster.delete(CRD, "mpijobs.kubeflow.org");
-    cluster.await_gone(CRD, "mpijobs.kubeflow.org");
-    cluster.create(&loose_crd("kubeflow.org/v2beta1/MPIJob"));
-    cluster.await_status("the warning clears", |status| status["warnings"].is_null());
-}

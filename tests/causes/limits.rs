@@ -4,29 +4,6 @@ use jiff::Timestamp;
 
 use crate::support::*;
 
-impl Cluster {
-    /// For a Job that waits at the gate, as the admin and the tenant are told.
-    #[track_caller]
-    pub fn await_kept_out(&self, name: &str, outlook: &str, reason: &str) -> String {
-        let message = self.await_told(&format!("job/{name}"), outlook, reason);
-        eventually("it is out of the line", || self.workload(name)["spec"]["active"] == false);
-        assert!(self.workload(name)["status"]["admission"].is_null());
-        assert_eq!(self.job(name)["metadata"]["generation"], 1, "it was never started");
-        for user in [String::new(), self.tenant()] {
-            assert_has(
-                &self.run("wq", &format!("status -n ml {user}"), "").ok().replace('\n', " "),
-                &format!("as {reason}"),
-            );
-        }
-        message
-    }
-
-    fn clear(&self) {
-        self.kubectl("delete jobs --all -n ml --cascade=foreground --timeout=2m").ok();
-        eventually("no work is left", || self.list(WORKLOAD).is_empty());
-    }
-}
-
 /// `base` has what the cluster's Kueue needs, such as its version.
 pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
     let deploy = |fields: Value| drop(cluster.deploy(&merged(limited(&fields), base)));
@@ -79,7 +56,8 @@ pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
         !cluster.await_why("job/runaway", "NotWaiting", "TimedOut").contains("of 1m")
     });
     assert!(["first", "others", "no-gpu", "capped", "urgent"].iter().all(|name| cluster.has_run_undisturbed(name)));
-    cluster.clear();
+    cluster.kubectl("delete jobs --all -n ml --cascade=foreground --timeout=2m").ok();
+    eventually("no work is left", || cluster.list(WORKLOAD).is_empty());
     a_held_flavor_admits_nothing_until_it_is_lifted(cluster, base);
 }
 

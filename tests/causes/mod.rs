@@ -39,7 +39,7 @@ impl Cluster {
 
 #[test]
 fn every_released_cause_has_a_test_here_but_for_the_fallback() {
-    let tests: String = examples("tests/causes").iter().map(|file| read(file)).collect();
+    let tests: String = files_in("tests/causes").iter().map(|file| read(file)).collect();
     let (released, mut count) = (read("tests/released/reasons.txt"), 0);
     for cause in released.lines().filter_map(|line| line.strip_prefix("cause ")).filter(|cause| *cause != "Pending") {
         assert!(tests.contains(&format!("\"{cause}\"")), "{cause}");

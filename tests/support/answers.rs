@@ -2,11 +2,6 @@
 
 use super::*;
 
-/// As `wq` and kubectl take it.
-pub fn target_of(work: &Value) -> String {
-    format!("{}/{}", work["kind"].text().to_lowercase(), work["metadata"]["name"].text())
-}
-
 impl Cluster {
     /// Waits until `wq why ARGUMENTS` gives this outlook and reason, and returns all of its answer.
     #[track_caller]
@@ -55,6 +50,22 @@ impl Cluster {
         });
         assert!(agree, "{answers:?}");
         answers[1]["message"].text().to_owned()
+    }
+
+    /// For a Job that waits at the gate, as the admin and the tenant are told.
+    #[track_caller]
+    pub fn await_kept_out(&self, name: &str, outlook: &str, reason: &str) -> String {
+        let message = self.await_told(&format!("job/{name}"), outlook, reason);
+        eventually("it is out of the line", || self.workload(name)["spec"]["active"] == false);
+        assert!(self.workload(name)["status"]["admission"].is_null());
+        assert_eq!(self.job(name)["metadata"]["generation"], 1, "it was never started");
+        for user in [String::new(), self.tenant()] {
+            assert_has(
+                &self.run("wq", &format!("status -n ml {user}"), "").ok().replace('\n', " "),
+                &format!("as {reason}"),
+            );
+        }
+        message
     }
 
     /// Until all of its pods run, and it is told that it is admitted.

@@ -70,4 +70,11 @@ impl Cluster {
             .filter(|event| event["involvedObject"]["name"] == name && event["reportingComponent"] == NAME);
         events.map(|event| event["reason"].text().to_owned()).collect()
     }
+
+    /// The reasons of all the operator's Events about work.
+    pub fn events_in_ml(&self) -> Vec<String> {
+        let events = self.list(EVENT).into_iter();
+        let own = events.filter(|event| event["metadata"]["namespace"] == "ml" && event["reportingComponent"] == NAME);
+        own.map(|event| format!("{} {}", event["reason"].text(), event["involvedObject"]["name"].text())).collect()
+    }
 }

@@ -17,27 +17,14 @@ pub fn set_ups() -> Vec<(String, Vec<Value>)> {
             .flat_map(|own| if own["kind"] == "List" { own["items"].items() } else { std::slice::from_ref(own) });
         objects.map(|object| merged(object.clone(), &json!({"metadata": {"ownerReferences": null}}))).collect()
     };
-    let all: Vec<_> = examples("tests/cases/set-ups").into_iter().map(|file| (file.clone(), objects(&file))).collect();
+    let all: Vec<_> = files_in("tests/cases/set-ups").into_iter().map(|file| (file.clone(), objects(&file))).collect();
     assert_eq!(all.len(), 16);
     all
-}
-
-pub fn list_of(objects: &[Value]) -> String {
-    json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
 }
 
 /// `wq import` on a file with these objects.
 pub fn import_of(objects: &[Value]) -> Output {
     wq("import --cluster -", list_of(objects))
-}
-
-impl Output {
-    /// The one document that it printed.
-    #[track_caller]
-    pub fn yaml(&self) -> Value {
-        assert_eq!(self.code, 0, "{}", self.stderr);
-        parse_yaml(&self.stdout).remove(0)
-    }
 }
 
 impl Cluster {

@@ -7,15 +7,6 @@ use std::time::Instant;
 
 use super::*;
 
-pub fn describe(object: &Value) -> String {
-    format!(
-        "{} {}/{}",
-        object["kind"].text(),
-        object["metadata"]["namespace"].text(),
-        object["metadata"]["name"].text()
-    )
-}
-
 fn is_of_record(entry: &Value) -> bool {
     entry["objectRef"]["name"].text().starts_with("workload-queueing-record")
 }

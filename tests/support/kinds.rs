@@ -133,12 +133,3 @@ impl Work {
 fn gpu_pod(restart_policy: &str) -> Value {
     pod_template(&json!({GPU: 1}), restart_policy)
 }
-
-impl Cluster {
-    /// The reasons of all the operator's Events about work.
-    pub fn events_in_ml(&self) -> Vec<String> {
-        let events = self.list(EVENT).into_iter();
-        let own = events.filter(|event| event["metadata"]["namespace"] == "ml" && event["reportingComponent"] == NAME);
-        own.map(|event| format!("{} {}", event["reason"].text(), event["involvedObject"]["name"].text())).collect()
-    }
-}

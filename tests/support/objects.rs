@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use super::*;
 
 pub const ADDON: &str = "platform.astropulse.io/v1/K8sClusterAddon";
 pub const CLUSTER_QUEUE: &str = "kueue.x-k8s.io/v1beta2/ClusterQueue";
@@ -63,6 +63,24 @@ pub fn object(kind: &str, path: &str, body: &Value) -> Value {
     merged(
         body.clone(),
         &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}}),
+    )
+}
+
+pub fn list_of(objects: &[Value]) -> String {
+    json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
+}
+
+/// As `wq` and kubectl take it.
+pub fn target_of(work: &Value) -> String {
+    format!("{}/{}", work["kind"].text().to_lowercase(), work["metadata"]["name"].text())
+}
+
+pub fn describe(object: &Value) -> String {
+    format!(
+        "{} {}/{}",
+        object["kind"].text(),
+        object["metadata"]["namespace"].text(),
+        object["metadata"]["name"].text()
     )
 }
 

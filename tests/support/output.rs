@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use super::*;
 
 pub struct Output {
     pub code: i32,
@@ -31,6 +31,13 @@ impl Output {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
+
+    /// The one document that it printed.
+    #[track_caller]
+    pub fn yaml(&self) -> Value {
+        assert_eq!(self.code, 0, "{}", self.stderr);
+        parse_yaml(&self.stdout).remove(0)
+    }
 }
 
 /// A program with no cluster to reach.
@@ -47,25 +54,6 @@ pub fn wq(arguments: &str, input: impl AsRef<[u8]>) -> Output {
 /// `wq plan -o json` on a cluster file with these objects.
 pub fn plan_on(objects: &[Value], addon: &Value, flags: &str) -> Value {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, serde_json::json!({"kind": "List", "items": objects}).to_string()).unwrap();
+    std::fs::write(&file, json!({"kind": "List", "items": objects}).to_string()).unwrap();
     wq(&format!("plan -f - -o json {flags} --cluster {}", file.path().display()), addon.to_string()).json()
-}
-
-pub fn read(path: &str) -> String {
-    std::fs::read_to_string(sandbox::repository().join(path)).unwrap()
-}
-
-pub fn parse_yaml(text: &str) -> Vec<Value> {
-    serde_saphyr::from_multiple(text).unwrap()
-}
-
-/// The add-on files in a folder.
-pub fn examples(folder: &str) -> Vec<String> {
-    let paths = std::fs::read_dir(sandbox::repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths
-        .filter(|path| path.is_file())
-        .map(|path| format!("{folder}/{}", path.file_name().unwrap().display()))
-        .collect();
-    files.sort();
-    files
 }
