@@ -96,7 +96,7 @@ fn a_job_set_a_stateful_set_and_a_pod_are_each_admitted_as_one_unit() {
     );
     cluster.apply_example("examples/fleet/more-kinds.yaml");
     cluster.delete(STATEFUL_SET, "ml/shards");
-    eventually("the pod runs", || cluster.get(POD, "ml/single")["status"]["phase"] == "Running");
+    eventually("the pod runs", || cluster.pod_is_running("ml/single"));
 }
 
 #[test]

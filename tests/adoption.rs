@@ -2,12 +2,6 @@
 
 use crate::support::*;
 
-fn beside_upstream_kueue() -> Cluster {
-    let cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue(DEFAULT_KUEUE);
-    cluster
-}
-
 /// An object's fields with quantities as numbers, and sorted where Kueue ignores the order.
 fn by_value(name: &str, value: &Value) -> Value {
     const UNITS: [(&str, i32, i32); 10] = [
@@ -55,7 +49,7 @@ fn fields(object: &Value) -> Value {
 
 #[test]
 fn each_set_up_is_adopted_as_it_is_and_a_second_import_changes_nothing() {
-    let cluster = beside_upstream_kueue();
+    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
     for (file, mut objects) in set_ups() {
         eprintln!("{file}");
         objects.retain(|object| object["kind"] == "Namespace" || object["apiVersion"].text().starts_with("kueue."));
@@ -111,7 +105,7 @@ fn kueue_starts_with_the_configuration_of_each_set_up() {
 
 #[test]
 fn what_differs_or_has_a_controller_is_refused_and_nothing_changes() {
-    let cluster = beside_upstream_kueue();
+    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
     cluster.apply_by_hand(&foreign_queue("a", &json!({GPU: 4})));
     cluster.submit_running("first", "a", &json!({GPU: 4}));
     let (addon, writes) = (cluster.import().yaml(), cluster.await_rest());

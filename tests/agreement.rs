@@ -4,10 +4,6 @@ use proptest::sample::select;
 
 use crate::support::*;
 
-fn offline(spec: &Value) -> Value {
-    wq("plan -f - --offline -o json", addon(spec).to_string()).json()
-}
-
 #[test]
 fn quantities_are_read_and_written_as_the_api_server_does() {
     let cluster = Cluster::start();
@@ -21,7 +17,7 @@ fn quantities_are_read_and_written_as_the_api_server_does() {
             .iter()
             .enumerate()
             .map(|(index, text)| json!({"name": format!("q{index}"), "quota": {"memory": text}}));
-        offline(&queueing(&json!({"clusterQueues": entries.collect::<Vec<_>>()})))
+        plan_offline(&queueing(&json!({"clusterQueues": entries.collect::<Vec<_>>()})))
     };
     // The server parses any quantity here, stores it in canonical form, and does not round it.
     let by_server = |text: &str| {
@@ -85,7 +81,7 @@ fn kueue_accepts_whatever_a_plan_renders() {
             crate::support::queues(&entries.collect()),
             &queueing(&json!({"gpuCapacity": 8, "gpuResource": resource})),
         );
-        for object in offline(&spec)["objects"].items() {
+        for object in plan_offline(&spec)["objects"].items() {
             checked += 1;
             cluster.assert_stored_as_sent(object);
         }
@@ -93,7 +89,7 @@ fn kueue_accepts_whatever_a_plan_renders() {
     assert!(checked > 150, "{checked}");
 
     // With the further fields, any mutant of an example that is accepted will do as a sample.
-    let plans = mutants(4, 600, &files_in("examples/fleet")).into_iter().map(|mutant| offline(&mutant["spec"]));
+    let plans = mutants(4, 600, &files_in("examples/fleet")).into_iter().map(|mutant| plan_offline(&mutant["spec"]));
     let objects: std::collections::BTreeSet<_> =
         plans.flat_map(|plan| plan["objects"].items().iter().map(Value::to_string).collect::<Vec<_>>()).collect();
     assert!(objects.len() > 40, "{}", objects.len());

@@ -93,7 +93,7 @@ fn running_pods(cluster: &Cluster) -> BTreeMap<String, BTreeSet<String>> {
 impl Record {
     fn submit(&mut self, cluster: &Cluster, work: &Value) {
         let name = format!("w{}", self.pods_wanted.len());
-        let work: Value = serde_json::from_str(&work.to_string().replace("NAME", &name)).unwrap();
+        let work = replaced(work, "NAME", &name);
         match cluster.sandbox.create(&work, false) {
             Ok(_) => {
                 let pods = work["spec"]["replicas"].as_u64().or(work["spec"]["parallelism"].as_u64());

@@ -82,7 +82,7 @@ fn a_live_plan_needs_only_the_reader_role_and_agrees_with_one_from_files() {
     assert_eq!(denied.code, 2);
     assert_has(&denied.stderr, "ask for the ClusterRole workload-queueing-reader");
 
-    cluster.kubectl("create clusterrolebinding ci --clusterrole=workload-queueing-reader --serviceaccount=ml:ci").ok();
+    cluster.grant("ci", "workload-queueing-reader");
     eventually("the role applies", || cluster.run("wq", &format!("plan -f - {user}"), &change).code == 0);
     let text = cluster.run("wq", &format!("plan -f - {user}"), &change).ok();
     assert_has(

@@ -36,7 +36,7 @@ pub fn install_upgrade_roll_back_and_uninstall(mut cluster: Cluster) {
     cluster.helm("rollback queueing 1 --wait").ok();
     eventually("the quota is back", || cluster.quota("a", GPU) == "4");
     cluster.await_operator();
-    eventually("the webhook works", || cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request"));
+    eventually("the webhook works", || cluster.webhook_works());
 
     cluster.helm("uninstall queueing --wait").ok();
     eventually("the operator has gone", || cluster.pods_of(NAME).is_empty());
@@ -62,18 +62,12 @@ fn the_first_add_on_is_created_once_and_a_release_can_take_it_over() {
     throughout(3, "a deleted add-on stays deleted", || !cluster.has(ADDON, NAME));
 }
 
-fn template(values: &Value) -> Output {
-    Output::of(
-        unconnected(tools().helm).args(["template", CHART, "--kube-version=1.30.0", "-f", "-"]),
-        values.to_string(),
-    )
-}
-
 #[test]
 fn kueue_is_scraped_with_a_secret_or_else_with_a_file() {
     for (secret, credentials) in [("", Value::Null), ("scraper", json!({"name": "scraper", "key": "token"}))] {
-        let objects =
-            parse_yaml(&template(&json!({"monitoring": {"serviceMonitor": true, "kueueTokenSecret": secret}})).ok());
+        let objects = parse_yaml(
+            &helm_template(&json!({"monitoring": {"serviceMonitor": true, "kueueTokenSecret": secret}})).ok(),
+        );
         let monitor = objects.iter().find(|object| object["metadata"]["name"] == "workload-queueing-kueue").unwrap();
         let endpoint = &monitor["spec"]["endpoints"][0];
         assert_eq!(endpoint["authorization"]["credentials"], credentials);
@@ -86,9 +80,9 @@ fn the_values_are_checked_and_stay_text() {
     for values in
         [json!({"kueue": {"mode": "other"}}), json!({"replica": 1}), json!({"excludedNamespaces": ["Not A Name"]})]
     {
-        assert_has(&template(&values).stderr, "don't meet the specifications of the schema");
+        assert_has(&helm_template(&values).stderr, "don't meet the specifications of the schema");
     }
-    let objects = parse_yaml(&template(&json!({"clusterName": "a: \"b\"\n$(HOME)"})).ok());
+    let objects = parse_yaml(&helm_template(&json!({"clusterName": "a: \"b\"\n$(HOME)"})).ok());
     assert!(objects.iter().all(|object| object["metadata"]["namespace"] != "kube-system"));
     let deployment = objects.iter().find(|object| object["kind"] == "Deployment").unwrap();
     assert!(
@@ -113,7 +107,7 @@ fn on_the_nodes_network_both_run_beside_each_other_and_the_webhook_answers() {
         cluster.list(POD).into_iter().filter(|pod| pod["spec"]["dnsPolicy"] == "ClusterFirstWithHostNet").collect();
     let [kueue, operator] = &pods[..] else { panic!("{pods:?}") };
     assert!(ports(kueue).contains(&json!(9443)) && ports(operator) == [18081, 19443]);
-    eventually("the webhook works", || cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request"));
+    eventually("the webhook works", || cluster.webhook_works());
 }
 
 #[test]

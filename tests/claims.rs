@@ -29,7 +29,7 @@ pub fn template(name: &str, class: &str, count: u32) -> Value {
 }
 
 /// A Job in queue `a`.
-pub fn claiming(name: &str, source: &Value) -> Value {
+fn claiming(name: &str, source: &Value) -> Value {
     let mut job = job(&format!("ml/{name}"), "a", &json!({"cpu": 1}));
     let pod = &mut job["spec"]["template"]["spec"];
     pod["resourceClaims"] = json!([merged(json!({"name": "gpus"}), source)]);
@@ -38,7 +38,7 @@ pub fn claiming(name: &str, source: &Value) -> Value {
     job
 }
 
-fn from_template(name: &str, template: &str) -> Value {
+pub fn from_template(name: &str, template: &str) -> Value {
     claiming(name, &json!({"resourceClaimTemplateName": template}))
 }
 

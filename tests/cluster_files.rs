@@ -22,9 +22,8 @@ fn capacity(file: &str) -> Output {
 
 #[track_caller]
 fn assert_unreadable(output: &Output, complaints: &[&str]) {
-    assert_eq!((output.code, output.stdout.as_str()), (2, ""), "{}", output.stderr);
     for complaint in complaints {
-        assert_has(&output.stderr, complaint);
+        output.assert_fails(2, complaint);
     }
 }
 

@@ -6,8 +6,7 @@ use crate::support::*;
 fn each_level_limits_what_is_below_it_and_lent_quota_comes_back() {
     let cluster = Cluster::installed("");
     let spec = cluster.apply_example("examples/fleet/cohort-tree.yaml");
-    let half_renamed =
-        serde_json::from_str(&spec.to_string().replace(r#""name":"research""#, r#""name":"labs""#)).unwrap();
+    let half_renamed = replaced(&spec, r#""name":"research""#, r#""name":"labs""#);
     assert_has(
         &cluster.plan(&half_renamed)["warnings"].to_string(),
         "no longer has research, which is still named by speech and vision-lab",

@@ -10,7 +10,7 @@ fn an_elastic_job_grows_and_shrinks_within_its_quota() {
         cluster.kubectl(&format!(r#"patch job elastic -n ml {tenant} -p {{"spec":{{"parallelism":{pods}}}}}"#)).ok();
     };
     let running = || -> Vec<_> {
-        let own = cluster.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["job-name"] == "elastic");
+        let own = cluster.pods_labelled("job-name", "elastic").into_iter();
         own.filter(|pod| pod["status"]["phase"] == "Running").map(|pod| pod["metadata"]["uid"].clone()).collect()
     };
     let await_size = |pods: usize| {

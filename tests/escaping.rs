@@ -34,7 +34,7 @@ fn why_and_status_as_json_escape_what_could_mislead_a_terminal() {
     let events = cluster.list(EVENT);
     let event = events.iter().find(|event| event["reason"] == "ExceedsQuota").unwrap();
     cluster.set_down(Program::Operator, true);
-    cluster.patch(EVENT, &format!("ml/{}", event["metadata"]["name"].text()), &json!({"message": UNSAFE}));
+    cluster.patch(EVENT, &path_of(event), &json!({"message": UNSAFE}));
     for command in ["why", "status"] {
         assert_escaped(&cluster.run("wq", &format!("{command} job/large -n ml -o json {tenant}"), ""));
     }

@@ -39,8 +39,7 @@ fn on_someone_elses_kueue_only_the_queues_are_kept() {
 
 #[test]
 fn gates_that_kueue_gets_by_its_flag_count_and_are_advised_there() {
-    let cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
     let set_gates = |gates: &str| {
         let mut manager = cluster.get(DEPLOYMENT, MANAGER)["spec"]["template"]["spec"]["containers"][0].clone();
         manager["args"] = json!([manager["args"][0], format!("--feature-gates={gates}")]);

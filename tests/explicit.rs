@@ -75,8 +75,7 @@ fn work_under_concurrent_admission_moves_to_the_preferred_flavor_and_counts_once
     eventually("its Workloads have gone", || cluster.list(WORKLOAD).len() == 6);
     cluster.finish("first");
     eventually("the second has moved", || pool("second") == "reserved" && cluster.is_running("second"));
-    let changed =
-        serde_json::from_str(&spec.to_string().replace("TryPreferredFlavors", "RetainFirstAdmission")).unwrap();
+    let changed = replaced(&spec, "TryPreferredFlavors", "RetainFirstAdmission");
     assert_has(&refuse(&cluster, &changed, "CannotChange"), "Kueue does not let it change");
 }
 

@@ -30,7 +30,7 @@ fn work_that_a_lower_quota_or_a_cut_turns_into_borrowed_is_named_and_then_evicte
     assert_has(&said, "b may evict Job ml/production");
     assert_has(&warning(&cluster, &teams(&none, 8, &none), "WorkBecomesReclaimable"), "goes from 4 to 3");
 
-    let without_reclaim = serde_json::from_str(&lower.to_string().replace("Any", "Never")).unwrap();
+    let without_reclaim = replaced(&lower, "Any", "Never");
     for harmless in [without_reclaim, teams(&none, 2, &none)] {
         assert_eq!(cluster.plan(&harmless)["warnings"], json!([]));
     }

@@ -149,8 +149,7 @@ fn what_cannot_be_read_exits_with_2_and_says_why() {
         ("capacity --cluster -", "NAME STATUS\nn1 Ready\n".to_owned(), "kubectl get -o yaml"),
     ] {
         let output = wq(arguments, input);
-        assert_eq!((output.code, output.stdout.as_str()), (2, ""), "{complaint}");
-        assert_has(&output.stderr, complaint);
+        output.assert_fails(2, complaint);
     }
 }
 

@@ -164,10 +164,6 @@ impl Tree {
     }
 }
 
-fn path_of(workload: &Value) -> String {
-    format!("ml/{}", workload["metadata"]["name"].text())
-}
-
 /// Without a lease to lose, Kueue can be paused for as long as a slow machine needs.
 fn pausable_kueue() -> Cluster {
     let cluster = Cluster::start();

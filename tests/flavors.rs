@@ -11,7 +11,7 @@ fn labelled(name: &str, gpus: u32, labels: &Value) -> Value {
 }
 
 fn nodes_of(cluster: &Cluster, job: &str) -> Vec<String> {
-    let pods = cluster.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["job-name"] == job);
+    let pods = cluster.pods_labelled("job-name", job).into_iter();
     pods.map(|pod| pod["spec"]["nodeName"].text().to_owned()).collect()
 }
 
@@ -172,7 +172,7 @@ fn a_forced_uninstall_lifts_topology_gates_and_names_the_job_that_keeps_one() {
     eventually("Kueue has stopped", || cluster.addresses(Program::Kueue).is_empty());
     cluster.kubectl("delete pods -n ml -l job-name=racked").ok();
     let gates = || {
-        let pods = cluster.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["job-name"] == "racked");
+        let pods = cluster.pods_labelled("job-name", "racked").into_iter();
         pods.map(|pod| pod["spec"]["schedulingGates"].items().len()).collect::<Vec<_>>()
     };
     eventually("its replacement is gated", || gates() == [1]);

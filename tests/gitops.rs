@@ -66,11 +66,7 @@ fn the_examples_give_values_that_the_chart_takes() {
     let flux = parse_yaml(&read("examples/gitops/flux/operator.yaml"));
     let argo = parse_yaml(&read("examples/gitops/argocd/applications.yaml"));
     for values in [&flux.last().unwrap()["spec"]["values"], &argo[0]["spec"]["source"]["helm"]["valuesObject"]] {
-        let rendered = Output::of(
-            unconnected(tools().helm).args(["template", CHART, "--kube-version=1.30.0", "-f", "-"]),
-            values.to_string(),
-        )
-        .ok();
+        let rendered = helm_template(values).ok();
         assert!(rendered.contains("--cluster-name=prod") && !rendered.contains("--create-addon"));
     }
 }

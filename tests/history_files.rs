@@ -109,8 +109,7 @@ fn a_file_that_cannot_be_read_gets_its_row_and_its_cause() {
         texts.map(|(text, part)| (text.into_bytes(), part)).into_iter().chain([(latin1, "save it as UTF-8")])
     {
         let output = usage("", file);
-        assert_eq!((output.code, output.stdout.as_str()), (2, ""), "{part}");
-        assert_has(&output.stderr, part);
+        output.assert_fails(2, part);
     }
 }
 

@@ -93,8 +93,7 @@ fn what_would_be_lost_is_not_held_and_what_timed_out_is_not_revived() {
     assert_has(&as_tenant(&cluster, "hold pod/waiting").ok(), "Held");
     as_tenant(&cluster, "release job/overrun").ok();
     throughout(3, "neither is touched", || {
-        cluster.get(POD, "ml/bare")["status"]["phase"] == "Running"
-            && cluster.workload("overrun")["spec"]["active"] == false
+        cluster.pod_is_running("ml/bare") && cluster.workload("overrun")["spec"]["active"] == false
     });
     let on_pods = json!({"spec": {"template": {"metadata": {"labels": {QUEUE_LABEL: "a"}}}}});
     let unqueued = merged(replicated(DEPLOYMENT, "ml/unqueued", "", 1, &json!({"cpu": 1})), &on_pods);

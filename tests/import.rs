@@ -200,8 +200,7 @@ fn a_set_up_that_is_too_large_is_refused_with_its_size_and_the_limit() {
         (copies(2001, json!({})), "clusterQueues has 2001 entries", "the limit is 2000"),
         (copies(20, json!({"annotations": {"a": "x".repeat(100_000)}})), "spec is 200", "the limit is 1200000"),
     ] {
-        assert_eq!((output.code, output.stdout.as_str()), (1, ""));
-        assert_has(&output.stderr, size);
+        output.assert_fails(1, size);
         assert_has(&output.stderr, limit);
     }
 }

@@ -72,8 +72,8 @@ fn every_released_command_keeps_its_flags() {
 
 #[test]
 fn every_released_chart_value_is_taken_and_keeps_its_default() {
-    let released = read("tests/released/values.json");
+    let released: Value = serde_json::from_str(&read("tests/released/values.json")).unwrap();
     let defaults = parse_yaml(&read(&format!("{CHART}/values.yaml"))).remove(0);
-    assert!(keeps(&defaults, &serde_json::from_str(&released).unwrap()), "{defaults}");
-    Output::of(unconnected(tools().helm).args(["template", CHART, "--kube-version=1.30.0", "-f", "-"]), released).ok();
+    assert!(keeps(&defaults, &released), "{defaults}");
+    helm_template(&released).ok();
 }

@@ -43,7 +43,7 @@ fn the_webhook_renews_its_certificate_without_a_gap_and_replaces_a_broken_one() 
         // Ends the API server's open connections, so that it checks the certificate again.
         cluster.set_cut_off(OWN_WEBHOOK, true);
         cluster.set_cut_off(OWN_WEBHOOK, false);
-        cluster.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request")
+        cluster.webhook_works()
     };
     for data in [json!({"renew-after": "2020-01-01T00:00:00Z"}), json!({"tls.key": "broken"})] {
         let old = certificate();

@@ -10,11 +10,6 @@ fn denial(cluster: &Cluster, command: &str, work: &Value) -> String {
     output.stderr
 }
 
-fn take_down(cluster: &Cluster) {
-    cluster.set_down(Program::Operator, true);
-    eventually("it is down", || cluster.scrapes().is_empty());
-}
-
 #[test]
 fn a_cap_of_two_jobs_from_helm_values_runs_two_of_any_size_and_holds_the_third() {
     let settings = "--set addon.create=true --set addon.spec.configuration.workloadQueueing";
@@ -209,7 +204,7 @@ fn a_loan_ends_by_itself_with_no_write_before_and_also_after_an_outage() {
 
     let until = in_seconds(10);
     cluster.deploy(&loan(6, until));
-    take_down(&cluster);
+    cluster.take_operator_down();
     eventually("its time is over", || Timestamp::now() > until);
     assert_eq!(cluster.quota("a", GPU), "6");
     cluster.set_down(Program::Operator, false);
@@ -232,7 +227,7 @@ fn what_starts_while_the_operator_is_down_runs_on_and_what_waits_comes_under_the
     let cluster = Cluster::deployed(&merged(all, &queueing(&further)));
     let tenant = cluster.tenant();
     cluster.await_rest();
-    take_down(&cluster);
+    cluster.take_operator_down();
     let gated = [
         ("jobs", "JobCapReached"),
         ("users", "UserCapReached"),
@@ -264,7 +259,7 @@ fn what_starts_while_the_operator_is_down_runs_on_and_what_waits_comes_under_the
     // Kueue itself keeps a limit that was given in time.
     cluster.create_as(&tenant, &gpu_job("labelled", "time", 1));
     cluster.await_running("labelled");
-    take_down(&cluster);
+    cluster.take_operator_down();
     cluster.await_why("job/labelled", "NotWaiting", "TimedOut");
     cluster.await_answer(&format!("job/budget-waits -n ml {tenant}"), "Waiting", "BudgetSpent");
 
@@ -321,7 +316,7 @@ fn a_pod_that_joins_its_group_after_a_time_limit_is_set_stops_none_of_the_others
     cluster.as_tenant("delete pod n --wait=false");
     cluster.create_as(&cluster.tenant(), &member("a"));
     assert!(cluster.get(POD, "ml/a")["metadata"]["labels"][TIME_LIMIT].is_null());
-    throughout(4, "the other runs on", || cluster.get(POD, "ml/m")["status"]["phase"] == "Running");
+    throughout(4, "the other runs on", || cluster.pod_is_running("ml/m"));
 }
 
 #[test]

@@ -41,11 +41,7 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
     };
     promtool(&["check", "rules", &file("rules.json", rules)], "").ok();
     cluster.user("prometheus");
-    cluster
-        .kubectl(
-            "create clusterrolebinding prometheus --clusterrole=kueue-metrics-reader --serviceaccount=ml:prometheus",
-        )
-        .ok();
+    cluster.grant("prometheus", "kueue-metrics-reader");
     let targets = |program, port: u16| json!([{"targets": cluster.addresses(program).iter().map(|address| format!("{address}:{port}")).collect::<Vec<_>>()}]);
     let token = cluster.kubectl("create token prometheus -n ml").ok();
     let jobs = json!([

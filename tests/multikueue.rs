@@ -25,7 +25,7 @@ fn a_job_that_is_submitted_to_a_manager_without_gpus_runs_on_the_worker() {
     let script: String = page.split("```sh").skip(1).filter_map(|block| block.split("```").next()).collect();
     Output::of(manager.command("bash").args(["-e", "-c", &script]).env("KUBECONFIG", both).current_dir(folder), "")
         .ok();
-    manager.await_status("nothing is amiss", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    manager.await_no_warning();
     worker.await_phase("Deployed");
 
     worker.submit_running("local", "training", &json!({GPU: 4}));
@@ -42,12 +42,8 @@ fn a_job_that_is_submitted_to_a_manager_without_gpus_runs_on_the_worker() {
 
     manager.submit("over", "training", &json!({GPU: 3}));
     assert_has(&manager.await_why("job/over", "Waiting", "QuotaInUse"), "Job ml/far holds 6");
-    let pod = worker.list(POD).into_iter().find(|pod| pod["metadata"]["labels"]["job-name"] == "far").unwrap();
-    worker.patch(
-        POD,
-        &format!("ml/{}", pod["metadata"]["name"].text()),
-        &json!({"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}),
-    );
+    let pod = worker.pods_labelled("job-name", "far").remove(0);
+    worker.patch(POD, &path_of(&pod), &json!({"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}));
     manager.await_why("job/far", "NotWaiting", "Finished");
     worker.await_running("over");
     for cluster in [&manager, &worker] {

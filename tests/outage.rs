@@ -74,7 +74,7 @@ fn a_visibility_api_that_does_not_answer_is_named_and_can_be_turned_off() {
     assert!(cluster.changes_since(0).iter().any(|write| write.contains("/kube-system/rolebindings/")));
 
     cluster.install("");
-    cluster.await_status("the warning clears", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    cluster.await_no_warning();
     assert!(!cluster.names(API_SERVICE).iter().any(|name| name.contains("visibility")));
     cluster.await_gone("rbac.authorization.k8s.io/v1/RoleBinding", "kube-system/kueue-visibility-server-auth-reader");
     cluster.create(&object(NAMESPACE, "doomed", &json!({})));

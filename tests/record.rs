@@ -92,10 +92,7 @@ fn a_tenant_sees_their_own_runs_and_the_rest_as_sums_by_queue() {
     assert!(!format!("{usage}{history}").contains("stranger"));
     assert_has(&cluster.run("wq", &format!("usage {viewer} -n other"), "").stderr.to_lowercase(), "namespace");
 
-    let reader = cluster.user("reader");
-    cluster
-        .kubectl("create clusterrolebinding reader --clusterrole=workload-queueing-reader --serviceaccount=ml:reader")
-        .ok();
+    let reader = cluster.reader();
     eventually("a reader sees all", || {
         cluster.report(&format!("history {LATELY} {reader}"))["runs"].items().len() == 2
     });

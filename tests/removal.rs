@@ -30,7 +30,7 @@ fn a_removed_queue_stays_until_the_work_that_it_held_has_run() {
     cluster.patch(JOB, "ml/late", &json!({"metadata": {"labels": {QUEUE_LABEL: "a"}}}));
     cluster.finish("waiting");
     cluster.await_gone(CLUSTER_QUEUE, "old");
-    cluster.await_status("nothing drains", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    cluster.await_no_warning();
     assert_eq!(cluster.names(LOCAL_QUEUE), ["a"]);
 }
 
@@ -56,13 +56,13 @@ fn rebinding_waits_for_the_work_and_lowering_a_quota_evicts_nothing() {
     cluster.finish("first");
     cluster.await_running("second");
     assert_eq!(bound(), "b");
-    cluster.await_status("the warnings clear", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    cluster.await_no_warning();
 }
 
 #[test]
 fn turning_off_the_pod_integration_waits_for_its_pods_and_strands_none() {
     let cluster = Cluster::deployed(&one_queue(2, &json!({"integrations": ["batch/job", "pod"]})));
-    let is_running = |name: &str| cluster.get(POD, &format!("ml/{name}"))["status"]["phase"] == "Running";
+    let is_running = |name: &str| cluster.pod_is_running(&format!("ml/{name}"));
     cluster.create(&pod("ml/first", "a", &json!({GPU: 2})));
     eventually("the first pod runs", || is_running("first"));
     cluster.create(&pod("ml/gated", "a", &json!({GPU: 2})));
@@ -156,5 +156,5 @@ fn a_queue_stays_for_work_that_the_watches_have_not_delivered() {
     assert!(stays());
     cluster.delete(JOB_SET, "ml/set");
     cluster.await_gone(CLUSTER_QUEUE, "old");
-    cluster.await_status("the warnings clear", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
+    cluster.await_no_warning();
 }

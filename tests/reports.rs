@@ -124,11 +124,7 @@ fn only_the_api_server_gets_an_answer_and_only_for_the_namespace_that_it_has_che
 #[test]
 fn while_the_operator_is_down_each_gets_what_their_own_rights_show() {
     let cluster = shared_cluster();
-    let (nobody, viewer, reader) =
-        (cluster.user("nobody"), cluster.member("viewer", "view", "ml"), cluster.user("reader"));
-    cluster
-        .kubectl("create clusterrolebinding reader --clusterrole=workload-queueing-reader --serviceaccount=ml:reader")
-        .ok();
+    let (nobody, viewer, reader) = (cluster.user("nobody"), cluster.member("viewer", "view", "ml"), cluster.reader());
     let whole = cluster.await_answer("job/mine -n ml", "Waiting", "Preempted");
     cluster.set_down(Program::Operator, true);
 

@@ -83,7 +83,7 @@ fn strict_order_holds_small_work_back_and_a_hold_stops_admission() {
     cluster.await_why("job/held", "Waiting", "QueueInactive");
     assert!(cluster.status()["phase"] == "Deployed" && !cluster.is_running("held"));
     assert_has(&cluster.run("wq", "status", "").ok(), "frozen (held)");
-    let released: Value = serde_json::from_str(&spec.to_string().replace("\"hold\":true,", "")).unwrap();
+    let released = replaced(&spec, "\"hold\":true,", "");
     assert_eq!(
         cluster.plan(&released)["changes"][0]["fields"],
         json!([{"field": "stopPolicy", "old": "Hold", "new": null}])

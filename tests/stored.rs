@@ -35,8 +35,7 @@ fn marks(cluster: &Cluster) -> Value {
     let mut marks = json!({});
     for object in QUEUE_KINDS.iter().flat_map(|kind| cluster.list(kind)) {
         let metadata = &object["metadata"];
-        let path = format!("{}/{}", metadata["namespace"].text(), metadata["name"].text());
-        marks[format!("{} {}", object["kind"].text(), path.trim_start_matches('/'))] =
+        marks[format!("{} {}", object["kind"].text(), path_of(&object))] =
             json!({"labels": metadata["labels"], "annotations": metadata["annotations"]});
     }
     marks

@@ -143,10 +143,7 @@ fn a_takeover_that_turns_gang_scheduling_on_evicts_nothing() {
     cluster.apply_by_hand(&foreign_queue("a", &json!({GPU: 4})));
     cluster.submit_long_started("long", "a");
     cluster.install("");
-    let reader = cluster.user("reader");
-    cluster
-        .kubectl("create clusterrolebinding reader --clusterrole=workload-queueing-reader --serviceaccount=ml:reader")
-        .ok();
+    let reader = cluster.reader();
     eventually("a reader is told what is missing", || {
         let partial = cluster.run("wq", &format!("import {reader}"), "");
         partial.stdout.is_empty()
@@ -163,8 +160,7 @@ fn a_takeover_that_turns_gang_scheduling_on_evicts_nothing() {
 
 #[test]
 fn in_existing_mode_only_the_queues_are_adopted_and_leaving_gives_them_back() {
-    let mut cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    let mut cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
     let (queues, before) = (start_work(&cluster), workloads(&cluster));
     cluster.patch(LOCAL_QUEUE, "ml/a", &json!({"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": "queues:kueue.x-k8s.io/LocalQueue:ml/a"}}}));
     cluster.watch_over(DEPLOYMENT, MANAGER);

@@ -159,18 +159,14 @@ fn the_admin_can_force_a_change_past_a_tenants_idle_deployment() {
         assert_has(&refuse(&cluster, &change, "QueueInUse"), "platform.astropulse.io/force-change");
     }
 
-    let await_no_warning = || {
-        cluster
-            .await_status("the warning clears", |status| status["phase"] == "Deployed" && status["warnings"].is_null());
-    };
     cluster.annotate("force-change", Some("true"));
     cluster.await_gone(CLUSTER_QUEUE, "serving");
     cluster.restart_operator();
     assert_has(&cluster.await_warning("QueueInUse"), "Deployment ml/idle");
     cluster.annotate("force-change", None);
-    await_no_warning();
+    cluster.await_no_warning();
     cluster.annotate("force-change", Some("true"));
     cluster.await_warning("QueueInUse");
     cluster.delete(DEPLOYMENT, "ml/idle");
-    await_no_warning();
+    cluster.await_no_warning();
 }

@@ -41,7 +41,7 @@ fn a_forced_deletion_spares_running_work_even_with_kueue_down() {
     let mut cluster = Cluster::deployed(&spec);
     cluster.submit_running("running", "a", &json!({GPU: 3}));
     cluster.create(&pod("ml/bare", "a", &json!({GPU: 1})));
-    eventually("the pod runs", || cluster.get(POD, "ml/bare")["status"]["phase"] == "Running");
+    eventually("the pod runs", || cluster.pod_is_running("ml/bare"));
     cluster.submit_waiting("suspended", "a", &json!({GPU: 1}));
     cluster.create(&pod("ml/gated", "a", &json!({GPU: 1})));
 

@@ -5,10 +5,6 @@ use crate::support::*;
 const EXISTING: &str = "--kueue-mode existing";
 const AMD: &str = "amd.com/gpu";
 
-fn offline(spec: &Value) -> Value {
-    wq("plan -f - --offline -o json", addon(spec).to_string()).json()
-}
-
 /// Someone else's Kueue, with a Deployment of this name and these keys in a v1beta1 Configuration.
 fn existing_kueue(name: &str, keys: &Value) -> [Value; 4] {
     let labels = json!({"control-plane": "controller-manager", "app.kubernetes.io/name": "kueue"});
@@ -67,7 +63,7 @@ fn fair_sharing_in_a_v1beta1_configuration_is_on_only_if_enabled() {
 
 #[test]
 fn kueues_leader_election_can_be_tuned_but_not_turned_off() {
-    let plan = |keys: Value| offline(&queueing(&json!({"kueueConfiguration": {"leaderElection": keys}})));
+    let plan = |keys: Value| plan_offline(&queueing(&json!({"kueueConfiguration": {"leaderElection": keys}})));
     let off = plan(json!({"leaderElect": false}));
     assert_eq!(off["refusals"].each("reason"), ["InvalidSpec"]);
     assert_has(off["refusals"][0]["message"].text(), "leaderElection.leaderElect");
@@ -77,7 +73,7 @@ fn kueues_leader_election_can_be_tuned_but_not_turned_off() {
 #[test]
 fn an_oversized_spec_is_refused_for_its_size_alone() {
     let unknown: Value = (0..2000).map(|index| (format!("key{index}"), "x".repeat(700))).collect();
-    let plan = offline(&queueing(&unknown));
+    let plan = plan_offline(&queueing(&unknown));
     assert_eq!(plan["refusals"].items().len(), 1);
     assert_has(plan["refusals"][0]["message"].text(), "bytes");
 }
@@ -97,7 +93,7 @@ fn a_flavor_that_names_no_resource_has_the_clusters_own_when_topologies_are_comp
         }))
     };
     let detected = |resource| plan_on(&[amd_node("unset"), amd_node("named")], &addon(&spec(resource, None)), "");
-    let stated = |resource| offline(&spec(resource, Some(AMD)));
+    let stated = |resource| plan_offline(&spec(resource, Some(AMD)));
     let refusals = [detected(AMD), stated(AMD), detected(GPU), stated(GPU)];
     assert_eq!(refusals.map(|plan| plan["refusals"].each("reason").concat()), ["", "", "InvalidSpec", "InvalidSpec"]);
 }

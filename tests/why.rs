@@ -101,7 +101,7 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
         "It was preempted to make room for Job ml/urgent.",
     );
     cluster.await_running("urgent");
-    let pod = cluster.list(POD).into_iter().find(|pod| pod["metadata"]["labels"]["job-name"] == "urgent").unwrap();
+    let pod = cluster.pods_labelled("job-name", "urgent").remove(0);
     cluster.await_why(&format!("pod/{}", pod["metadata"]["name"].text()), "NotWaiting", "Admitted");
     cluster.finish("urgent");
     cluster.await_why("job/urgent", "NotWaiting", "Finished");

@@ -92,7 +92,7 @@ fn a_label_in_the_wrong_place_and_pod_groups() {
     assert_has(&cluster.await_told(pod.trim(), "NotWaiting", "LabelMisplaced"), "pod template of Job ml/on-template");
     eventually("its pod has an Event", || cluster.events(&pod.trim()["pod/".len()..]) == ["LabelMisplaced"]);
 
-    cluster.deploy(&serde_json::from_str(&case.spec.to_string().replace(r#""gpu":1"#, r#""gpu":8"#)).unwrap());
+    cluster.deploy(&replaced(&case.spec, r#""gpu":1"#, r#""gpu":8"#));
     for name in ["on-template", "model"] {
         let unlabelled = json!({"spec": {"template": {"metadata": {"labels": {QUEUE_LABEL: null}}}}});
         let mended = with_label(merged(case.named(name), &unlabelled), QUEUE_LABEL, "training");

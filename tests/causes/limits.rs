@@ -105,8 +105,7 @@ fn every_limit_works_on_the_operators_own_kueue() {
 
 #[test]
 fn every_limit_works_on_someone_elses_kueue() {
-    let cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue(DEFAULT_KUEUE);
+    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
     every_limit_holds_work_and_lets_it_go(&cluster, &json!({}));
 }
 

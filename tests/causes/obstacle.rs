@@ -17,7 +17,7 @@ fn work_that_is_set_aside_or_asks_for_what_cannot_be_given() {
     });
 
     cluster.submit_running("off", "a", &json!({GPU: 1}));
-    let workload = format!("ml/{}", cluster.workload("off")["metadata"]["name"].text());
+    let workload = path_of(&cluster.workload("off"));
     cluster.patch(WORKLOAD, &workload, &json!({"spec": {"active": false}}));
     cluster.mend("job/off", ["Stuck", "Deactivated", "Submit it again"], || cluster.resubmit(&gpu_job("off", "a", 1)));
 

@@ -168,10 +168,7 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
     deploy(&console);
     assert_eq!(stored(&cluster), queueing(&json!({"timeZone": "Asia/Tokyo"})));
 
-    let reader = cluster.user("reader");
-    cluster
-        .kubectl("create clusterrolebinding reader --clusterrole=workload-queueing-reader --serviceaccount=ml:reader")
-        .ok();
+    let reader = cluster.reader();
     let readers = Console::start(&cluster, &reader);
     review(&readers, "Asia/Seoul");
     assert_only_yaml(&readers, "You may not write the add-on", "you may not write");

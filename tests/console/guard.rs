@@ -107,6 +107,5 @@ fn strangers_are_denied_and_markup_stays_text() {
 
     let taken = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let output = cluster.run("wq", &format!("console --no-open --port {}", taken.local_addr().unwrap().port()), "");
-    assert_eq!((output.code, output.stdout.as_str()), (2, ""));
-    assert_has(&output.stderr, "choose another with --port");
+    output.assert_fails(2, "choose another with --port");
 }

@@ -6,7 +6,7 @@ use crate::support::*;
 fn each_trouble_is_told_with_what_to_do_and_passes_by_itself() {
     let mut cluster = Cluster::start();
     let admin = cluster.user("admin");
-    cluster.kubectl("create clusterrolebinding admin --clusterrole=cluster-admin --serviceaccount=ml:admin").ok();
+    cluster.grant("admin", "cluster-admin");
     let console = Console::start(&cluster, &admin);
     let await_gone =
         |words: &str| eventually(&format!("the page no longer says {words}"), || !console.text("main").contains(words));

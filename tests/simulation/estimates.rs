@@ -124,8 +124,7 @@ fn a_tenant_hears_when_and_on_what_that_rests_with_or_without_the_operator() {
     let times = ["likely", "latest"].map(|key| second(&draft["estimatedStart"][key]) - started);
     assert!((3600..4200).contains(&times[0]) && times[1] == 7200 + 3600, "{draft}");
 
-    cluster.set_down(Program::Operator, true);
-    eventually("the operator is down", || cluster.scrapes().is_empty());
+    cluster.take_operator_down();
     assert_eq!(cluster.report("why job/train-2 -n ml")["estimatedStart"], learnt);
     assert_eq!(cluster.report(&format!("why -n ml {asker}"))["estimatedStart"], Value::Null);
 }

@@ -170,8 +170,7 @@ fn quota_is_cut_to_the_ceiling_and_a_spec_that_would_be_refused_is_not_replayed(
     assert_has(&replay(&spec(6), history(&lines), "-o csv").stderr, "The quota of a and b is cut to the ceiling");
     assert_has(&replay(&spec(2), history(&lines), "-o csv").stderr, "Left out: 2 runs that would never fit");
     let refused = replay(&spec(9), history(&lines), "-o json");
-    assert_eq!((refused.code, refused.stdout.as_str()), (1, ""));
-    assert_has(&refused.stderr, "refused: GpuQuotaAboveCapacity");
+    refused.assert_fails(1, "refused: GpuQuotaAboveCapacity");
 }
 
 #[test]

@@ -16,6 +16,11 @@ impl Cluster {
         )
     }
 
+    /// It fails open, so only a denial shows that.
+    pub fn webhook_works(&self) -> bool {
+        self.dry_run(&json!({"unknown": 1})).stderr.contains("denied the request")
+    }
+
     #[track_caller]
     pub fn set_spec(&self, spec: &Value) {
         self.apply(&addon(spec)).unwrap();
@@ -86,6 +91,13 @@ impl Cluster {
     #[track_caller]
     pub fn await_verdict(&self) -> Value {
         self.await_status("the add-on has its verdict", |status| status["phase"] != "Deploying")
+    }
+
+    #[track_caller]
+    pub fn await_no_warning(&self) {
+        self.await_status("it is Deployed with no warning", |status| {
+            status["phase"] == "Deployed" && status["warnings"].is_null()
+        });
     }
 
     /// The message of the warning.

@@ -79,7 +79,7 @@ impl Cluster {
             match kind {
                 "job" => has_all(self.job(name), "ready", "parallelism"),
                 "deployment" => has_all(self.get(DEPLOYMENT, &format!("ml/{name}")), "readyReplicas", "replicas"),
-                _ => self.get(POD, &format!("ml/{name}"))["status"]["phase"] == "Running",
+                _ => self.pod_is_running(&format!("ml/{name}")),
             }
         });
         self.await_told(target, "NotWaiting", "Admitted");

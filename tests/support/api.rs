@@ -56,10 +56,18 @@ impl Cluster {
         quotas.filter(|quota| quota["name"] == resource).map(|quota| quota["nominalQuota"].text()).collect()
     }
 
+    pub fn pod_is_running(&self, path: &str) -> bool {
+        self.get(POD, path)["status"]["phase"] == "Running"
+    }
+
+    pub fn pods_labelled(&self, key: &str, value: &str) -> Vec<Value> {
+        self.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"][key] == value).collect()
+    }
+
     /// The names of the pods with this `app.kubernetes.io/name`.
     pub fn pods_of(&self, app: &str) -> Vec<String> {
-        let pods = self.list(POD).into_iter().filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == app);
-        pods.map(|pod| pod["metadata"]["name"].text().to_owned()).collect()
+        let pods = self.pods_labelled("app.kubernetes.io/name", app);
+        pods.iter().map(|pod| pod["metadata"]["name"].text().to_owned()).collect()
     }
 
     /// The reasons of the Events about an object.

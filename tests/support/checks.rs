@@ -14,7 +14,7 @@ impl Cluster {
     pub fn answer_check(&self, job: &str, answer: &Value) {
         let workload = self.workload(job);
         let check = merged(workload["status"]["admissionChecks"][0].clone(), answer);
-        let path = format!("ml/{}", workload["metadata"]["name"].text());
+        let path = path_of(&workload);
         self.patch(WORKLOAD, &path, &json!({"status": {"admissionChecks": [check]}}));
     }
 }

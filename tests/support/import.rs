@@ -28,6 +28,13 @@ pub fn import_of(objects: &[Value]) -> Output {
 }
 
 impl Cluster {
+    /// With the operator in `existing` mode.
+    pub fn beside_upstream_kueue(version: &str) -> Self {
+        let cluster = Self::installed("--set kueue.mode=existing");
+        cluster.install_upstream_kueue(version);
+        cluster
+    }
+
     pub fn import(&self) -> Output {
         self.run("wq", "import", "")
     }

@@ -93,6 +93,13 @@ impl Cluster {
         self.addresses(Program::Operator).into_iter().filter_map(scrape).collect()
     }
 
+    /// Returns once no copy answers.
+    #[track_caller]
+    pub fn take_operator_down(&self) {
+        self.set_down(Program::Operator, true);
+        eventually("the operator is down", || self.scrapes().is_empty());
+    }
+
     /// The value of a series, on the first copy that has it.
     pub fn metric(&self, series: &str) -> Option<f64> {
         self.scrapes().concat().lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())

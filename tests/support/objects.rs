@@ -56,6 +56,11 @@ pub fn merged(mut value: Value, patch: &Value) -> Value {
     value
 }
 
+/// With a replacement in its compact JSON.
+pub fn replaced(value: &Value, from: &str, to: &str) -> Value {
+    serde_json::from_str(&value.to_string().replace(from, to)).unwrap()
+}
+
 /// `path` is `namespace/name`, or a name alone.
 pub fn object(kind: &str, path: &str, body: &Value) -> Value {
     let (api_version, kind) = kind.rsplit_once('/').unwrap();
@@ -68,6 +73,12 @@ pub fn object(kind: &str, path: &str, body: &Value) -> Value {
 
 pub fn list_of(objects: &[Value]) -> String {
     json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
+}
+
+/// As [`object`] takes it.
+pub fn path_of(object: &Value) -> String {
+    let metadata = &object["metadata"];
+    format!("{}/{}", metadata["namespace"].text(), metadata["name"].text()).trim_start_matches('/').to_owned()
 }
 
 /// As `wq` and kubectl take it.

@@ -27,6 +27,13 @@ impl Output {
         self.stdout
     }
 
+    /// It has exited with this code, and printed nothing but its complaint.
+    #[track_caller]
+    pub fn assert_fails(&self, code: i32, complaint: &str) {
+        assert_eq!((self.code, self.stdout.as_str()), (code, ""), "expected {complaint:?}: {}", self.stderr);
+        assert_has(&self.stderr, complaint);
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
@@ -56,4 +63,13 @@ pub fn plan_on(objects: &[Value], addon: &Value, flags: &str) -> Value {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, json!({"kind": "List", "items": objects}).to_string()).unwrap();
     wq(&format!("plan -f - -o json {flags} --cluster {}", file.path().display()), addon.to_string()).json()
+}
+
+pub fn plan_offline(spec: &Value) -> Value {
+    wq("plan -f - --offline -o json", addon(spec).to_string()).json()
+}
+
+pub fn helm_template(values: &Value) -> Output {
+    let arguments = ["template", CHART, "--kube-version=1.30.0", "-f", "-"];
+    Output::of(unconnected(tools().helm).args(arguments), values.to_string())
 }

@@ -40,6 +40,19 @@ impl Cluster {
         format!("--kubeconfig={}", file.display())
     }
 
+    /// The flag that acts as a new user `ml:reader`, who has the chart's role for reading.
+    pub fn reader(&self) -> String {
+        let flag = self.user("reader");
+        self.grant("reader", "workload-queueing-reader");
+        flag
+    }
+
+    /// Gives `ml:NAME` a role in every namespace, which may take a moment to apply.
+    #[track_caller]
+    pub fn grant(&self, name: &str, role: &str) {
+        self.kubectl(&format!("create clusterrolebinding {name} --clusterrole={role} --serviceaccount=ml:{name}")).ok();
+    }
+
     #[track_caller]
     pub fn create_as(&self, user: &str, object: &Value) {
         self.run("kubectl", &format!("create -f - {user}"), &object.to_string()).ok();

@@ -141,7 +141,7 @@ impl Cluster {
 
     pub fn finish(&self, name: &str) {
         for pod in self.kubectl(&format!("get pods -n ml -l job-name={name} -o json")).json()["items"].items() {
-            let path = format!("ml/{}", pod["metadata"]["name"].text());
+            let path = path_of(pod);
             self.patch(POD, &path, &json!({"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}));
         }
         eventually(&format!("Job {name} has finished"), || self.job(name)["status"]["succeeded"].as_u64() > Some(0));
@@ -166,20 +166,12 @@ impl Cluster {
             .unwrap()
             .iter_mut()
             .for_each(|condition| condition["lastTransitionTime"] = json!("2020-01-01T00:00:00Z"));
-        self.patch(
-            WORKLOAD,
-            &format!("ml/{}", workload["metadata"]["name"].text()),
-            &json!({"status": {"conditions": conditions}}),
-        );
+        self.patch(WORKLOAD, &path_of(&workload), &json!({"status": {"conditions": conditions}}));
     }
 
     /// How many pods of a Deployment or StatefulSet run, and how many Kueue holds back.
     pub fn running_and_gated(&self, app: &str) -> (usize, usize) {
-        let pods: Vec<_> = self
-            .list(POD)
-            .into_iter()
-            .filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == app)
-            .collect();
+        let pods = self.pods_labelled("app.kubernetes.io/name", app);
         let gated = pods.iter().filter(|pod| !pod["spec"]["schedulingGates"].items().is_empty()).count();
         (pods.iter().filter(|pod| pod["status"]["phase"] == "Running").count(), gated)
     }

@@ -154,7 +154,7 @@ fn each_queue_namespace_and_user_is_charged_within_a_hundredth_of_what_was_watch
             .list(JOB)
             .into_iter()
             .filter(|job| job["status"]["active"] == 1 && job["metadata"]["namespace"] == "other");
-        running.take(2).for_each(|job| cluster.delete(JOB, &format!("other/{}", job["metadata"]["name"].text())));
+        running.take(2).for_each(|job| cluster.delete(JOB, &path_of(&job)));
     }
     cluster.delete(DEPLOYMENT, "ml/ada-model");
     cluster.delete(JOB, "ml/bo-elastic");

@@ -234,7 +234,7 @@ fn a_node_limit_holds_for_pods_that_come_one_by_one_and_the_ceiling_follows_an_o
     }
     for number in 0..2 {
         cluster.create(&for_pool("slow", number));
-        eventually("it runs", || cluster.get(POD, &format!("ml/slow-{number}"))["status"]["phase"] == "Running");
+        eventually("it runs", || cluster.pod_is_running(&format!("ml/slow-{number}")));
     }
     cluster.create_all((2..6).flat_map(|number| [for_pool("slow", number), for_pool("burst", number)])).unwrap();
     await_no_more_launches(&cluster);

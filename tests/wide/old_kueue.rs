@@ -1,7 +1,7 @@
 //! The older releases that the image carries.
 
 use crate::causes::limits::every_limit_holds_work_and_lets_it_go;
-use crate::claims::{claiming, publish_devices, template};
+use crate::claims::{from_template, publish_devices, template};
 use crate::releases::rest_a_stateful_set_and_uninstall;
 use crate::support::*;
 
@@ -34,7 +34,7 @@ fn claims_are_warned_of_where_they_pass_the_quota_and_count_once_a_gate_is_on() 
     );
 
     cluster.create(&template("two", "gpu.nvidia.com", 2));
-    cluster.create(&claiming("uncounted", &json!({"resourceClaimTemplateName": "two"})));
+    cluster.create(&from_template("uncounted", "two"));
     cluster.submit_running("plain", "a", &json!({"cpu": 1}));
     cluster.await_running("uncounted");
     assert_has(&cluster.await_why("job/uncounted", "NotWaiting", "Admitted"), "outside any quota");
@@ -43,7 +43,7 @@ fn claims_are_warned_of_where_they_pass_the_quota_and_count_once_a_gate_is_on() 
 
     let gate = json!({"kueueConfiguration": {"featureGates": {"DynamicResourceAllocation": true}}});
     assert_eq!(cluster.deploy(&at(&gate))["warnings"], Value::Null);
-    cluster.create(&claiming("counted", &json!({"resourceClaimTemplateName": "two"})));
+    cluster.create(&from_template("counted", "two"));
     assert_has(&cluster.await_stuck("job/counted", "ExceedsQuota"), "It needs 2 nvidia.com/gpu");
 }
 
@@ -54,7 +54,7 @@ fn the_plan_for_an_upgrade_names_the_work_that_would_escape_its_quota() {
     publish_devices(&cluster);
     cluster.deploy(&at("v0.17.8"));
     cluster.create(&template("two", "gpu.nvidia.com", 2));
-    cluster.create(&claiming("claimer", &json!({"resourceClaimTemplateName": "two"})));
+    cluster.create(&from_template("claimer", "two"));
     let elastic = json!({"metadata": {"annotations": {"kueue.x-k8s.io/elastic-job": "true"}}});
     cluster.create(&merged(job("ml/elastic", "a", &json!({"cpu": 1})), &elastic));
     cluster.submit_running("plain", "a", &json!({"cpu": 1}));
@@ -69,8 +69,7 @@ fn the_plan_for_an_upgrade_names_the_work_that_would_escape_its_quota() {
 
 #[test]
 fn someone_elses_kueue_of_the_oldest_release_gets_its_queues_and_the_warning() {
-    let cluster = Cluster::installed("--set kueue.mode=existing");
-    cluster.install_upstream_kueue("v0.17.0");
+    let cluster = Cluster::beside_upstream_kueue("v0.17.0");
     cluster.deploy(&one_queue(4, &json!({"gangScheduling": {"enabled": false}})));
     assert_has(&cluster.await_warning("KueueHasKnownFaults"), "have it upgraded to v0.17.8");
     cluster.submit_running("first", "a", &json!({GPU: 4}));
