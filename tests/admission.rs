@@ -67,8 +67,8 @@ fn lower_priority_evicts_and_never_waits() {
     cluster.create(&object(PRIORITY_CLASS, "urgent", &json!({"value": 1000, "preemptionPolicy": "Never"})));
     for queue in ["evicts", "waits"] {
         cluster.submit_running(&format!("{queue}-low"), queue, &json!({GPU: 4}));
-        let urgent = json!({"spec": {"template": {"spec": {"priorityClassName": "urgent"}}}});
-        cluster.create(&merged(job(&format!("ml/{queue}-high"), queue, &json!({GPU: 4})), &urgent));
+        cluster
+            .create(&with_pods(gpu_job(&format!("{queue}-high"), queue, 4), &json!({"priorityClassName": "urgent"})));
     }
     cluster.await_running("evicts-high");
     assert_eq!(cluster.job("evicts-low")["spec"]["suspend"], true);
@@ -82,7 +82,7 @@ fn gang_scheduling_requeues_a_job_that_never_starts_and_spares_earlier_work() {
     cluster.submit_long_started("earlier", "a");
     cluster.deploy(&one_queue(8, &json!({"gangScheduling": {"enabled": true, "timeout": "1m"}})));
 
-    cluster.create(&never_ready(job("ml/stuck", "a", &json!({GPU: 2}))));
+    cluster.create(&never_ready(gpu_job("stuck", "a", 2)));
     eventually("the Job is admitted", || cluster.has_run_undisturbed("stuck"));
     cluster.submit_running("not-blocked", "a", &json!({GPU: 2}));
     eventually("it is evicted", || {

@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn autoscaler(status: &str) -> Value {
-    object(CONFIG_MAP, "kube-system/cluster-autoscaler-status", &json!({"data": {"status": status}}))
-}
-
 #[test]
 fn a_pool_that_comes_later_is_picked_up_and_lowering_its_limit_only_warns() {
     let cluster = Cluster::installed("");
@@ -43,9 +39,9 @@ fn a_pool_that_comes_later_is_picked_up_and_lowering_its_limit_only_warns() {
 #[test]
 fn the_ceiling_holds_still_while_nodes_and_the_autoscaler_restart() {
     let cluster = Cluster::installed("");
-    let running = "autoscalerStatus: Running\nnodeGroups: [{name: aks-gpu-1-vmss, health: {minSize: 0, maxSize: 3}}]";
-    cluster.create(&merged(node("scaled", 4), &json!({"metadata": {"labels": {"agentpool": "gpu"}}})));
-    cluster.create(&autoscaler(running));
+    let [scaled, running] = autoscaled_group("kube-system");
+    cluster.create(&scaled);
+    cluster.create(&running);
     cluster.deploy(&json!({}));
     eventually("the group counts", || cluster.quota("default", GPU) == "20");
 
@@ -66,9 +62,9 @@ fn the_ceiling_holds_still_while_nodes_and_the_autoscaler_restart() {
     cluster.delete(CONFIG_MAP, "kube-system/cluster-autoscaler-status");
     cluster.await_warning("GpuCapacityUncertain");
     cluster.restart_operator();
-    cluster.create(&autoscaler("autoscalerStatus: Initializing"));
+    cluster.create(&merged(running.clone(), &json!({"data": {"status": "autoscalerStatus: Initializing"}})));
     holds("an autoscaler restart");
-    cluster.apply(&autoscaler(running)).unwrap();
+    cluster.apply(&running).unwrap();
     cluster.await_status("the warning clears", |status| status["warnings"].is_null());
     assert_eq!(cluster.changes_since(writes), [""; 0]);
 }
@@ -150,7 +146,7 @@ fn a_compute_class_lets_the_default_queue_wake_a_pool_that_does_not_exist_yet() 
     let spec =
         json!({"nodePoolAutoCreation": {"enabled": true}, "priorities": [{"gpu": {"type": "nvidia-l4", "count": 1}}]});
     cluster.create(&object(COMPUTE_CLASS, "l4", &json!({"spec": spec})));
-    cluster.create(&job("ml/first", "default", &json!({GPU: 1})));
+    cluster.create(&gpu_job("first", "default", 1));
     eventually("its pod asks for a node", || cluster.list(POD).iter().any(|pod| pod["metadata"]["namespace"] == "ml"));
     assert_eq!(cluster.status()["capacity"]["sources"][0]["name"], "ComputeClass/l4");
 }

@@ -53,7 +53,7 @@ fn an_explicit_quota_has_kueues_meaning_and_is_held_to_the_ceiling() {
 fn work_under_concurrent_admission_moves_to_the_preferred_flavor_and_counts_once() {
     let cluster = Cluster::installed("");
     for pool in ["reserved", "spot"] {
-        cluster.create(&merged(node(pool, 4), &json!({"metadata": {"labels": {"example.com/pool": pool}}})));
+        cluster.create(&with_label(node(pool, 4), "example.com/pool", pool));
     }
     let spec = cluster.apply_example("examples/fleet/concurrent-admission.yaml");
     let pool = |name: &str| cluster.job(name)["spec"]["template"]["spec"]["nodeSelector"]["example.com/pool"].clone();

@@ -136,7 +136,7 @@ impl Tree {
                 requests[resource] = json!(1 + dice.below(3));
             }
         }
-        let template = &job("x", "", &requests)["spec"]["template"];
+        let template = pod_template(&requests, "Never");
         let pod_sets = json!([{"name": "main", "count": 1 + dice.below(2), "template": template}]);
         COPIES.map(|copy| {
             let spec = json!({"queueName": format!("{copy}-{queue}"), "podSets": pod_sets});

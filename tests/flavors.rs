@@ -43,12 +43,8 @@ fn each_type_has_its_own_ceiling_and_work_falls_back_to_the_next() {
         cluster.submit_running(name, "training", &requests);
         assert_eq!(nodes_of(&cluster, name), [node]);
     }
-    let only_on = |name: &str, model: &str| {
-        merged(
-            job(&format!("ml/{name}"), "training", &json!({GPU: 1})),
-            &json!({"spec": {"template": {"spec": {"nodeSelector": {GPU_NAME: model}}}}}),
-        )
-    };
+    let only_on =
+        |name: &str, model: &str| with_pods(gpu_job(name, "training", 1), &json!({"nodeSelector": {GPU_NAME: model}}));
     cluster.create(&only_on("picky", "h100"));
     assert_has(&cluster.await_why("job/picky", "Waiting", "QuotaInUse"), "It needs 1 nvidia.com/gpu in flavor h100");
     cluster.create(&only_on("lost", "t4"));
@@ -147,8 +143,7 @@ fn a_required_affinity_rules_out_the_same_flavors_as_in_kueue() {
     ] {
         let affinity =
             json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}});
-        let pods = json!({"spec": {"template": {"spec": {"affinity": affinity}}}});
-        cluster.create(&merged(job(&format!("ml/{name}"), "a", &json!({GPU: 1})), &pods));
+        cluster.create(&with_pods(gpu_job(name, "a", 1), &json!({"affinity": affinity})));
         if is_admitted {
             cluster.await_running(name);
             cluster.await_why(&format!("job/{name}"), "NotWaiting", "Admitted");

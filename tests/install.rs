@@ -118,9 +118,7 @@ fn a_kueue_that_cannot_start_leaves_the_old_one_serving_with_its_own_configurati
     assert_eq!(cluster.signal(Program::Kueue, None, Signal::TERM), 1);
     eventually("the old pod is back", || cluster.logs(Program::Kueue).matches("\"Starting manager\"").count() == 2);
     assert!(!cluster.logs(Program::Kueue).contains("- pod\\n"), "the old pod read the new Configuration");
-    eventually("a Job can be submitted", || {
-        cluster.sandbox.create(&job("ml/during", "a", &json!({GPU: 1})), false).is_ok()
-    });
+    eventually("a Job can be submitted", || cluster.sandbox.create(&gpu_job("during", "a", 1), false).is_ok());
     cluster.await_running("during");
 
     cluster.deploy(&merged(

@@ -31,7 +31,7 @@ fn each_waits_whole_is_explained_and_holds_up_an_uninstall() {
 
     // With no Workload, since its priority class is missing, only its own fields tell that it waits.
     for work in &all {
-        cluster.create(&merged(work.in_queue("a"), &json!({"metadata": {"labels": {PRIORITY_LABEL: "later"}}})));
+        cluster.create(&with_label(work.in_queue("a"), PRIORITY_LABEL, "later"));
         cluster.await_why(&work.target(), "Stuck", "PriorityClassNotFound");
     }
     cluster.delete(ADDON, NAME);

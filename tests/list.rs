@@ -23,8 +23,7 @@ fn work_is_listed_in_the_order_in_which_kueue_then_admits_it() {
         for (index, class) in classes.into_iter().enumerate() {
             // Against the order of their names, and with several in one second.
             let name = format!("{queue}-{}", 30 - index);
-            let brief = json!({"spec": {"template": {"metadata": {"annotations": {sandbox::RUN_SECONDS: "0"}}}}});
-            cluster.create(&merged(with_label(gpu_job(&name, queue, 1), PRIORITY_LABEL, class), &brief));
+            cluster.create(&lasting(with_label(gpu_job(&name, queue, 1), PRIORITY_LABEL, class), 0));
             if index % 4 == 3 {
                 cluster.await_waiting(&name);
                 cluster.await_next_second(&name);

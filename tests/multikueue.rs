@@ -30,7 +30,7 @@ fn a_job_that_is_submitted_to_a_manager_without_gpus_runs_on_the_worker() {
 
     worker.submit_running("local", "training", &json!({GPU: 4}));
     let tenant = manager.tenant();
-    manager.create_as(&tenant, &job("ml/far", "training", &json!({GPU: 6})));
+    manager.create_as(&tenant, &gpu_job("far", "training", 6));
     manager.await_why("job/far", "Waiting", "AdmissionCheckPending");
     let workload = format!("workload/{}", manager.workload("far")["metadata"]["name"].text());
     assert_has(&worker.await_why(&workload, "Waiting", "QuotaInUse"), "Job ml/local holds 4");

@@ -52,7 +52,7 @@ fn the_narrowed_webhooks_leave_no_way_round_the_quota() {
     let unlabel = json!({"metadata": {"labels": {QUEUE_LABEL: null}}});
     assert!(is_denied(JOB, "ml/holder", unlabel.clone()));
 
-    cluster.create(&merged(job("ml/eager", "a", &json!({GPU: 1})), &json!({"spec": {"suspend": false}})));
+    cluster.create(&merged(gpu_job("eager", "a", 1), &json!({"spec": {"suspend": false}})));
     cluster.await_waiting("eager");
     cluster.create(&replicated(STATEFUL_SET, "ml/set", "a", 1, &json!({GPU: 1})));
     cluster.create(&replicated(DEPLOYMENT, "ml/model", "a", 1, &json!({GPU: 1})));

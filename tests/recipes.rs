@@ -71,7 +71,7 @@ fn scattered_gpus_are_freed_and_then_kept_together() {
     let cluster = Cluster::installed("");
     cluster.create(&node("gpu-2", 8));
     cluster.kubectl("label node gpu-1 gpu-2 pool=h100").ok();
-    let addon = object(ADDON, NAME, &json!({"spec": queues(&json!([{"name": "training", "quota": {"gpu": 16}}]))}));
+    let addon = addon(&queues(&json!([{"name": "training", "quota": {"gpu": 16}}])));
     cluster.run("kubectl", "apply --server-side -f -", &addon.to_string()).ok();
     cluster.await_phase("Deployed");
     for (name, gpus, other) in [("notebook", 1, "gpu-2"), ("eval", 2, "gpu-1")] {

@@ -90,8 +90,7 @@ fn a_job_holds_its_queue_before_kueue_has_made_its_workload_and_a_later_model_is
     };
     let cluster = Cluster::deployed(&spec(json!([{"name": "a"}, {"name": "old", "quota": {"gpu": 1}}])));
     // Kueue makes no Workload while the class is missing.
-    let class = json!({"metadata": {"labels": {PRIORITY_LABEL: "later"}}});
-    cluster.create(&merged(job("ml/early", "old", &json!({GPU: 1})), &class));
+    cluster.create(&with_label(gpu_job("early", "old", 1), PRIORITY_LABEL, "later"));
     cluster.await_rest();
     cluster.set_spec(&spec(json!([{"name": "a"}])));
     assert_has(&cluster.await_warning("QueueDraining"), "Job ml/early");

@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn with_class(job: Value, class: &str) -> Value {
-    merged(job, &json!({"metadata": {"labels": {PRIORITY_LABEL: class}}}))
-}
-
 #[test]
 fn a_priority_class_preempts_and_lent_quota_is_limited_and_comes_back() {
     let cluster = Cluster::installed("");
@@ -15,7 +11,7 @@ fn a_priority_class_preempts_and_lent_quota_is_limited_and_comes_back() {
     cluster.submit_running("borrower", "research", &json!({GPU: 4}));
     cluster.submit_running("owner", "production", &json!({GPU: 6}));
     cluster.await_why("job/borrower", "Waiting", "Preempted");
-    cluster.create(&with_class(job("ml/urgent", "production", &json!({GPU: 6})), "urgent"));
+    cluster.create(&with_label(gpu_job("urgent", "production", 6), PRIORITY_LABEL, "urgent"));
     cluster.await_running("urgent");
     assert_eq!(cluster.job("owner")["spec"]["suspend"], true);
 

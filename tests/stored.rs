@@ -10,7 +10,7 @@ const QUEUE_KINDS: [&str; 4] = [CLUSTER_QUEUE, LOCAL_QUEUE, FLAVOR, WORKLOAD_PRI
 /// The cluster on which the fixture was made, before the operator is installed.
 fn cluster() -> Cluster {
     let cluster = Cluster::start();
-    cluster.create(&merged(node("gpu-2", 4), &json!({"metadata": {"labels": {"example.com/gpu": "l4"}}})));
+    cluster.create(&with_label(node("gpu-2", 4), "example.com/gpu", "l4"));
     cluster
 }
 

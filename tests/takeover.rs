@@ -201,7 +201,7 @@ fn a_kueue_that_is_taken_back_keeps_its_configuration_and_has_upstreams_webhooks
     cluster.submit("second", "a", &json!({GPU: 2, "example.com/licence": 1}));
     eventually("the ignored resource needs no quota", || cluster.job("second")["spec"]["suspend"] == false);
     cluster.create(&object(LOCAL_QUEUE, "ml/default", &json!({"spec": {"clusterQueue": "a"}})));
-    let unlabelled = || cluster.sandbox.create(&job("ml/third", "", &json!({GPU: 1})), true).unwrap();
+    let unlabelled = || cluster.sandbox.create(&gpu_job("third", "", 1), true).unwrap();
     eventually("unlabelled work is queued", || unlabelled()["metadata"]["labels"][QUEUE_LABEL] == "default");
     assert!(cluster.has_run_undisturbed("first"));
 }

@@ -98,7 +98,7 @@ fn create_deeply_nested(cluster: &Cluster, mut object: Value, pointer: &str) {
 #[test]
 fn a_tenants_deeply_nested_job_blinds_neither_the_operator_nor_the_command_line() {
     let cluster = Cluster::deployed(&one_queue(4, &json!({})));
-    create_deeply_nested(&cluster, job("ml/deep", "a", &json!({GPU: 1})), "/spec/template");
+    create_deeply_nested(&cluster, gpu_job("deep", "a", 1), "/spec/template");
     assert_eq!(cluster.run("wq", "status -o json", "").json()["phase"], "Deployed");
     cluster.await_why("job/deep", "NotWaiting", "Admitted");
     cluster.deploy(&one_queue(5, &json!({})));
@@ -110,7 +110,7 @@ fn a_tenants_deeply_nested_job_blinds_neither_the_operator_nor_the_command_line(
 #[test]
 fn a_tenants_job_from_the_end_of_time_blinds_neither_the_operator_nor_the_command_line() {
     let (cluster, time) = (Cluster::deployed(&one_queue(4, &json!({}))), "9999-12-31T23:59:59Z");
-    let mut late = job("ml/late", "a", &json!({GPU: 1}));
+    let mut late = gpu_job("late", "a", 1);
     let fields = json!({"f:spec": {"f:completionMode": {}}});
     let entry = json!({"manager": "m", "operation": "Update", "apiVersion": "batch/v1", "fieldsType": "FieldsV1", "fieldsV1": fields, "time": time});
     let user = cluster.tenant();

@@ -118,7 +118,7 @@ fn an_autoscaler_status_outside_the_usual_namespaces_counts_only_if_its_namespac
 
 #[test]
 fn a_forced_change_only_warns_of_running_work_that_kueue_would_stop() {
-    let (objects, spec) = ([node("gpu-1", 8), job("ml/early", "a", &json!({GPU: 1}))], one_queue(4, &json!({})));
+    let (objects, spec) = ([node("gpu-1", 8), gpu_job("early", "a", 1)], one_queue(4, &json!({})));
     assert_eq!(plan_on(&objects, &addon(&spec), "")["refusals"].each("reason"), ["UnqueuedWorkRunning"]);
     let plan = plan_on(&objects, &forced(&spec), "");
     assert_eq!((plan["verdict"].text(), plan["warnings"].each("reason")), ("Accepted", vec!["UnqueuedWorkRunning"]));

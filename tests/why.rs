@@ -12,7 +12,6 @@ fn work_that_can_never_start_is_told_why_once() {
     cluster.deploy(&queues(&json!([shared("training"), shared("lender")])));
     cluster.create(&object(LOCAL_QUEUE, "ml/orphan", &json!({"spec": {"clusterQueue": "gone"}})));
     let one = json!({GPU: 1});
-    let with_class = json!({"metadata": {"labels": {PRIORITY_LABEL: "vip"}}});
     let cases = [
         (job("ml/typo", "traning", &one), "QueueNotFound", "Did you mean training? It has lender, orphan and training"),
         (
@@ -22,7 +21,7 @@ fn work_that_can_never_start_is_told_why_once() {
         ),
         (pod("ml/bare", "training", &json!({})), "IntegrationDisabled", "pod is not among"),
         (
-            job("ml/large", "training", &json!({GPU: 5})),
+            gpu_job("large", "training", 5),
             "ExceedsQuota",
             "It needs 5 nvidia.com/gpu, and ClusterQueue training can never give more than 4, even by borrowing",
         ),
@@ -33,7 +32,7 @@ fn work_that_can_never_start_is_told_why_once() {
         ),
         (job("ml/orphaned", "orphan", &one), "QueueInactive", "LocalQueue ml/orphan is not active"),
         (
-            merged(job("ml/classy", "training", &one), &with_class),
+            with_label(job("ml/classy", "training", &one), PRIORITY_LABEL, "vip"),
             "PriorityClassNotFound",
             "names \"vip\", which is no priority class",
         ),
@@ -92,10 +91,7 @@ fn work_that_waits_its_turn_is_told_what_is_short_and_who_holds_it() {
     cluster.submit("too-wide", "a", &json!({GPU: 12}));
     assert_has(&cluster.await_why("job/too-wide", "Waiting", "Unschedulable"), "Insufficient nvidia.com/gpu");
     cluster.create(&object(PRIORITY_CLASS, "high", &json!({"value": 1000})));
-    cluster.create(&merged(
-        job("ml/urgent", "a", &json!({GPU: 8})),
-        &json!({"spec": {"template": {"spec": {"priorityClassName": "high"}}}}),
-    ));
+    cluster.create(&with_pods(gpu_job("urgent", "a", 8), &json!({"priorityClassName": "high"})));
     assert_has(
         &cluster.await_why("job/too-wide", "Waiting", "Preempted"),
         "It was preempted to make room for Job ml/urgent.",

@@ -120,8 +120,7 @@ impl Work {
     }
 
     pub fn app_wrapper() -> Self {
-        let wrapped =
-            merged(job("ml/wrapped", "", &json!({GPU: 1})), &json!({"spec": {"parallelism": 3, "completions": 3}}));
+        let wrapped = parallel(gpu_job("wrapped", "", 1), 3);
         Self {
             integration: "workload.codeflare.dev/appwrapper",
             kind: "workload.codeflare.dev/v1beta2/AppWrapper",

@@ -101,7 +101,7 @@ pub fn addon(spec: &Value) -> Value {
 
 /// The add-on with the annotation that overrides refusals on account of other people's work.
 pub fn forced(spec: &Value) -> Value {
-    merged(addon(spec), &json!({"metadata": {"annotations": {"platform.astropulse.io/force-change": "true"}}}))
+    with_annotation(addon(spec), "platform.astropulse.io/force-change", "true")
 }
 
 /// A spec with only `workloadQueueing`.
@@ -152,7 +152,7 @@ pub fn node_pool(name: &str, gpu_limit: u32) -> Value {
 pub fn autoscaled_group(namespace: &str) -> [Value; 2] {
     let status = "autoscalerStatus: Running\nnodeGroups: [{name: aks-gpu-1-vmss, health: {minSize: 0, maxSize: 3}}]";
     [
-        merged(sandbox::node("scaled", 4), &json!({"metadata": {"labels": {"agentpool": "gpu"}}})),
+        with_label(node("scaled", 4), "agentpool", "gpu"),
         object(CONFIG_MAP, &format!("{namespace}/cluster-autoscaler-status"), &json!({"data": {"status": status}})),
     ]
 }

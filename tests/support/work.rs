@@ -157,7 +157,7 @@ impl Cluster {
     /// Starts a Job whose pod never becomes ready, and dates its admission back by years. Gang
     /// scheduling would evict it at once.
     pub fn submit_long_started(&self, name: &str, queue: &str) {
-        self.create(&never_ready(job(&format!("ml/{name}"), queue, &json!({GPU: 1}))));
+        self.create(&never_ready(gpu_job(name, queue, 1)));
         eventually("the Job has its pod", || self.has_run_undisturbed(name));
         let workload = self.workload(name);
         let mut conditions = workload["status"]["conditions"].clone();

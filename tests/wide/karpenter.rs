@@ -255,8 +255,8 @@ fn a_pool_at_zero_wakes_for_admitted_work_and_not_for_work_that_waits() {
 
     cluster.submit_running("admitted", "a", &json!({GPU: 4}));
     cluster.submit_waiting("waiting", "a", &json!({GPU: 4}));
-    let tolerant = json!({"spec": {"template": {"spec": {"tolerations": [{"key": GPU, "operator": "Exists"}]}}}});
-    cluster.create(&merged(replicated(DEPLOYMENT, "ml/llm", "a", 2, &json!({GPU: 4})), &tolerant));
+    let tolerant = json!({"tolerations": [{"key": GPU, "operator": "Exists"}]});
+    cluster.create(&with_pods(replicated(DEPLOYMENT, "ml/llm", "a", 2, &json!({GPU: 4})), &tolerant));
     eventually("the model's pods are held", || cluster.running_and_gated("llm") == (0, 2));
     throughout(QUIET.as_secs(), "the pool has one node", || cluster.names(NODE_CLAIM).len() == 1);
 

@@ -38,8 +38,7 @@ fn live_through_everything(neighbour: Neighbour<'_>, work: &Work, also_queued: &
     cluster.await_why(&format!("pod/{pod}"), "NotWaiting", "Admitted");
     assert_eq!(cluster.run("wq", &format!("why pod/{pod} -n ml -o json {tenant}"), "").json()["reason"], "Admitted");
 
-    let urgent = json!({"metadata": {"labels": {PRIORITY_LABEL: "urgent"}}});
-    cluster.create(&merged(job("ml/urgent", "a", &json!({GPU: 4})), &urgent));
+    cluster.create(&with_label(gpu_job("urgent", "a", 4), PRIORITY_LABEL, "urgent"));
     cluster.await_running("urgent");
     assert_has(&cluster.await_why(&target, "Waiting", "Preempted"), "to make room for Job ml/urgent");
     eventually("all its pods have stopped", || running(&cluster) == 0);

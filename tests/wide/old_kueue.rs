@@ -55,8 +55,7 @@ fn the_plan_for_an_upgrade_names_the_work_that_would_escape_its_quota() {
     cluster.deploy(&at("v0.17.8"));
     cluster.create(&template("two", "gpu.nvidia.com", 2));
     cluster.create(&from_template("claimer", "two"));
-    let elastic = json!({"metadata": {"annotations": {"kueue.x-k8s.io/elastic-job": "true"}}});
-    cluster.create(&merged(job("ml/elastic", "a", &json!({"cpu": 1})), &elastic));
+    cluster.create(&with_annotation(job("ml/elastic", "a", &json!({"cpu": 1})), "kueue.x-k8s.io/elastic-job", "true"));
     cluster.submit_running("plain", "a", &json!({"cpu": 1}));
     cluster.await_running("claimer");
 
