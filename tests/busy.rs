@@ -105,7 +105,10 @@ impl Record {
 
     /// Takes stock once nothing moves, and returns the rows of `wq list`.
     fn judge(&mut self, cluster: &Cluster, changes: &[sandbox::Watch]) -> Vec<Value> {
-        let (mut rows, mut running, mut untrue, mut moved) = (Vec::new(), BTreeMap::new(), None, Instant::now());
+        let mut rows = Vec::new();
+        let mut running = BTreeMap::new();
+        let mut untrue = None;
+        let mut moved = Instant::now();
         let is_true = becomes_true(|| {
             if moved.elapsed() >= QUIET {
                 rows = cluster.run("wq", "list -n ml -o json", "").json()["work"].items().to_vec();
@@ -149,7 +152,8 @@ fn end<'a>(cluster: &Cluster, rows: impl Iterator<Item = &'a Value>) {
 
 #[test]
 fn nearly_all_work_has_a_cause_of_its_own_and_every_outlook_is_true() {
-    let (cluster, mut record) = (busy_cluster(), Record::default());
+    let cluster = busy_cluster();
+    let mut record = Record::default();
     let changes = [cluster.watch(POD), cluster.watch(WORKLOAD)];
     let mut supply = samples(13, 2 * WAVES * WAVE, &any_work()).into_iter();
     for wave in 1..=WAVES {

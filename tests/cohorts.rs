@@ -87,7 +87,9 @@ fn idle_quota_is_split_by_weight_at_each_level_and_a_tree_is_cut_as_one() {
     ));
     let names = ["in-small", "in-large", "in-lab"];
     for queue in names {
-        (0..8).for_each(|index| cluster.submit(&format!("{queue}-{index}"), queue, &json!({GPU: 1})));
+        for index in 0..8 {
+            cluster.submit(&format!("{queue}-{index}"), queue, &json!({GPU: 1}));
+        }
     }
     let admitted = || names.map(|queue| cluster.get(CLUSTER_QUEUE, queue)["status"]["admittedWorkloads"].clone());
     eventually("they have 2, 2 and 4", || admitted() == [2, 2, 4]);

@@ -25,7 +25,8 @@ fn relay(mut client: TcpStream) -> std::io::Result<()> {
 
 #[test]
 fn a_kubeconfig_may_name_a_socks_proxy() {
-    let (cluster, proxy) = (Cluster::start(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());
+    let cluster = Cluster::start();
+    let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let mut config = parse_yaml(&std::fs::read_to_string(cluster.kubeconfig()).unwrap()).remove(0);
     config["clusters"][0]["cluster"]["proxy-url"] = format!("socks5://{}", proxy.local_addr().unwrap()).into();
     let file = cluster.folder().join("proxied.kubeconfig");

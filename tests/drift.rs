@@ -48,7 +48,9 @@ fn other_writers_fields_survive_and_at_rest_only_the_lease_is_written() {
     // As AKS does.
     let exclusion = json!({"matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["true"]}]});
     let mut webhooks = cluster.get(MUTATING, KUEUE_WEBHOOKS)["webhooks"].clone();
-    webhooks.as_array_mut().unwrap().iter_mut().for_each(|webhook| webhook["namespaceSelector"] = exclusion.clone());
+    for webhook in webhooks.as_array_mut().unwrap() {
+        webhook["namespaceSelector"] = exclusion.clone();
+    }
     cluster.patch(MUTATING, KUEUE_WEBHOOKS, &json!({"webhooks": webhooks}));
     cluster.patch(CLUSTER_QUEUE, "a", &json!({"metadata": {"labels": {"team": "x"}}, "spec": {"stopPolicy": "Hold"}}));
     let certificate = || cluster.get(SECRET, "kueue-system/kueue-webhook-server-cert")["data"].clone();

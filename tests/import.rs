@@ -32,7 +32,7 @@ fn each_set_up_gives_an_add_on_that_adopts_all_its_objects_as_they_are() {
             .stdout
             .lines()
             .filter_map(|line| line.strip_prefix("# "))
-            .map(|line| line.replacen("- ", "note: ", usize::from(line.starts_with('-'))));
+            .map(|line| if line.starts_with('-') { line.replacen("- ", "note: ", 1) } else { line.to_owned() });
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         assert_eq!(words(&comments.collect::<Vec<_>>().join("\n")), words(&imported.stderr), "{file}");
     }

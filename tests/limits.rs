@@ -58,7 +58,8 @@ fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     let fields = json!({"runTime": {"default": "1h", "max": "1d"}, "priorityClasses": ["low"]});
     let with_models = queueing(&json!({"integrations": ["batch/job", "deployment", "pod"]}));
     let cluster = Cluster::deployed(&merged(limited(&fields), &with_models));
-    let (tenant, limit) = (cluster.tenant(), |work: Value| work["metadata"]["labels"][TIME_LIMIT].clone());
+    let tenant = cluster.tenant();
+    let limit = |work: Value| work["metadata"]["labels"][TIME_LIMIT].clone();
     cluster.create_as(&tenant, &gpu_job("plain", "a", 1));
     cluster.create_as(&tenant, &with_label(gpu_job("stated", "a", 1), TIME_LIMIT, "7200"));
     cluster.create_as(&tenant, &pod("ml/bare", "a", &json!({"cpu": 1})));

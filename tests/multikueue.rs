@@ -16,7 +16,8 @@ fn kubeconfig(clusters: [(&str, &Cluster); 2]) -> Value {
 
 #[test]
 fn a_job_that_is_submitted_to_a_manager_without_gpus_runs_on_the_worker() {
-    let (manager, worker) = (Cluster::installed(""), Cluster::installed(""));
+    let manager = Cluster::installed("");
+    let worker = Cluster::installed("");
     manager.delete(NODE, "gpu-1");
     let (folder, both) = (manager.folder(), manager.folder().join("both"));
     std::fs::write(&both, kubeconfig([("manager", &manager), ("worker-1", &worker)]).to_string()).unwrap();

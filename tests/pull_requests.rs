@@ -37,8 +37,8 @@ fn a_plan_from_a_base_is_the_plan_on_a_cluster_that_runs_it() {
             vec!["Update", "Create", "Create", "Remove", "Remove"],
         ),
     ] {
-        let (live, offline) =
-            (cluster.plan(&spec), from_base(&base, &spec, &format!("-o json --cluster {}", saved.display())).json());
+        let live = cluster.plan(&spec);
+        let offline = from_base(&base, &spec, &format!("-o json --cluster {}", saved.display())).json();
         assert_eq!(offline["changes"].each("action"), actions, "{spec}");
         for key in ["verdict", "refusals", "warnings", "changes"] {
             assert_eq!(offline[key], live[key], "{spec}: {key}");
@@ -77,8 +77,8 @@ fn what_the_base_had_is_no_raise_and_a_faulty_base_is_named() {
 fn a_warning_fails_only_if_asked_and_only_until_it_is_acknowledged() {
     let plan = |quota: Value, acknowledged: Value, flag: &str| {
         let spec = merged(
-            queues(&json!([merged(json!({"name": "a"}), &[("quota", quota)].into_iter().collect())])),
-            &queueing(&[("acknowledgedWarnings", acknowledged)].into_iter().collect()),
+            queues(&json!([{"name": "a", "quota": quota}])),
+            &queueing(&json!({"acknowledgedWarnings": acknowledged})),
         );
         wq(&format!("plan -f - --cluster tests/released/cluster.yaml {flag}"), addon(&spec).to_string())
     };

@@ -44,8 +44,8 @@ fn a_job_of_two_seconds_is_counted_and_the_record_outlives_the_addon_and_the_ope
     cluster.submit_running("long", "a", &json!({GPU: 1}));
     cluster.await_run("long", "Running");
     cluster.deploy(&priced(1.0));
-    let (writes, hours) =
-        (cluster.record_writes(), || cluster.report(&format!("usage {LATELY}"))["total"]["gpuHours"].as_f64());
+    let writes = cluster.record_writes();
+    let hours = || cluster.report(&format!("usage {LATELY}"))["total"]["gpuHours"].as_f64();
     let before = hours();
     throughout(8, "nothing is written while work merely runs", || cluster.record_writes() == writes);
     assert!(
@@ -184,7 +184,8 @@ fn a_copy_that_takes_over_leaves_no_gap() {
     // Installing Kueue breaks each copy's watch at a moment of its own, so the second copy comes after that.
     cluster.install("--set replicas=2");
     let lease = || cluster.get(LEASE, OPERATOR);
-    let (leader, joined) = (|| lease()["spec"]["holderIdentity"].take(), Timestamp::now().as_second());
+    let leader = || lease()["spec"]["holderIdentity"].take();
+    let joined = Timestamp::now().as_second();
     eventually("the leader has recorded all that the other has not seen", || {
         lease()["metadata"]["annotations"]["platform.astropulse.io/recorded-until"].text().parse::<i64>().unwrap()
             > joined + 2

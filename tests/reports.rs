@@ -124,7 +124,9 @@ fn only_the_api_server_gets_an_answer_and_only_for_the_namespace_that_it_has_che
 #[test]
 fn while_the_operator_is_down_each_gets_what_their_own_rights_show() {
     let cluster = shared_cluster();
-    let (nobody, viewer, reader) = (cluster.user("nobody"), cluster.member("viewer", "view", "ml"), cluster.reader());
+    let nobody = cluster.user("nobody");
+    let viewer = cluster.member("viewer", "view", "ml");
+    let reader = cluster.reader();
     let whole = cluster.await_answer("job/mine -n ml", "Waiting", "Preempted");
     cluster.set_down(Program::Operator, true);
 

@@ -46,7 +46,9 @@ fn idle_quota_is_split_by_weight() {
     let cluster = Cluster::installed("");
     cluster.apply_example("examples/fleet/fair-sharing.yaml");
     for queue in ["small-team", "large-team"] {
-        (0..8).for_each(|index| cluster.submit(&format!("{queue}-{index}"), queue, &json!({GPU: 1})));
+        for index in 0..8 {
+            cluster.submit(&format!("{queue}-{index}"), queue, &json!({GPU: 1}));
+        }
     }
     let admitted = || {
         ["large-team", "small-team"]
@@ -92,7 +94,9 @@ fn strict_order_holds_small_work_back_and_a_hold_stops_admission() {
 fn of_120_jobs_100_run_and_the_rest_follow() {
     let cluster = Cluster::installed("");
     cluster.apply_example("examples/fleet/job-cap.yaml");
-    (0..120).for_each(|index| cluster.submit(&format!("worker-{index}"), "workers", &json!({})));
+    for index in 0..120 {
+        cluster.submit(&format!("worker-{index}"), "workers", &json!({}));
+    }
     let running = || cluster.list(JOB).into_iter().filter(|job| job["status"]["ready"] == 1).collect::<Vec<_>>();
     let counts = || {
         let status = &cluster.get(CLUSTER_QUEUE, "workers")["status"];

@@ -108,8 +108,8 @@ fn an_upgrade_takes_up_what_the_release_stored_and_rewrites_nothing() {
 
 #[test]
 fn the_record_of_format_1_is_reported_with_no_operator() {
-    let (cluster, pinned) =
-        (Cluster::start(), serde_json::from_str::<Value>(&read("tests/released/record.json")).unwrap());
+    let cluster = Cluster::start();
+    let pinned = serde_json::from_str::<Value>(&read("tests/released/record.json")).unwrap();
     cluster.create(&object(NAMESPACE, NAME, &json!({})));
     for (name, stored) in pinned.as_object().unwrap() {
         let files: Value =

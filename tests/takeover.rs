@@ -44,7 +44,8 @@ fn assert_the_line_goes_on_in_order(cluster: &Cluster) {
 fn one_from_the_manifests_is_taken_over_though_the_operator_is_killed_again_and_again() {
     let cluster = Cluster::start();
     cluster.install_upstream_kueue(DEFAULT_KUEUE);
-    let (queues, before) = (start_work(&cluster), workloads(&cluster));
+    let queues = start_work(&cluster);
+    let before = workloads(&cluster);
     // With the chart's own empty add-on, which is refused beside that Kueue.
     cluster.install("--set addon.create=true");
     assert_has(cluster.await_phase("Refused")["message"].text(), "wq import");
@@ -103,7 +104,8 @@ fn one_from_the_chart_is_taken_over_and_its_release_can_delete_no_work() {
         )
         .ok();
     cluster.await_kueue();
-    let (queues, before) = (start_work(&cluster), workloads(&cluster));
+    let queues = start_work(&cluster);
+    let before = workloads(&cluster);
 
     let said = cluster.follow(MOVING, "Moving in").stderr;
     assert_has(&said, "have Helm forget it: kubectl delete secret -n kueue-system -l owner=helm,name=kueue");
@@ -161,7 +163,8 @@ fn a_takeover_that_turns_gang_scheduling_on_evicts_nothing() {
 #[test]
 fn in_existing_mode_only_the_queues_are_adopted_and_leaving_gives_them_back() {
     let mut cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
-    let (queues, before) = (start_work(&cluster), workloads(&cluster));
+    let queues = start_work(&cluster);
+    let before = workloads(&cluster);
     cluster.patch(LOCAL_QUEUE, "ml/a", &json!({"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": "queues:kueue.x-k8s.io/LocalQueue:ml/a"}}}));
     cluster.watch_over(DEPLOYMENT, MANAGER);
     cluster.watch_over(CRD, "workloads.kueue.x-k8s.io");

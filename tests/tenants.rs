@@ -109,7 +109,8 @@ fn a_tenants_deeply_nested_job_blinds_neither_the_operator_nor_the_command_line(
 
 #[test]
 fn a_tenants_job_from_the_end_of_time_blinds_neither_the_operator_nor_the_command_line() {
-    let (cluster, time) = (Cluster::deployed(&one_queue(4, &json!({}))), "9999-12-31T23:59:59Z");
+    let cluster = Cluster::deployed(&one_queue(4, &json!({})));
+    let time = "9999-12-31T23:59:59Z";
     let mut late = gpu_job("late", "a", 1);
     let fields = json!({"f:spec": {"f:completionMode": {}}});
     let entry = json!({"manager": "m", "operation": "Update", "apiVersion": "batch/v1", "fieldsType": "FieldsV1", "fieldsV1": fields, "time": time});

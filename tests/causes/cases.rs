@@ -125,8 +125,8 @@ fn affinity_against_flavors() {
     let case = Case::apply(&cluster, "affinity-against-flavors");
     cluster.await_started("job/reserved");
     for name in ["affinity-h100", "selector-h100"] {
-        let (target, mended) =
-            (format!("job/{name}"), with_pods(case.named(name), &json!({"affinity": null, "nodeSelector": null})));
+        let target = format!("job/{name}");
+        let mended = with_pods(case.named(name), &json!({"affinity": null, "nodeSelector": null}));
         cluster.await_stuck(&target, "NoMatchingFlavor");
         cluster.mend(
             &target,

@@ -7,7 +7,8 @@ use crate::support::*;
 const MARKUP: &str = r#""'></title></script><img/src=x/onerror=alert(1)><i/id=planted>"#;
 
 fn only_the_holder_of_the_token_is_let_in(cluster: &Cluster, console: &Console) {
-    let (Console { origin, token, .. }, http) = (console, sandbox::http_client());
+    let Console { origin, token, .. } = console;
+    let http = sandbox::http_client();
     let port = origin.rsplit(':').next().unwrap();
     let answers = |query: &str, headers: &[(&str, &str)]| {
         let get = |path: &str| {

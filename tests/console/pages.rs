@@ -97,10 +97,8 @@ fn usage_agrees(cluster: &Cluster, console: &Console) {
         |ago: i64| (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * ago)).strftime("%F").to_string();
     let (since, until) = (day(20), day(2));
     for key in ["queue", "user", "namespace", "cohort", "flavor"] {
-        let (query, flags) = (
-            format!("by={key}&since={since}&until={until}"),
-            format!("usage --by {key} --since {since} --until {until}"),
-        );
+        let query = format!("by={key}&since={since}&until={until}");
+        let flags = format!("usage --by {key} --since {since} --until {until}");
         console.visit(&format!("/usage?{query}"));
         console.await_text("#figures", "");
         let report = cluster.report(&flags);

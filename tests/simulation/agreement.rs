@@ -51,7 +51,9 @@ fn steps<'s>(scenario: &'s Scenario, runs: &[Value]) -> Vec<Step<'s>> {
         if end.is_some() || !job.is_in_strict_queue {
             events.push((job.submitted, job, true));
         }
-        events.extend(end.map(|run| (second(&run["ended"]), job, false)));
+        if let Some(run) = end {
+            events.push((second(&run["ended"]), job, false));
+        }
     }
     events.sort_by_key(|(at, ..)| *at);
     assert!(events.windows(2).all(|pair| pair[0].0 < pair[1].0), "seed {} has two events at once", scenario.seed);
@@ -91,7 +93,9 @@ impl Score {
         self.preemptions += runs.iter().filter(|run| run["outcome"] == "Preempted").count();
         let scripts: Vec<_> = scenarios.iter().map(|scenario| steps(scenario, &runs)).collect();
         let cluster = Cluster::deployed(&spec);
-        let (changes, mut jobs, mut logs) = (cluster.watch(WORKLOAD), BTreeSet::new(), vec![Vec::new(); scripts.len()]);
+        let changes = cluster.watch(WORKLOAD);
+        let mut jobs = BTreeSet::new();
+        let mut logs = vec![Vec::new(); scripts.len()];
         for number in 0..scripts.iter().map(Vec::len).max().unwrap() {
             let due = || scripts.iter().enumerate().filter_map(|(index, script)| Some((index, script.get(number)?)));
             for (_, Step { job, is_arrival, .. }) in due() {

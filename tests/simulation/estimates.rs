@@ -64,7 +64,9 @@ fn no_job_starts_after_its_latest_whether_the_others_end_early_or_time_out() {
         promises.extend(told.map(|row| (row["name"].clone(), asked, second(&row["estimatedStart"]["latest"]))));
         std::thread::sleep(std::time::Duration::from_secs(1));
     }
-    (0..jobs.len()).for_each(|index| drop(cluster.await_run(&format!("j{index}"), "Succeeded TimedOut")));
+    for index in 0..jobs.len() {
+        cluster.await_run(&format!("j{index}"), "Succeeded TimedOut");
+    }
 
     let runs = cluster.report(&format!("history {LATELY}"))["runs"].take();
     let starts: Vec<_> = runs.items().iter().map(|run| (&run["name"], second(&run["started"]))).collect();
@@ -167,7 +169,9 @@ fn replaying_the_record_on_the_spec_in_force_gives_back_its_waits() {
         cluster.create(&lasting(gpu_job(&format!("j{index}"), ["a", "b"][queue], gpus), seconds));
         std::thread::sleep(std::time::Duration::from_secs(2));
     }
-    (0..jobs.len()).for_each(|index| drop(cluster.await_run(&format!("j{index}"), "Succeeded")));
+    for index in 0..jobs.len() {
+        cluster.await_run(&format!("j{index}"), "Succeeded");
+    }
 
     let replay = |format: &str| cluster.run("wq", &format!("replay -f - -o {format}"), &addon(&spec).to_string());
     let report = replay("json").json();

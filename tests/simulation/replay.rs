@@ -143,8 +143,8 @@ fn a_shorter_wait_is_no_gain_if_work_is_cut_off_for_it() {
 
 #[test]
 fn a_period_is_in_the_add_ons_time_zone() {
-    let (spec, file) =
-        (merged(queue_a(&json!({})), &queueing(&json!({"timeZone": "Asia/Tokyo"}))), history(&["0,0,60,a,4"]));
+    let spec = merged(queue_a(&json!({})), &queueing(&json!({"timeZone": "Asia/Tokyo"})));
+    let file = history(&["0,0,60,a,4"]);
     assert_has(&replay(&spec, &file, "--since 2027-03-01T09:00").ok(), "1 run from 2027-03-01 09:00 JST");
     assert_has(&replay(&spec, &file, "--until 2027-03-01T08:00").ok(), "nothing to replay");
 }

@@ -142,6 +142,7 @@ fn queue(dice: &mut Dice, flavors: &[&str], is_fair: bool) -> Value {
         "weight": is_fair.then(|| 1 + dice.below(3)),
         "kueueSpec": further,
     });
+    // A merge drops what is null.
     merged(json!({}), &entry)
 }
 

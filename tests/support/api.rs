@@ -26,7 +26,10 @@ impl Cluster {
     pub fn create(&self, object: &Value) -> Value {
         let mut created = Value::Null;
         eventually("the object can be created", || match self.sandbox.create(object, false) {
-            Ok(answer) => !std::mem::replace(&mut created, answer).is_object(),
+            Ok(answer) => {
+                created = answer;
+                true
+            }
             Err(error) if ["404", "serviceaccount"].iter().any(|passing| error.to_string().contains(passing)) => false,
             Err(error) => panic!("{error}"),
         });

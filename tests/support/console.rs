@@ -22,7 +22,8 @@ pub fn field(path: &str) -> String {
 
 impl Console {
     pub fn start(cluster: &Cluster, flags: &str) -> Self {
-        let ((process, address), browser) = (cluster.start_console(flags).unwrap(), Browser::start().unwrap());
+        let (process, address) = cluster.start_console(flags).unwrap();
+        let browser = Browser::start().unwrap();
         browser.open(&address).unwrap();
         let (origin, token) = address.split_once("/?token=").unwrap();
         Self { browser, origin: origin.to_owned(), token: token.to_owned(), process }

@@ -161,11 +161,9 @@ impl Cluster {
         eventually("the Job has its pod", || self.has_run_undisturbed(name));
         let workload = self.workload(name);
         let mut conditions = workload["status"]["conditions"].clone();
-        conditions
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|condition| condition["lastTransitionTime"] = json!("2020-01-01T00:00:00Z"));
+        for condition in conditions.as_array_mut().unwrap() {
+            condition["lastTransitionTime"] = json!("2020-01-01T00:00:00Z");
+        }
         self.patch(WORKLOAD, &path_of(&workload), &json!({"status": {"conditions": conditions}}));
     }
 

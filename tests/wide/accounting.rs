@@ -23,12 +23,15 @@ struct Held {
 }
 
 fn gpus_held(workload: &Value) -> Option<f64> {
-    let (status, number) = (&workload["status"], |value: &Value| value.as_f64().or(value.text().parse().ok()));
+    let status = &workload["status"];
+    if status.condition("Finished")["status"] == "True" {
+        return None;
+    }
+    let number = |value: &Value| value.as_f64().or(value.text().parse().ok());
     let set = status["admission"]["podSetAssignments"].items().first()?;
     let (count, wanted) = (number(&set["count"])?, number(&workload["spec"]["podSets"][0]["count"])?);
     let left = (wanted - number(&status["reclaimablePods"][0]["count"]).unwrap_or(0.0)).min(count);
-    (status.condition("Finished")["status"] != "True")
-        .then(|| number(&set["resourceUsage"][GPU]).unwrap() / count * left)
+    Some(number(&set["resourceUsage"][GPU]).unwrap() / count * left)
 }
 
 /// All work must have ended.
@@ -41,16 +44,18 @@ fn measure(changes: &Watch) -> Vec<Held> {
         let uid = workload["deleted"].as_str().unwrap_or(metadata["uid"].text());
         let gpus = gpus_held(&workload);
         if open.get(uid).map(|held| held.gpus) != gpus {
-            ended.extend(open.remove(uid).map(|held| Held { until: at, ..held }));
-            open.extend(gpus.map(|gpus| {
+            if let Some(held) = open.remove(uid) {
+                ended.push(Held { until: at, ..held });
+            }
+            if let Some(gpus) = gpus {
                 let [work, queue, namespace] = [
                     &metadata["ownerReferences"][0]["name"],
                     &workload["status"]["admission"]["clusterQueue"],
                     &metadata["namespace"],
                 ]
                 .map(|name| name.text().to_owned());
-                (uid.to_owned(), Held { work, queue, namespace, gpus, since: at, until: at })
-            }));
+                open.insert(uid.to_owned(), Held { work, queue, namespace, gpus, since: at, until: at });
+            }
         }
     }
     assert!(open.is_empty(), "{open:?}");
@@ -154,7 +159,9 @@ fn each_queue_namespace_and_user_is_charged_within_a_hundredth_of_what_was_watch
             .list(JOB)
             .into_iter()
             .filter(|job| job["status"]["active"] == 1 && job["metadata"]["namespace"] == "other");
-        running.take(2).for_each(|job| cluster.delete(JOB, &path_of(&job)));
+        for job in running.take(2) {
+            cluster.delete(JOB, &path_of(&job));
+        }
     }
     cluster.delete(DEPLOYMENT, "ml/ada-model");
     cluster.delete(JOB, "ml/bo-elastic");

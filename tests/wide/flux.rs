@@ -25,8 +25,8 @@ struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     fn serve(cluster: &'a Cluster) -> Self {
-        let (folder, listener) =
-            (cluster.folder().join("repository"), TcpListener::bind((cluster.spare_address(), 0)).unwrap());
+        let folder = cluster.folder().join("repository");
+        let listener = TcpListener::bind((cluster.spare_address(), 0)).unwrap();
         let (address, archive) = (listener.local_addr().unwrap(), folder.with_extension("tgz"));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {

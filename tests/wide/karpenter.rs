@@ -117,7 +117,8 @@ impl std::fmt::Display for Pool {
 fn share_of(machines: &[Machine]) -> Value {
     let least =
         |amount: fn(&Machine) -> u64| machines.iter().map(|machine| amount(machine) / machine.gpus).min().unwrap();
-    let (millis, mebibytes) = (least(|machine| machine.cpus * 1000 - 100), least(|machine| machine.mebibytes() - 10));
+    let millis = least(|machine| machine.cpus * 1000 - 100);
+    let mebibytes = least(|machine| machine.mebibytes() - 10);
     json!({GPU: 1, "cpu": format!("{millis}m"), "memory": format!("{mebibytes}Mi")})
 }
 

@@ -22,7 +22,9 @@ fn live_through_everything(neighbour: Neighbour<'_>, work: &Work, also_queued: &
     };
     cluster.install("");
     assert_eq!(cluster.deploy(&with_queues(&["a", "b"]))["warnings"], Value::Null);
-    let (target, name, tenant) = (work.target(), format!("{} ml/work", work.kind()), cluster.tenant());
+    let target = work.target();
+    let name = format!("{} ml/work", work.kind());
+    let tenant = cluster.tenant();
     let await_whole = || {
         eventually("all its pods run", || running(&cluster) == 3);
         cluster.await_why(&target, "NotWaiting", "Admitted");
