@@ -1,7 +1,5 @@
 //! Reads a cluster once: for the CLI, and before the operator deletes anything.
 
-use std::collections::BTreeMap;
-
 use futures::future::{join_all, try_join_all};
 use kube::Client;
 use kube::api::{ApiResource, DynamicObject, ListParams, PartialObjectMeta};
@@ -15,7 +13,6 @@ use super::source::{Role, Source};
 use super::table::Rows;
 use crate::base::text;
 use crate::object::Kind;
-use crate::state::Installation;
 
 /// A snapshot of what could be read, and the sources that the user may not read.
 pub async fn list(client: &Client, sources: &[Source]) -> Result<(Snapshot, Vec<Source>), CallError> {
@@ -63,31 +60,6 @@ fn add(source: &Source, table: Option<Box<dyn Rows>>, snapshot: &mut Snapshot) {
         snapshot.facts.unserved.insert(source.to_string());
     }
     table.unwrap_or_else(source.new_table).add_to(&source.query, snapshot);
-}
-
-/// As the add-on's CRD gives it, which outlives the operator.
-pub async fn find_operator_namespace(client: &Client) -> Result<Option<String>, CallError> {
-    Ok(list_strictly(client, &[Source::own_crd()]).await?.operator_namespace)
-}
-
-/// What the operator has published about itself. Anyone can make such a ConfigMap, so the add-on's CRD says which is
-/// the one. An operator that does not say so yet is looked for in `guess`, and then everywhere.
-pub async fn find_installation(client: &Client, guess: Option<&str>) -> Result<Vec<Installation>, CallError> {
-    let crd = list_strictly(client, &[Source::own_crd()]).await?;
-    let places = match &crd.operator_namespace {
-        Some(namespace) => vec![Some(namespace.as_str())],
-        None if crd.facts.crds.iter().all(BTreeMap::is_empty) => Vec::new(),
-        None => guess.map(Some).into_iter().chain([None]).collect(),
-    };
-    for place in places {
-        let source = place.into_iter().fold(Source::installation_record(), Source::within);
-        let records = list_strictly(client, &[source]).await?.installation_records;
-        let found: Vec<_> = records.iter().filter_map(|record| record.installation()).collect();
-        if !found.is_empty() {
-            return Ok(found);
-        }
-    }
-    Ok(Vec::new())
 }
 
 pub(super) async fn kubernetes_minor(client: &Client) -> Result<u32, CallError> {

@@ -8,7 +8,8 @@ use super::request::{CallError, call};
 use crate::api::Integration;
 use crate::api::spec::K8sClusterAddon;
 use crate::facts::DEEPEST;
-use crate::kueue::submission::{self, CRON_JOB};
+use crate::kueue::submission::{self, CRON_JOB, Submission};
+use crate::kueue::workload::Workload;
 
 pub fn addon_resource() -> ApiResource {
     ApiResource::erase::<K8sClusterAddon>(&())
@@ -67,4 +68,15 @@ pub async fn with_owners(
         }
     }
     Ok(chain)
+}
+
+/// What has made a Workload.
+pub async fn makers(client: &Client, workload: &Workload) -> Result<Vec<Submission>, CallError> {
+    let mut makers = Vec::new();
+    for subject in workload.subjects() {
+        let Some(integration) = Integration::of_kind(subject.kind) else { continue };
+        makers.extend(with_owners(client, integration, subject.namespace, subject.name).await?);
+    }
+    // The watches have only what names a queue, and the two must agree.
+    Ok(makers.iter().filter_map(Submission::of_any_kind).filter(|work| work.queue.is_some()).collect())
 }

@@ -6,6 +6,7 @@
 
 mod file_checks;
 pub mod files;
+mod installation;
 mod list;
 pub mod lookup;
 pub mod own;
@@ -22,7 +23,8 @@ mod store;
 mod table;
 mod watch;
 
-pub use list::{find_installation, find_operator_namespace, list, list_strictly};
+pub use installation::{find_installation, find_operator_namespace};
+pub use list::{list, list_strictly};
 pub use projection::Arrival;
 pub use received::Received;
 pub use request::{CallError, call};

@@ -8,12 +8,10 @@ use jiff::Timestamp;
 use tracing::{info, warn};
 
 use super::runtime::{Context, Pace, compute, each};
-use crate::api::Integration;
 use crate::base::{calendar, retry, text};
 use crate::cluster::{CallError, Received, call, lookup};
 use crate::explain::{Access, Queues};
 use crate::facts::Lineage;
-use crate::kueue::submission::Submission;
 use crate::kueue::workload::{self, Workload};
 use crate::limits::gate::{self, Move, Round, Standing};
 
@@ -78,7 +76,7 @@ async fn carry_out(context: &Context, ([namespace, name, uid], step): &Due) -> R
         _ if workload.uid != *uid || workload.finished_at.is_some() => false,
         Move::Stop(_) => workload.is_active && workload.is_admitted(),
         _ => {
-            let makers = makers(context, &workload).await?;
+            let makers = lookup::makers(&context.client, &workload).await?;
             Move::of(&workload, Standing::of(&Lineage::among(makers.iter()), &workload), step.gate()) == Some(*step)
         }
     };
@@ -87,15 +85,4 @@ async fn carry_out(context: &Context, ([namespace, name, uid], step): &Due) -> R
         info!(work = %workload, ?step, "moved the gate");
     }
     Ok(())
-}
-
-/// What has made a Workload, from the API server itself.
-pub async fn makers(context: &Context, workload: &Workload) -> Result<Vec<Submission>, CallError> {
-    let mut makers = Vec::new();
-    for subject in workload.subjects() {
-        let Some(integration) = Integration::of_kind(subject.kind) else { continue };
-        makers.extend(lookup::with_owners(&context.client, integration, subject.namespace, subject.name).await?);
-    }
-    // The watches have only what names a queue, and the two must agree.
-    Ok(makers.iter().filter_map(Submission::of_any_kind).filter(|work| work.queue.is_some()).collect())
 }

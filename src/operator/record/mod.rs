@@ -18,12 +18,11 @@ use tracing::{debug, warn};
 
 use self::files::{Files, Head, WriteError};
 use self::odometer::Odometer;
-use super::gate;
 use super::runtime::Context;
 use crate::api::status::KUEUE_AVAILABLE;
 use crate::base::retry::{self, Delays};
 use crate::base::{calendar, text};
-use crate::cluster::Snapshot;
+use crate::cluster::{Snapshot, lookup};
 use crate::facts::Lineage;
 use crate::object::{Key, Kind};
 use crate::usage::transition::{Holding, Transition};
@@ -161,7 +160,8 @@ async fn describe(context: &Context, own: &Snapshot, ledger: &Ledger, observer: 
         // The watches do not keep work that has ended.
         let origin = match origin.clone().or_else(|| context.store.origin(workload)) {
             None => {
-                Origin::of(&Lineage::among(gate::makers(context, workload).await.unwrap_or_default().iter()), workload)
+                let makers = lookup::makers(&context.client, workload).await.unwrap_or_default();
+                Origin::of(&Lineage::among(makers.iter()), workload)
             }
             known => known,
         };

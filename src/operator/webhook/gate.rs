@@ -7,14 +7,13 @@ use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 use tokio::sync::Mutex;
 
 use super::mutation::allow_with;
-use crate::cluster::Received;
+use crate::cluster::{Received, lookup};
 use crate::facts::Lineage;
 use crate::kueue::workload::{Gate, Workload};
 use crate::limits::bars;
 use crate::limits::budget::Spending;
 use crate::limits::door::{Arrival, Door};
 use crate::limits::gate::{Move, Standing};
-use crate::operator::gate::makers;
 use crate::operator::runtime::{Context, compute};
 
 pub async fn judge(
@@ -25,7 +24,7 @@ pub async fn judge(
     if let Some((Received(object), namespace)) = request.object.as_ref().zip(request.namespace.clone()) {
         // The pods of a large group would take too long. A hold on another of them is left to the watch.
         let workload = Workload { namespace, other_pods: Box::default(), ..Workload::read(object) };
-        let makers = makers(context, &workload).await.unwrap_or_default();
+        let makers = lookup::makers(&context.client, &workload).await.unwrap_or_default();
         let lineage = Lineage::among(makers.iter());
         let bar = bar(context, door, &lineage, &workload).await;
         if let Some(step @ Move::Close(_)) = Move::of(&workload, Standing::of(&lineage, &workload), bar) {
