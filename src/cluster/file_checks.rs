@@ -44,11 +44,11 @@ const FIELDS: [(&str, &str, Expected); 19] = [
 
 /// The error names the first field of the wrong type, and the fix.
 pub fn check_types(kind: &str, object: &Value) -> Result<(), String> {
-    let mut fields = FIELDS.iter().filter(|(end, ..)| kind.ends_with(end));
-    fields.try_for_each(|(_, path, expected)| {
-        check(object, &path.split('.').collect::<Vec<_>>(), *expected)
-            .map_err(|problem| problem.trim_start_matches('.').to_owned())
-    })
+    for (_, path, expected) in FIELDS.iter().filter(|(end, ..)| kind.ends_with(end)) {
+        let path: Vec<_> = path.split('.').collect();
+        check(object, &path, *expected).map_err(|problem| problem.trim_start_matches('.').to_owned())?;
+    }
+    Ok(())
 }
 
 fn check(value: &Value, path: &[&str], expected: Expected) -> Result<(), String> {
@@ -59,9 +59,10 @@ fn check(value: &Value, path: &[&str], expected: Expected) -> Result<(), String>
             for (index, item) in value.items().enumerate() {
                 check(item, rest, expected).map_err(|problem| format!("[{index}]{problem}"))?;
             }
-            value.entries().try_for_each(|(key, entry)| {
-                check(entry, rest, expected).map_err(|problem| format!(".{}{problem}", text::name(key)))
-            })
+            for (key, entry) in value.entries() {
+                check(entry, rest, expected).map_err(|problem| format!(".{}{problem}", text::name(key)))?;
+            }
+            Ok(())
         }
         [key, rest @ ..] => check(&value[key], rest, expected).map_err(|problem| format!(".{key}{problem}")),
     }
@@ -88,7 +89,8 @@ fn fix(value: &Value, expected: Expected) -> Option<String> {
 
 /// A warning, if nothing reads this type and it is one slip from a type that is read.
 pub fn near_miss<'a>(types: &TypeMeta, mut sources: impl Iterator<Item = &'a Source> + Clone) -> Option<String> {
-    let (group, kind) = (types.api_version.rsplit_once('/').map_or("", |(group, _)| group), types.kind.to_lowercase());
+    let group = types.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+    let kind = types.kind.to_lowercase();
     if sources.clone().any(|source| source.is(&types.kind) && source.query.group == group) {
         return None;
     }

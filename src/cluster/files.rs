@@ -79,7 +79,7 @@ impl Files {
             data: body,
         };
         if let Some(kind) = declared {
-            self.serve(kind, &mut object)?;
+            self.make_served(kind, &mut object)?;
         }
         if !self.tables.iter().any(|(source, _)| source.query.includes(&object)) {
             *self.passed_over.entry(kind.clone()).or_default() += 1;
@@ -89,8 +89,9 @@ impl Files {
             let subject = || format!("{kind} {}", text::name(name));
             file_checks::check_types(&kind, &object.data)
                 .map_err(|problem| ObjectError::Mistyped(subject(), problem))?;
-            let (table, mut news) = (table.get_or_insert_with(source.new_table), News::by(Arrival::Listed));
+            let table = table.get_or_insert_with(source.new_table);
             let is_repeated = table.get(object.metadata.namespace.as_deref().unwrap_or_default(), name).is_some();
+            let mut news = News::by(Arrival::Listed);
             table.put(&source.query, &object, false, &mut news);
             // Otherwise the order of the files would decide.
             if is_repeated && news.is_change {
@@ -101,7 +102,7 @@ impl Files {
     }
 
     /// Makes one of Kueue's queue objects what it would be after `kubectl apply`.
-    fn serve(&mut self, kind: Kind, object: &mut DynamicObject) -> Result<(), ObjectError> {
+    fn make_served(&mut self, kind: Kind, object: &mut DynamicObject) -> Result<(), ObjectError> {
         let ObjectMeta { name, namespace, labels, .. } = &mut object.metadata;
         // In quotes, a template is sound YAML. No name, label or spec may hold such braces.
         if json!([name, namespace, labels, object.data["spec"]]).to_string().contains("{{") {
@@ -121,8 +122,10 @@ impl Files {
 
     pub fn into_snapshot(self) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        for (source, table) in self.tables.iter().filter_map(|(source, table)| Some((source, table.as_ref()?))) {
-            table.add_to(&source.query, &mut snapshot);
+        for (source, table) in &self.tables {
+            if let Some(table) = table {
+                table.add_to(&source.query, &mut snapshot);
+            }
         }
         snapshot.facts.knows_kueue |= snapshot.facts.objects.keys().any(|key| key.kind.is_kueues());
         snapshot
@@ -133,7 +136,9 @@ impl Files {
 fn metadata(mut written: Value) -> ObjectMeta {
     for map in ["labels", "annotations"] {
         let entries = written.get_mut(map).and_then(Value::as_object_mut).into_iter().flatten();
-        entries.filter(|(_, value)| !value.is_string()).for_each(|(_, value)| *value = value.to_string().into());
+        for (_, value) in entries.filter(|(_, value)| !value.is_string()) {
+            *value = value.to_string().into();
+        }
     }
     ObjectMeta::deserialize(&written).unwrap_or_else(|_| {
         let map = |name: &str| BTreeMap::deserialize(&written[name]).ok();

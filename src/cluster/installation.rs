@@ -24,7 +24,10 @@ pub async fn find_installation(client: &Client, guess: Option<&str>) -> Result<V
         None => guess.map(Some).into_iter().chain([None]).collect(),
     };
     for place in places {
-        let source = place.into_iter().fold(Source::installation_record(), Source::within);
+        let source = match place {
+            Some(namespace) => Source::installation_record().within(namespace),
+            None => Source::installation_record(),
+        };
         let records = list_strictly(client, &[source]).await?.installation_records;
         let found: Vec<_> = records.iter().filter_map(|record| record.installation()).collect();
         if !found.is_empty() {

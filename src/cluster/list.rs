@@ -19,37 +19,41 @@ pub async fn list(client: &Client, sources: &[Source]) -> Result<(Snapshot, Vec<
     let mut snapshot = Snapshot::default();
     snapshot.facts.kubernetes_minor = Some(kubernetes_minor(client).await?);
     let mut forbidden = Vec::new();
-    for (source, answer) in sources.iter().zip(join_all(sources.iter().map(|source| list_source(client, source))).await)
-    {
+    let answers = join_all(sources.iter().map(|source| list_source(client, source))).await;
+    for (source, answer) in sources.iter().zip(answers) {
         match answer {
             Ok(table) => add(source, table, &mut snapshot),
             Err(error) if error.code() == Some(403) && !matches!(source.role, Role::Ceiling(_)) => {
                 forbidden.push(source.clone());
             }
-            Err(error) if matches!(source.role, Role::Essential | Role::Work) => return Err(error),
+            Err(error) if source.role.is_required() => return Err(error),
             Err(error) => source.note_unread(&text::causes(&error), &mut snapshot),
         }
     }
     if forbidden.iter().any(|source| source.is("Node")) {
         snapshot.facts.fleet = None;
     }
-    // The objects that Kueue is installed with matter only to whether it can be installed.
     let is_installed = snapshot.facts.manager().is_some();
-    snapshot.facts.knows_kueue &= !forbidden.iter().any(|source| match source.role {
-        Role::Essential => Kind::named(&source.query.kind).is_some_and(|kind| {
-            kind.is_kueues() || !is_installed && kind > Kind::CustomResourceDefinition && !source.is_state()
-        }),
-        role => role != Role::Hint,
-    });
+    if forbidden.iter().any(|source| is_needed_to_know_kueue(source, is_installed)) {
+        snapshot.facts.knows_kueue = false;
+    }
     Ok((snapshot, forbidden))
+}
+
+fn is_needed_to_know_kueue(source: &Source, is_installed: bool) -> bool {
+    if source.role != Role::Essential {
+        return source.role != Role::Hint;
+    }
+    let Some(kind) = Kind::named(&source.query.kind) else { return false };
+    // The objects that Kueue is installed with matter only to whether it can be installed.
+    kind.is_kueues() || !is_installed && kind > Kind::CustomResourceDefinition && !source.is_state()
 }
 
 /// Fails unless every source is read.
 pub async fn list_strictly(client: &Client, sources: &[Source]) -> Result<Snapshot, CallError> {
     let mut snapshot = Snapshot::default();
-    for (source, table) in
-        sources.iter().zip(try_join_all(sources.iter().map(|source| list_source(client, source))).await?)
-    {
+    let tables = try_join_all(sources.iter().map(|source| list_source(client, source))).await?;
+    for (source, table) in sources.iter().zip(tables) {
         add(source, table, &mut snapshot);
     }
     Ok(snapshot)

@@ -1,6 +1,6 @@
 //! One piece of work, and what has made it, fresh from the API server.
 
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, ObjectMeta};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, ObjectMeta, TypeMeta};
 use kube::{Api, Client};
 
 use super::received::Received;
@@ -44,7 +44,7 @@ pub async fn find(
         listed => listed?.items.pop(),
     };
     Ok(found.map(|Received(object)| DynamicObject {
-        types: Some(kube::api::TypeMeta { api_version: resource.api_version.clone(), kind: resource.kind.clone() }),
+        types: Some(TypeMeta { api_version: resource.api_version.clone(), kind: resource.kind.clone() }),
         metadata: ObjectMeta { managed_fields: None, ..object.metadata },
         data: object.data,
     }))
@@ -58,8 +58,8 @@ pub async fn with_owners(
     name: &str,
 ) -> Result<Vec<DynamicObject>, CallError> {
     let mut chain = Vec::from_iter(find(client, &resource(integration), namespace, name).await?);
-    while let Some((integration, name)) =
-        chain.last().filter(|_| chain.len() < DEEPEST).and_then(|last| submission::parent(&last.metadata))
+    while chain.len() < DEEPEST
+        && let Some((integration, name)) = chain.last().and_then(|last| submission::parent(&last.metadata))
     {
         match find(client, &resource(integration), namespace, &name).await {
             Ok(Some(owner)) => chain.push(owner),

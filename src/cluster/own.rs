@@ -1,4 +1,4 @@
-//! The operator's own objects: its state, what it publishes, and its webhook's certificate.
+//! The operator's own objects: its state, the head of its record, what it publishes, and its webhook's certificate.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ impl SavedState {
     pub(super) fn read(object: &DynamicObject) -> Self {
         let bytes = bytes(&object.data["binaryData"][state::FILE]);
         Self {
-            resource_version: object.metadata.resource_version.clone(),
+            resource_version: object.resource_version(),
             state: State::decode(&bytes).map_err(|error| text::causes(&error)),
         }
     }
@@ -71,7 +71,7 @@ pub struct InstallationRecord {
 impl InstallationRecord {
     pub(super) fn read(object: &DynamicObject) -> Self {
         Self {
-            namespace: object.metadata.namespace.clone().unwrap_or_default(),
+            namespace: object.namespace().unwrap_or_default(),
             installation: object.data["data"][installation::FILE].text().to_owned(),
             has_created_addon: object.data["data"][ADDON_CREATED] == "true",
         }
@@ -91,7 +91,7 @@ pub struct CertificateSecret {
 impl CertificateSecret {
     pub(super) fn read(object: &DynamicObject) -> Self {
         let files = object.data["data"].entries().map(|(name, value)| (name.to_owned(), decoded(value)));
-        Self { resource_version: object.metadata.resource_version.clone(), files: files.collect() }
+        Self { resource_version: object.resource_version(), files: files.collect() }
     }
 
     pub fn file(&self, name: &str) -> &str {

@@ -1,7 +1,7 @@
 //! Facts gathered into one consistent view.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 
@@ -31,7 +31,7 @@ pub struct Snapshot {
     pub webhook_configurations: Vec<Arc<WebhookConfiguration>>,
 }
 
-static NO_STATE: std::sync::LazyLock<State> = std::sync::LazyLock::new(State::default);
+static NO_STATE: LazyLock<State> = LazyLock::new(State::default);
 
 impl Snapshot {
     /// What a plan works from. A state that cannot be read counts as none.

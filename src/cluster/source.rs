@@ -31,11 +31,16 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether there is no snapshot while it cannot be read.
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Essential | Self::Work)
+    }
+
     pub fn is_optional(self) -> bool {
         matches!(self, Self::ForeignWork | Self::Hint)
     }
 
-    /// Whatever the role `edit` lets someone write has such a role.
+    /// Whether tenants can change it at will, as they can all that Kubernetes' role `edit` covers.
     pub fn is_busy(self) -> bool {
         self == Self::Work || self.is_optional()
     }

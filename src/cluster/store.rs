@@ -28,8 +28,8 @@ use crate::usage::transition::Transition;
 pub struct Store {
     pub(super) sources: Vec<Source>,
     contents: Mutex<Contents>,
-    changed: watch::Sender<()>,
-    stirred: watch::Sender<()>,
+    cluster_changed: watch::Sender<()>,
+    anything_changed: watch::Sender<()>,
     /// Ticks when a CRD or the Kubernetes version changes, either of which may bring a new kind.
     pub(super) kinds_changed: watch::Sender<()>,
     transitions: mpsc::UnboundedSender<Transition>,
@@ -81,16 +81,21 @@ impl Store {
             has_been_ready: false,
             snapshot: None,
         });
-        let ((transitions, receiver), signal) = (mpsc::unbounded_channel(), || watch::Sender::new(()));
-        (
-            Self { sources, contents, changed: signal(), stirred: signal(), kinds_changed: signal(), transitions },
-            receiver,
-        )
+        let (transitions, receiver) = mpsc::unbounded_channel();
+        let store = Self {
+            sources,
+            contents,
+            cluster_changed: watch::Sender::new(()),
+            anything_changed: watch::Sender::new(()),
+            kinds_changed: watch::Sender::new(()),
+            transitions,
+        };
+        (store, receiver)
     }
 
     /// Those that come after this call.
     pub fn changes(&self) -> Changes {
-        Changes { of_cluster: self.changed.subscribe(), of_anything: self.stirred.subscribe() }
+        Changes { of_cluster: self.cluster_changed.subscribe(), of_anything: self.anything_changed.subscribe() }
     }
 
     pub fn snapshot(&self) -> Result<Arc<Snapshot>, Unready> {
@@ -104,7 +109,7 @@ impl Store {
         let mut listing = contents.kubernetes_minor.is_none().then(|| "the Kubernetes version".to_owned());
         for (source, (_, health)) in all() {
             match health {
-                Health::Failed(why) if matches!(source.role, Role::Essential | Role::Work) => {
+                Health::Failed(why) if source.role.is_required() => {
                     return Err(Unready::Failed(source.to_string(), why.clone()));
                 }
                 Health::Listing => listing = Some(source.to_string()),
@@ -125,7 +130,9 @@ impl Store {
                 (Health::NotServed, Role::Ceiling(_)) => {
                     source.note_unread("no known version of it is served", &mut snapshot);
                 }
-                (Health::NotServed, _) => drop(snapshot.facts.unserved.insert(source.to_string())),
+                (Health::NotServed, _) => {
+                    snapshot.facts.unserved.insert(source.to_string());
+                }
                 (Health::Failed(why), _) => {
                     source.note_unread(why, &mut snapshot);
                     table.add_to(&source.query, &mut snapshot);
@@ -134,7 +141,10 @@ impl Store {
             }
         }
         snapshot.facts.meters = contents.meters.clone().or(snapshot.facts.meters);
-        self.lagging_crds(&snapshot.facts).map_or(Ok(snapshot), |source| Err(Unready::Listing(source.to_string())))
+        if let Some(source) = self.lagging_crds(&snapshot.facts) {
+            return Err(Unready::Listing(source.to_string()));
+        }
+        Ok(snapshot)
     }
 
     /// A CRD's name and its body come by two watches. One that has just been handed over must not
@@ -149,7 +159,8 @@ impl Store {
 
     /// The operator's own objects, whatever the state of the other sources.
     pub fn partial_snapshot(&self) -> Snapshot {
-        let (contents, mut snapshot) = (self.lock(), Snapshot::default());
+        let contents = self.lock();
+        let mut snapshot = Snapshot::default();
         let is_own = |source: &Source| {
             source.is(api::KIND) || source.query.name.as_ref().is_some_and(|name| name.starts_with(api::NAME))
         };
@@ -181,10 +192,10 @@ impl Store {
     pub fn around_queue(&self, namespace: &str, local_queue: &str) -> Option<(Snapshot, Arc<Live>)> {
         let live = |kind, namespace, name: &str| self.live(&Key::namespaced(kind, namespace, name));
         let local = live(Kind::LocalQueue, namespace, local_queue);
-        let queue =
-            live(Kind::ClusterQueue, "", local.as_ref().and_then(|own| own.bound_queue()).unwrap_or(local_queue))?;
+        let name = local.as_ref().and_then(|local| local.bound_queue()).unwrap_or(local_queue);
+        let queue = live(Kind::ClusterQueue, "", name)?;
         let flavors =
-            queue.as_cluster_queue()?.spec.flavors().filter_map(|own| live(Kind::ResourceFlavor, "", &own.name));
+            queue.as_cluster_queue()?.spec.flavors().filter_map(|flavor| live(Kind::ResourceFlavor, "", &flavor.name));
         let mut snapshot = self.partial_snapshot();
         snapshot.facts.objects.extend(flavors.chain([queue.clone()]).map(|live| (live.key.clone(), live)));
         Some((snapshot, queue))
@@ -211,8 +222,9 @@ impl Store {
 
     pub fn set_meters(&self, meters: Option<Meters>) {
         let mut contents = self.lock();
-        (contents.meters, contents.snapshot) = (meters.map(Arc::new), None);
-        self.stirred.send_replace(());
+        contents.meters = meters.map(Arc::new);
+        contents.snapshot = None;
+        self.anything_changed.send_replace(());
     }
 
     /// Takes the API server's answer to one of our writes, so that the next pass does not repeat
@@ -239,25 +251,28 @@ impl Store {
 
     /// Returns whether that is news.
     pub(super) fn set_health(&self, index: usize, next: Health) -> bool {
-        let is_optional = self.sources.get(index).is_some_and(|source| source.role.is_optional());
-        let is_workloads = self.sources.get(index).is_some_and(|source| source.is("Workload"));
+        let Some(source) = self.sources.get(index) else { return false };
         let is_news = self.update(index, Arrival::Listed, |table, health, news| {
             // A quiet watch of Events expires, and listing them takes long. What was last read stands meanwhile.
-            if is_optional && next == Health::Listing && matches!(health, Health::Current | Health::Failed(_)) {
+            if source.role.is_optional()
+                && next == Health::Listing
+                && matches!(health, Health::Current | Health::Failed(_))
+            {
                 return;
             }
             if matches!(next, Health::NotInstalled | Health::NotServed) {
                 table.begin_list();
                 table.end_list(news);
             }
-            if is_workloads {
+            if source.is("Workload") {
                 let is_watching = matches!(next, Health::Current | Health::NotInstalled);
                 news.transitions.push(Transition::Watching { is_watching, at: Timestamp::now().as_second() });
             }
-            news.is_change |= std::mem::replace(health, next) != *health;
+            news.is_change |= *health != next;
+            *health = next;
         });
         if is_news {
-            self.changed.send_replace(());
+            self.cluster_changed.send_replace(());
         }
         is_news
     }
@@ -266,7 +281,7 @@ impl Store {
         let mut contents = self.lock();
         if contents.kubernetes_minor.replace(minor) != Some(minor) {
             contents.snapshot = None;
-            for signal in [&self.changed, &self.stirred, &self.kinds_changed] {
+            for signal in [&self.cluster_changed, &self.anything_changed, &self.kinds_changed] {
                 signal.send_replace(());
             }
         }
@@ -283,21 +298,23 @@ impl Store {
 
     fn has_crd_in(&self, contents: &Contents, source: &Source) -> Option<bool> {
         let (_, (crds, health)) =
-            self.sources.iter().zip(&contents.tables).find(|(own, _)| own.query.is_metadata_only)?;
+            self.sources.iter().zip(&contents.tables).find(|(other, _)| other.query.is_metadata_only)?;
         let crd = source.query.crd()?;
         (*health == Health::Current).then(|| crds.get("", &crd).is_some())
     }
 
+    /// Returns whether anything has changed.
     fn update(
         &self,
         index: usize,
         arrival: Arrival,
         change: impl FnOnce(&mut dyn Rows, &mut Health, &mut News),
     ) -> bool {
-        let (mut contents, mut news) = (self.lock(), News::by(arrival));
+        let mut contents = self.lock();
         let Some((source, (table, health))) = self.sources.get(index).zip(contents.tables.get_mut(index)) else {
             return false;
         };
+        let mut news = News::by(arrival);
         change(table.as_mut(), health, &mut news);
         for mut transition in news.transitions {
             // By the time that the run is written down, its Job may be gone.
@@ -308,9 +325,9 @@ impl Store {
         }
         if news.is_change {
             contents.snapshot = None;
-            self.stirred.send_replace(());
+            self.anything_changed.send_replace(());
             if !source.role.is_busy() && !news.is_echo {
-                self.changed.send_replace(());
+                self.cluster_changed.send_replace(());
             }
             if source.query.is_metadata_only {
                 self.kinds_changed.send_replace(());

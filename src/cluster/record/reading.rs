@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::{Api, Client, ResourceExt};
 
-use super::Shelf;
+use super::shelf::{Found, Shelf};
 use crate::api;
 use crate::base::versioned::DecodeError;
 use crate::base::{calendar, text};
@@ -37,7 +37,7 @@ pub enum ReadError {
     Question(String),
 }
 
-/// With `only_namespace`, the reader sees that one's runs, and no more of them than an answer can carry.
+/// With `only_namespace`, the reader sees only that one's runs. A history of more than `most_runs` is an error.
 pub async fn answer(
     client: &Client,
     namespace: &str,
@@ -68,7 +68,8 @@ struct Reading {
 impl Reading {
     async fn open(client: &Client, namespace: &str, question: &PastQuestion, now: i64) -> Result<Self, ReadError> {
         let shelf = Shelf::new(client, namespace);
-        let (head, index) = (shelf.read::<Ledger>(stored::LEDGER).await?, shelf.index().await?);
+        let head = shelf.read::<Ledger>(stored::LEDGER).await?;
+        let index = shelf.index().await?;
         let lease =
             call("read the lease", Api::<Lease>::namespaced(client.clone(), namespace).get_opt(api::NAME)).await?;
         let ledger = match head.map(|head| head.contents) {
@@ -84,9 +85,10 @@ impl Reading {
         let quiet_until = lease.and_then(|lease| lease.annotations().get(stored::RECORDED_UNTIL)?.parse().ok());
         let recorded_until = ledger.until.max(quiet_until.unwrap_or_default());
         let watched_until = if now - recorded_until > SILENCE { recorded_until } else { now };
-        for gap in ledger.gaps.iter().cloned().chain(std::iter::once(watched_until..now)) {
-            coverage.add_gap(&gap, GapReason::NotWatched);
+        for gap in &ledger.gaps {
+            coverage.add_gap(gap, GapReason::NotWatched);
         }
+        coverage.add_gap(&(watched_until..now), GapReason::NotWatched);
         if let Some(since) = ledger.lost_since {
             coverage.add_gap(&(since..ledger.since), GapReason::Damaged);
         }
@@ -99,17 +101,14 @@ impl Reading {
         only_namespace: Option<&str>,
         most_runs: usize,
     ) -> Result<PastReport, ReadError> {
-        Ok(match &question.usage_by {
-            Some(by) => {
-                let mut tally =
-                    Tally::new(self.coverage.period.clone(), self.coverage.zone.clone(), by, only_namespace);
-                if let Some(Only::Queue(name)) = &question.only {
-                    tally.only_queue = Some(name.clone());
-                }
-                PastReport::Usage(self.usage(tally).await?)
-            }
-            None => PastReport::History(self.history(question, only_namespace, most_runs).await?),
-        })
+        let Some(by) = &question.usage_by else {
+            return self.history(question, only_namespace, most_runs).await.map(PastReport::History);
+        };
+        let mut tally = Tally::new(self.coverage.period.clone(), self.coverage.zone.clone(), by, only_namespace);
+        if let Some(Only::Queue(name)) = &question.only {
+            tally.only_queue = Some(name.clone());
+        }
+        self.usage(tally).await.map(PastReport::Usage)
     }
 
     async fn usage(mut self, mut tally: Tally) -> Result<UsageReport, ReadError> {
@@ -129,7 +128,8 @@ impl Reading {
     }
 
     async fn add_days(&mut self, days: &Range<i64>, tally: &mut Tally) -> Result<(), ReadError> {
-        let (zone, mut unfiled) = (&tally.zone.clone(), stored::by_day(&self.ledger));
+        let zone = &tally.zone.clone();
+        let mut unfiled = stored::by_day(&self.ledger);
         let known = stored::days(&self.index).chain(self.ledger.days.iter().chain(unfiled.keys()).copied());
         let wanted: BTreeSet<_> = known.filter(|date| days.contains(&calendar::start_of(*date, zone))).collect();
         let source = &self.shelf;
@@ -139,7 +139,7 @@ impl Reading {
             })
             .buffered(CONCURRENCY);
         while let Some((date, found)) = reads.try_next().await? {
-            if found.as_ref().map_or(self.ledger.days.contains(&date), super::Found::is_damaged) {
+            if found.as_ref().map_or(self.ledger.days.contains(&date), Found::is_damaged) {
                 self.coverage
                     .add_gap(&(calendar::start_of(date, zone)..calendar::end_of(date, zone)), GapReason::Damaged);
             }
@@ -160,8 +160,9 @@ impl Reading {
         stretches: &[Range<i64>],
         mut take: impl FnMut(Run) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
-        let is_touched =
-            |covers: &Range<i64>| stretches.iter().any(|own| own.start <= covers.end && covers.start < own.end);
+        let is_touched = |covers: &Range<i64>| {
+            stretches.iter().any(|stretch| stretch.start <= covers.end && covers.start < stretch.end)
+        };
         for covers in stored::missing_parts(&self.ledger, &self.index).iter().filter(|covers| is_touched(covers)) {
             self.coverage.add_gap(covers, GapReason::Damaged);
         }
@@ -183,12 +184,14 @@ impl Reading {
         only_namespace: Option<&str>,
         most_runs: usize,
     ) -> Result<HistoryReport, ReadError> {
-        let (period, now, mut runs) = (self.coverage.period.clone(), self.watched_until, Vec::new());
+        let period = self.coverage.period.clone();
+        let now = self.watched_until;
+        let mut runs = Vec::new();
         let mut take = |run: Run| {
             let is_other_work = matches!(&question.only, Some(Only::Work(work)) if work.subject() != run.subject());
             if !is_other_work
                 && run.within(&period, now).is_some()
-                && only_namespace.is_none_or(|own| own == run.namespace)
+                && only_namespace.is_none_or(|only| only == run.namespace)
             {
                 runs.push(run);
             }
