@@ -32,8 +32,9 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
     let review = verdict.review();
 
     // One commit may raise a node pool and a quota together, and the add-on may be applied first.
-    let denies_misfits = context.config.is_webhook_strict && !review.options.is_dry_run && review.unchecked.is_empty();
-    let is_denied = |finding: &&Finding| !is_unchanged && (denies_misfits || finding.reason.is_fault_of_spec());
+    let denies_any_refusal =
+        context.config.is_webhook_strict && !review.options.is_dry_run && review.unchecked.is_empty();
+    let is_denied = |finding: &&Finding| !is_unchanged && (denies_any_refusal || finding.reason.is_fault_of_spec());
     let (denied, deferred): (Vec<_>, Vec<_>) = review.findings.refusals.iter().partition(is_denied);
     let deferred = deferred.iter().map(|finding| format!("the add-on will be Refused: {finding}"));
     response.warnings =
@@ -42,7 +43,9 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
         return response;
     }
     let mut lines: Vec<_> = denied.iter().take(MOST_DENIALS).map(ToString::to_string).collect();
-    lines.extend((denied.len() > MOST_DENIALS).then(|| more(denied.len() - MOST_DENIALS)));
+    if denied.len() > MOST_DENIALS {
+        lines.push(more(denied.len() - MOST_DENIALS));
+    }
     response.deny(lines.join("\n"))
 }
 
@@ -53,7 +56,9 @@ fn within_budget(mut warnings: Vec<String>) -> Vec<String> {
     });
     let fitting = ends.take_while(|used| *used <= WARNING_BYTES).count();
     let left_out = warnings.split_off(fitting).len();
-    warnings.extend((left_out > 0).then(|| more(left_out)));
+    if left_out > 0 {
+        warnings.push(more(left_out));
+    }
     warnings
 }
 

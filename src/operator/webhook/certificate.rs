@@ -28,17 +28,17 @@ const RENEWAL_AGE: SignedDuration = SignedDuration::from_hours(240 * 24);
 
 /// Only the leader waits for the registration. An earlier release does not make it, and leads until this copy is ready.
 pub fn is_ready(context: &Context) -> bool {
-    let own = context.store.partial_snapshot();
-    let is_registered = own.webhooks().all(|hook| !hook.bundle.is_empty() && !hook.path.is_empty());
+    let snapshot = context.store.partial_snapshot();
+    let is_registered = snapshot.webhooks().all(|hook| !hook.bundle.is_empty() && !hook.path.is_empty());
     (is_registered || !context.tenure.is_held()) && trusted_acceptor(&context.store).is_some()
 }
 
 pub fn trusted_acceptor(store: &Store) -> Option<TlsAcceptor> {
-    let own = store.partial_snapshot();
-    let secret = own.certificate.as_ref()?;
+    let snapshot = store.partial_snapshot();
+    let secret = snapshot.certificate.as_ref()?;
     let is_trusted =
-        own.webhooks().all(|hook| hook.bundle.is_empty() || hook.bundle.contains(secret.file(CERTIFICATE)));
-    is_trusted.then(|| acceptor(secret))?
+        snapshot.webhooks().all(|hook| hook.bundle.is_empty() || hook.bundle.contains(secret.file(CERTIFICATE)));
+    if is_trusted { acceptor(secret) } else { None }
 }
 
 /// `None` unless the Secret holds a certificate and its key.
@@ -106,7 +106,8 @@ fn generate(host: &str, now: Timestamp) -> Result<(String, String), rcgen::Error
     let mut params = rcgen::CertificateParams::new([host.to_owned()])?;
     params.distinguished_name.push(rcgen::DnType::CommonName, WEBHOOK);
     // A day early, for an API server whose clock is behind.
-    (params.not_before, params.not_after) = (day(now - SignedDuration::from_hours(24)), day(now + LIFETIME));
+    params.not_before = day(now - SignedDuration::from_hours(24));
+    params.not_after = day(now + LIFETIME);
     let key = rcgen::KeyPair::generate()?;
     Ok((params.self_signed(&key)?.pem(), key.serialize_pem()))
 }

@@ -21,17 +21,18 @@ pub async fn judge(
     door: &Arc<Mutex<Door>>,
     request: &AdmissionRequest<Received>,
 ) -> AdmissionResponse {
-    if let Some((Received(object), namespace)) = request.object.as_ref().zip(request.namespace.clone()) {
-        // The pods of a large group would take too long. A hold on another of them is left to the watch.
-        let workload = Workload { namespace, other_pods: Box::default(), ..Workload::read(object) };
-        let makers = lookup::makers(&context.client, &workload).await.unwrap_or_default();
-        let lineage = Lineage::among(makers.iter());
-        let bar = bar(context, door, &lineage, &workload).await;
-        if let Some(step @ Move::Close(_)) = Move::of(&workload, Standing::of(&lineage, &workload), bar) {
-            return allow_with(request, step.patch());
-        }
+    let (Some(Received(object)), Some(namespace)) = (&request.object, &request.namespace) else {
+        return AdmissionResponse::from(request);
+    };
+    // The pods of a large group would take too long. A hold on another of them is left to the watch.
+    let workload = Workload { namespace: namespace.clone(), other_pods: Box::default(), ..Workload::read(object) };
+    let makers = lookup::makers(&context.client, &workload).await.unwrap_or_default();
+    let lineage = Lineage::among(makers.iter());
+    let bar = bar(context, door, &lineage, &workload).await;
+    match Move::of(&workload, Standing::of(&lineage, &workload), bar) {
+        Some(step @ Move::Close(_)) => allow_with(request, step.patch()),
+        _ => AdmissionResponse::from(request),
     }
-    AdmissionResponse::from(request)
 }
 
 /// It errs on the side of closing. The leader opens what may pass after all.
@@ -53,8 +54,9 @@ async fn bar<'a>(
     }
     let limits = facts.limits(name).filter(|limits| limits.has_caps())?;
     let mut door = door.clone().lock_owned().await;
-    let (now, shared) = (Timestamp::now().as_millisecond(), context.clone());
+    let now = Timestamp::now().as_millisecond();
     if door.is_stale(name, now) {
+        let shared = context.clone();
         (door, _) = compute(move || {
             if let Ok(snapshot) = shared.store.snapshot() {
                 door.count(&snapshot.facts, now);

@@ -11,14 +11,15 @@ use crate::operator::runtime::Context;
 
 pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> AdmissionResponse {
     let response = AdmissionResponse::from(&request);
-    let objection = || {
-        let (Received(new), namespace) = (request.object?, request.namespace?);
-        let job = Subject { kind: Integration::Job.kind(), namespace: &namespace, name: &request.name };
-        let snapshot = context.store.snapshot().ok()?;
-        growth::objection(&snapshot.facts, job, submission::pods_wanted(&new.data), Timestamp::now().as_second())
-    };
-    match objection() {
+    match objection(context, request) {
         Some(objection) => response.deny(objection),
         None => response,
     }
+}
+
+fn objection(context: &Context, request: AdmissionRequest<Received>) -> Option<String> {
+    let Received(new) = request.object?;
+    let job = Subject { kind: Integration::Job.kind(), namespace: request.namespace.as_ref()?, name: &request.name };
+    let snapshot = context.store.snapshot().ok()?;
+    growth::objection(&snapshot.facts, job, submission::pods_wanted(&new.data), Timestamp::now().as_second())
 }

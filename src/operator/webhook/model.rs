@@ -26,7 +26,9 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
     }
     let old = read(request.old_object);
     let old_queue = old.as_ref().and_then(|old| old.queue.as_ref());
-    if let Some(old_queue) = old_queue.filter(|old_queue| new.queue.as_ref() != Some(old_queue)) {
+    if let Some(old_queue) = old_queue
+        && new.queue.as_ref() != Some(old_queue)
+    {
         return response.deny(format!(
             "QueueChanged: The label {QUEUE_LABEL} of an existing Deployment cannot be changed or removed. \
              Keep it at {}, or delete the Deployment and create it again.",
@@ -39,11 +41,10 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
     }
 
     let installation = &context.config.installation;
-    let gets_local_queue = snapshot
-        .state()
-        .ok()
-        .zip(new.queue.as_ref())
-        .is_some_and(|(state, queue)| plan::makes_local_queue(&state.decisions, installation, queue));
+    let gets_local_queue = match (snapshot.state(), &new.queue) {
+        (Ok(state), Some(queue)) => plan::makes_local_queue(&state.decisions, installation, queue),
+        _ => false,
+    };
     let queues = explain::Queues::new(
         &snapshot.facts,
         Access::Cluster,
@@ -72,13 +73,15 @@ pub fn judge(context: &Context, request: AdmissionRequest<Received>) -> Admissio
 
 /// A new model would keep such a queue in place for ever.
 fn draining_queue(snapshot: &Snapshot, model: &Submission) -> Option<Key> {
-    let (name, draining) = (model.queue.as_ref()?, &snapshot.state().ok()?.decisions.draining_queues);
+    let name = model.queue.as_ref()?;
+    let draining = &snapshot.state().ok()?.decisions.draining_queues;
+    let is_draining = |key: &Key| draining.iter().any(|entry| entry.key == *key);
     let local = Key::namespaced(Kind::LocalQueue, &model.namespace, name);
     let cluster = Key::cluster(Kind::ClusterQueue, snapshot.facts.bound_queue(&model.namespace, name)?);
+    if is_draining(&cluster) {
+        return Some(cluster);
+    }
     // An automatic LocalQueue is wanted again as soon as the model exists.
     let is_automatic = snapshot.facts.objects.get(&local).is_some_and(|live| live.is_automatic());
-    [cluster]
-        .into_iter()
-        .chain((!is_automatic).then_some(local))
-        .find(|key| draining.iter().any(|entry| entry.key == *key))
+    (!is_automatic && is_draining(&local)).then_some(local)
 }

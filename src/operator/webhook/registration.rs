@@ -20,11 +20,11 @@ const PATH_LENGTH: usize = 33;
 
 /// The first label of the name of the webhook that has this path.
 pub fn hook_at(store: &Store, path: &str) -> Option<String> {
+    let snapshot = store.partial_snapshot();
     // Comparing digests takes no longer for a guess that is partly right.
-    let (own, asked) = (store.partial_snapshot(), digest(&SHA256, path.as_bytes()));
-    let hook = own
-        .webhooks()
-        .find(|hook| has_secret_path(hook) && digest(&SHA256, hook.path.as_bytes()).as_ref() == asked.as_ref())?;
+    let asked = digest(&SHA256, path.as_bytes());
+    let is_asked = |hook: &Webhook| digest(&SHA256, hook.path.as_bytes()).as_ref() == asked.as_ref();
+    let hook = snapshot.webhooks().find(|hook| has_secret_path(hook) && is_asked(hook))?;
     hook.name.split('.').next().map(str::to_owned)
 }
 

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::runtime::Handle;
 
@@ -18,7 +19,8 @@ use crate::view::{PastQuestion, Question, Standpoint};
 /// An answer passes through the API server, and all of it is in the operator's memory.
 const MOST_RUNS: usize = 10_000;
 
-pub fn past_question(request: &AdmissionRequest<Received>) -> Option<PastQuestion> {
+/// `None` unless it is of that type.
+pub fn question<T: DeserializeOwned>(request: &AdmissionRequest<Received>) -> Option<T> {
     serde_json::from_str(request.object.as_ref()?.0.data[QUESTION].text()).ok()
 }
 
@@ -30,7 +32,8 @@ pub fn answer_about_past(
     sees_all_names: bool,
 ) -> AdmissionResponse {
     let only_namespace = (!sees_all_names).then(|| request.namespace.as_deref().unwrap_or_default());
-    let (home, now) = (&context.config.namespace, Timestamp::now().as_second());
+    let home = &context.config.namespace;
+    let now = Timestamp::now().as_second();
     let answer =
         Handle::current().block_on(record::answer(&context.client, home, question, only_namespace, MOST_RUNS, now));
     allow_with(request, json!({ANSWER: serde_json::to_string(&answer.map_err(|error| text::causes(&error))).ok()}))
@@ -44,9 +47,8 @@ pub fn answer(
     sees_all_names: bool,
 ) -> AdmissionResponse {
     let mut answer = || {
-        let asked = serde_json::from_str(request.object.as_ref()?.0.data[QUESTION].text()).ok()?;
-        let (question, snapshot) =
-            (Question { namespace: request.namespace.clone()?, ..asked }, context.store.snapshot().ok()?);
+        let question = Question { namespace: request.namespace.clone()?, ..question(request)? };
+        let snapshot = context.store.snapshot().ok()?;
         let wants_estimates = question.wants_estimates(&snapshot.facts, Timestamp::now().as_second());
         if wants_estimates {
             Handle::current().block_on(kept.refresh(context, &snapshot));

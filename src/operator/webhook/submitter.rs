@@ -13,14 +13,14 @@ use crate::operator::runtime::Context;
 /// A merge patch of its annotations, unless they are right as they are.
 pub async fn stamp(context: &Context, request: &AdmissionRequest<Received>, is_trusted: bool) -> Option<Value> {
     let Received(new) = request.object.as_ref()?;
-    let owner = submission::controller(&new.metadata).filter(|_| is_trusted);
-    let user = match (&request.old_object, owner) {
+    let user = match (&request.old_object, submission::controller(&new.metadata)) {
         (Some(Received(old)), _) if stamp_of(old).is_some() || names_queue(old) => stamp_of(old),
-        (_, Some(owner)) if let Some(resource) = lookup::resource_of_kind(&owner.kind) => {
-            let found =
-                lookup::find(&context.client, &resource, request.namespace.as_deref().unwrap_or_default(), &owner.name)
-                    .await;
-            found.ok().flatten().filter(|found| found.uid().as_ref() == Some(&owner.uid)).as_ref().and_then(stamp_of)
+        (_, Some(owner)) if is_trusted && let Some(resource) = lookup::resource_of_kind(&owner.kind) => {
+            let namespace = request.namespace.as_deref().unwrap_or_default();
+            match lookup::find(&context.client, &resource, namespace, &owner.name).await {
+                Ok(Some(found)) if found.uid().as_ref() == Some(&owner.uid) => stamp_of(&found),
+                _ => None,
+            }
         }
         _ => request.user_info.username.clone(),
     };

@@ -47,11 +47,8 @@ fn time_limit(
     // What a controller makes of queued work, here or in the cluster that sends it, was judged with that.
     let is_judged = |work: &Submission| is_trusted && (work.parent.is_some() || work.prebuilt_workload.is_some());
     let Some(work) = read(&request.object).filter(|work| !is_judged(work)) else { return Ok(None) };
-    let around = request.namespace.as_ref().zip(work.queue.as_ref());
-    let Some((mut snapshot, queue)) = around.and_then(|(namespace, name)| context.store.around_queue(namespace, name))
-    else {
-        return Ok(None);
-    };
+    let (Some(namespace), Some(local_queue)) = (&request.namespace, &work.queue) else { return Ok(None) };
+    let Some((mut snapshot, queue)) = context.store.around_queue(namespace, local_queue) else { return Ok(None) };
     let classes = work.pod_priority_classes.iter().filter_map(|name| context.store.get("PriorityClass", "", name));
     snapshot.facts.pod_priority_classes.extend(classes);
     entry::review(&snapshot.facts, &queue.key.name, &work, read(&request.old_object).as_ref())
