@@ -9,10 +9,12 @@ use crate::operator::events::Note;
 use crate::operator::runtime::Context;
 use crate::usage::Ledger;
 
-fn budgets(own: &Snapshot) -> impl Iterator<Item = (&str, Budget)> {
-    let queues =
-        own.settings().filter(|_| own.facts.has_limits).into_iter().flat_map(|settings| &settings.cluster_queues);
-    queues.filter_map(|queue| Some((queue.name.as_str(), queue.limits.budget?)))
+fn budgets(snapshot: &Snapshot) -> impl Iterator<Item = (&str, Budget)> {
+    let queues = match snapshot.settings() {
+        Some(settings) if snapshot.facts.has_limits => &settings.cluster_queues[..],
+        _ => &[],
+    };
+    queues.iter().filter_map(|queue| Some((queue.name.as_str(), queue.limits.budget?)))
 }
 
 /// Whether it is low, and whether it is spent.
@@ -22,30 +24,37 @@ fn level(meters: &Meters, queue: &str) -> (bool, bool) {
 }
 
 /// Also sets the budgets' metrics.
-pub fn are_outdated(context: &Context, own: &Snapshot, ledger: &Ledger, now: i64) -> bool {
-    let Some(meters) = &own.facts.meters else { return false };
+pub fn are_outdated(context: &Context, snapshot: &Snapshot, ledger: &Ledger, now: i64) -> bool {
+    let Some(meters) = &snapshot.facts.meters else { return false };
     let spendings: Vec<_> =
-        budgets(own).map(|(queue, budget)| (queue, Spending::read(meters, queue, budget, now))).collect();
+        budgets(snapshot).map(|(queue, budget)| (queue, Spending::read(meters, queue, budget, now))).collect();
     context.metrics.set_budgets(&spendings);
     let raised = ledger.meters.queues.values().filter(|meter| meter.alarm.is_some()).count();
-    spendings.iter().any(|(queue, own)| (own.is_low(), own.is_spent()) != level(&ledger.meters, queue))
-        || raised != spendings.iter().filter(|(_, own)| own.is_low()).count()
+    spendings.iter().any(|(queue, spending)| (spending.is_low(), spending.is_spent()) != level(&ledger.meters, queue))
+        || raised != spendings.iter().filter(|(_, spending)| spending.is_low()).count()
 }
 
 /// `told` has the alarms that were last raised.
-pub async fn update(context: &Context, own: &Snapshot, next: &mut Ledger, told: &Ledger) {
+pub async fn update(context: &Context, snapshot: &Snapshot, next: &mut Ledger, told: &Ledger) {
     let meters = next.read_meters();
-    next.meters.queues.values_mut().for_each(|meter| meter.alarm = None);
-    for (queue, budget) in budgets(own) {
+    for meter in next.meters.queues.values_mut() {
+        meter.alarm = None;
+    }
+    for (queue, budget) in budgets(snapshot) {
         let spending = Spending::read(&meters, queue, budget, meters.at);
+        if !spending.is_low() {
+            continue;
+        }
         let (alarm, reason) = match told.meters.queues.get(queue).and_then(|meter| meter.alarm.clone()) {
-            _ if !spending.is_low() => continue,
             Some(spent @ Alarm::Spent(_)) if spending.is_spent() => (spent, None),
             _ if spending.is_spent() => (Alarm::Spent(next.replicas(queue)), Some("BudgetSpent")),
-            earlier => (Alarm::Low, earlier.is_none().then_some("BudgetLow")),
+            Some(_) => (Alarm::Low, None),
+            None => (Alarm::Low, Some("BudgetLow")),
         };
         next.meters.queues.entry(queue.to_owned()).or_default().alarm = Some(alarm);
-        if let Some((reason, addon)) = reason.zip(own.addon.as_ref()) {
+        if let Some(reason) = reason
+            && let Some(addon) = &snapshot.addon
+        {
             let effect = if spending.holds_work() {
                 " Further GPU work waits until then, or until the budget is raised."
             } else {
@@ -54,7 +63,7 @@ pub async fn update(context: &Context, own: &Snapshot, next: &mut Ledger, told: 
             let message = format!(
                 "ClusterQueue {} has used {spending}, which ends at {}.{effect}",
                 text::name(queue),
-                calendar::show(spending.until.as_second(), &own.facts.zone())
+                calendar::show(spending.until.as_second(), &snapshot.facts.zone())
             );
             Note::on_budget(addon, reason, message).send(context).await;
         }

@@ -57,9 +57,9 @@ impl Head {
     }
 
     /// Whether someone else has written or deleted it, as by restoring a backup.
-    pub fn is_behind(&mut self, own: &Snapshot) -> bool {
+    pub fn is_behind(&mut self, snapshot: &Snapshot) -> bool {
         let number = |version: Option<&String>| version.and_then(|version| version.parse::<u64>().ok());
-        let Some(watched) = &own.record else { return std::mem::take(&mut self.was_seen) };
+        let Some(watched) = &snapshot.record else { return std::mem::take(&mut self.was_seen) };
         self.was_seen = true;
         number(watched.resource_version.as_ref()) > number(self.object.metadata.resource_version.as_ref())
     }
@@ -103,20 +103,21 @@ impl<'a> Files<'a> {
 
     /// Returns its size.
     pub async fn save(&self, head: &mut Head, ledger: Ledger) -> Result<usize, CallError> {
-        let (bytes, summary) =
-            (stored::encode(&ledger), Summary { settled: ledger.settled, meters: ledger.read_meters() });
-        let (mut object, size) = (head.object.clone(), bytes.len());
-        object
-            .binary_data
-            .get_or_insert_default()
-            .insert(stored::SUMMARY_FILE.to_owned(), ByteString(stored::encode(&summary)));
-        (head.object, head.ledger, head.is_stored) = (self.write(object, bytes).await?, ledger, true);
+        let bytes = stored::encode(&ledger);
+        let size = bytes.len();
+        let summary = stored::encode(&Summary { settled: ledger.settled, meters: ledger.read_meters() });
+        let mut object = head.object.clone();
+        object.binary_data.get_or_insert_default().insert(stored::SUMMARY_FILE.to_owned(), ByteString(summary));
+        head.object = self.write(object, bytes).await?;
+        head.ledger = ledger;
+        head.is_stored = true;
         Ok(size)
     }
 
     /// Empties the journal into the days' totals and the parts, and then drops what is no longer kept.
     pub async fn file(&self, head: &mut Head) -> Result<(), WriteError> {
-        let (mut ledger, zone) = (head.ledger.clone(), head.ledger.meters.zone());
+        let mut ledger = head.ledger.clone();
+        let zone = ledger.meters.zone();
         for (date, additions) in stored::by_day(&head.ledger) {
             let (mut object, totals) = self.open::<Filed<Totals>>(&File::Day(date).name()).await?;
             note_loss(&mut object, ledger.days.contains(&date));
@@ -128,13 +129,13 @@ impl<'a> Files<'a> {
         for (index, additions) in stored::by_part(&head.ledger) {
             let (mut object, part) = self.open::<Filed<Vec<Run>>>(&File::Part(index).name()).await?;
             note_loss(&mut object, stored::continues_part(&additions));
-            let (mut part, earlier) =
-                (part.unwrap_or_default(), stored::contents(object.annotations()).map(|own| own.covers));
+            let mut part = part.unwrap_or_default();
             part.add(&additions);
+            let mut covers = part.covers();
             // What was damaged stays reported for the time that it covered.
-            let covers = earlier
-                .into_iter()
-                .fold(part.covers(), |own, earlier| own.start.min(earlier.start)..own.end.max(earlier.end));
+            if let Some(Contents { covers: earlier, .. }) = stored::contents(object.annotations()) {
+                covers = covers.start.min(earlier.start)..covers.end.max(earlier.end);
+            }
             self.write_filed(object, &part, covers).await?;
         }
         let index = self.shelf.index().await?;
@@ -143,12 +144,8 @@ impl<'a> Files<'a> {
         self.save(head, ledger).await?;
         for name in expired.into_iter().map(File::name) {
             let params = DeleteParams::default();
-            ignore_missing(
-                self.context
-                    .writer()
-                    .send(format!("delete ConfigMap {name}"), self.shelf.config_maps.delete(&name, &params))
-                    .await,
-            )?;
+            let deletion = self.shelf.config_maps.delete(&name, &params);
+            ignore_missing(self.context.writer().send(format!("delete ConfigMap {name}"), deletion).await)?;
         }
         Ok(())
     }
@@ -190,16 +187,18 @@ impl<'a> Files<'a> {
     async fn write(&self, mut object: ConfigMap, bytes: Vec<u8>) -> Result<ConfigMap, CallError> {
         object.labels_mut().insert(stored::LABEL.to_owned(), "true".to_owned());
         object.binary_data.get_or_insert_default().insert(stored::FILE.to_owned(), ByteString(bytes));
-        let (config_maps, writer, name) = (&self.shelf.config_maps, self.context.writer(), object.name_any());
-        let (action, params) = (
-            format!("write ConfigMap {name}"),
-            PostParams { field_manager: Some(api::NAME.to_owned()), dry_run: false },
-        );
+        let writer = self.context.writer();
+        let config_maps = &self.shelf.config_maps;
+        let name = object.name_any();
+        let action = format!("write ConfigMap {name}");
+        let params = PostParams { field_manager: Some(api::NAME.to_owned()), dry_run: false };
         let mut written = match object.resource_version() {
             Some(_) => writer.send(action, config_maps.replace(&name, &params, &object)).await?,
             None => writer.send(action, config_maps.create(&params, &object)).await?,
         };
-        written.binary_data.iter_mut().for_each(|files| drop(files.remove(stored::FILE)));
+        if let Some(files) = &mut written.binary_data {
+            files.remove(stored::FILE);
+        }
         Ok(written)
     }
 }
