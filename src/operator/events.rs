@@ -75,8 +75,8 @@ impl Note {
     /// kube's `Recorder` would fold a second refusal into the first and keep the first's message.
     pub async fn send(self, context: &Context) {
         // Those on the add-on name everyone's work, and the only other place for them, `default`, may have tenants.
-        let events =
-            Api::namespaced(context.client.clone(), self.regarding.namespace.as_deref().unwrap_or("kube-system"));
+        let namespace = self.regarding.namespace.as_deref().unwrap_or("kube-system");
+        let events = Api::namespaced(context.client.clone(), namespace);
         let event = Event {
             metadata: ObjectMeta { name: Some(self.name), ..ObjectMeta::default() },
             event_time: Some(MicroTime(Timestamp::now())),

@@ -20,13 +20,19 @@ const LONGEST_RETRY: Duration = Duration::from_secs(30);
 /// In one round.
 const MOST_WORKLOADS: usize = 100;
 
-/// A Workload by its namespace, name and uid.
-type Due = ([String; 3], Move);
+struct Due {
+    namespace: String,
+    name: String,
+    uid: String,
+    step: Move,
+}
 
 pub async fn run(context: &Arc<Context>) -> Infallible {
-    let (mut pace, mut delays) = (Pace::new(SHORTEST_REST), retry::delays(LONGEST_RETRY));
+    let mut pace = Pace::new(SHORTEST_REST);
+    let mut delays = retry::delays(LONGEST_RETRY);
     loop {
-        let (mut changes, shared) = (context.store.changes(), context.clone());
+        let mut changes = context.store.changes();
+        let shared = context.clone();
         let ((due, next_deadline), took) = compute(move || round(&shared)).await;
         pace.note_work(took);
         let retry = match each(&due, |due| carry_out(context, due)).await {
@@ -51,34 +57,40 @@ pub async fn run(context: &Arc<Context>) -> Infallible {
     }
 }
 
+/// What is due now, and the Unix second at which the next time limit runs out.
 fn round(context: &Context) -> (Vec<Due>, Option<i64>) {
-    let Some(snapshot) = context.store.snapshot().ok().filter(|own| !own.is_paused() && gate::is_in_use(&own.facts))
-    else {
-        return (Vec::new(), None);
+    let snapshot = match context.store.snapshot() {
+        Ok(snapshot) if !snapshot.is_paused() && gate::is_in_use(&snapshot.facts) => snapshot,
+        _ => return (Vec::new(), None),
     };
-    let (now, unqueued) = (Timestamp::now().as_second(), context.config.installation.unqueued_namespaces());
-    let round = Round::of(&snapshot.facts, &Queues::new(&snapshot.facts, Access::Cluster, unqueued, now), now);
-    let moves = round.moves.into_iter().take(MOST_WORKLOADS);
-    (
-        moves.map(|(own, step)| ([&own.namespace, &own.name, &own.uid].map(String::clone), step)).collect(),
-        round.next_deadline,
-    )
+    let now = Timestamp::now().as_second();
+    let queues = Queues::new(&snapshot.facts, Access::Cluster, context.config.installation.unqueued_namespaces(), now);
+    let round = Round::of(&snapshot.facts, &queues, now);
+    let due = round.moves.into_iter().take(MOST_WORKLOADS).map(|(workload, step)| Due {
+        namespace: workload.namespace.clone(),
+        name: workload.name.clone(),
+        uid: workload.uid.clone(),
+        step,
+    });
+    (due.collect(), round.next_deadline)
 }
 
 /// Only if fresh objects call for the same: the watch of the work may lag behind that of its Workload.
-async fn carry_out(context: &Context, ([namespace, name, uid], step): &Due) -> Result<(), CallError> {
-    let (writer, resource) = (context.writer(), workload::resource());
+async fn carry_out(context: &Context, Due { namespace, name, uid, step }: &Due) -> Result<(), CallError> {
+    let writer = context.writer();
+    let resource = workload::resource();
     let fresh =
         call(format!("read Workload {namespace}/{name}"), writer.api(&resource, namespace).get_opt(name)).await?;
     let Some(Received(object)) = fresh else { return Ok(()) };
     let workload = Workload::read(&object);
-    let is_still_due = match *step {
-        _ if workload.uid != *uid || workload.finished_at.is_some() => false,
-        Move::Stop(_) => workload.is_active && workload.is_admitted(),
-        _ => {
-            let makers = lookup::makers(&context.client, &workload).await?;
-            Move::of(&workload, Standing::of(&Lineage::among(makers.iter()), &workload), step.gate()) == Some(*step)
-        }
+    if workload.uid != *uid || workload.finished_at.is_some() {
+        return Ok(());
+    }
+    let is_still_due = if let Move::Stop(_) = step {
+        workload.is_active && workload.is_admitted()
+    } else {
+        let makers = lookup::makers(&context.client, &workload).await?;
+        Move::of(&workload, Standing::of(&Lineage::among(makers.iter()), &workload), step.gate()) == Some(*step)
     };
     if is_still_due {
         writer.edit(&resource, &object.metadata, step.patch()).await?;

@@ -15,7 +15,7 @@ mod webhook;
 
 use std::convert::Infallible;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -56,9 +56,15 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
     };
     let (store, transitions) =
         Store::new(Source::for_operator(&config.installation, &config.namespace, reviews.is_some()));
-    let (store, tenure, health) = (Arc::new(store), Tenure::default(), Health::default());
-    let recorded_until = RecordedUntil::default();
-    let context = Arc::new(Context { config, client, store, tenure, recorded_until, health, metrics: Metrics::new()? });
+    let context = Arc::new(Context {
+        config,
+        client,
+        store: Arc::new(store),
+        tenure: Tenure::default(),
+        recorded_until: RecordedUntil::default(),
+        health: Health::default(),
+        metrics: Metrics::new()?,
+    });
     let election = Election::new(
         &context.client,
         &context.config.namespace,
@@ -71,7 +77,7 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
     tasks.spawn(probes::serve(probes, context.clone()));
     tasks.spawn(webhook::serve(reviews, context.clone()));
     tasks.spawn(record::run(context.clone(), transitions));
-    let standing = tasks.spawn(election.clone().run(context.tenure.clone()));
+    let candidacy = tasks.spawn(election.clone().run(context.tenure.clone()));
     tokio::select! {
         never = lead_when_elected(&context) => match never {},
         Some(Err(failed)) = tasks.join_next() => return Err(StartError::Task(failed)),
@@ -79,7 +85,7 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
         _ = tokio::signal::ctrl_c() => {}
     }
     info!("stopping");
-    standing.abort();
+    candidacy.abort();
     election.release().await;
     if context.config.webhook_address.is_some() {
         tokio::time::sleep(WEBHOOK_DRAIN).await;
@@ -108,7 +114,7 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, StartError> {
         Err(error)
             if address.is_ipv6() && address.ip().is_unspecified() && error.kind() != io::ErrorKind::AddrInUse =>
         {
-            TcpListener::bind((std::net::Ipv4Addr::UNSPECIFIED, address.port())).await
+            TcpListener::bind((Ipv4Addr::UNSPECIFIED, address.port())).await
         }
         bound => bound,
     };

@@ -19,12 +19,10 @@ use super::webhook;
 
 pub async fn serve(listener: TcpListener, context: Arc<Context>) -> Infallible {
     let has_synced = Arc::new(AtomicBool::new(false));
+    let ready = async move |State(context): State<Arc<Context>>| answer(unreadiness(&context, &has_synced));
     let routes = Router::new()
         .route("/healthz", get(live))
-        .route(
-            "/readyz",
-            get(async move |State(context): State<Arc<Context>>| answer(unreadiness(&context, &has_synced))),
-        )
+        .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .with_state(context);
     // axum retries a failed accept, so this does not return.
@@ -52,5 +50,8 @@ fn unreadiness(context: &Context, has_synced: &AtomicBool) -> Option<String> {
 }
 
 fn answer(problem: Option<String>) -> (StatusCode, String) {
-    problem.map_or_else(|| (StatusCode::OK, "ok".to_owned()), |problem| (StatusCode::SERVICE_UNAVAILABLE, problem))
+    match problem {
+        Some(problem) => (StatusCode::SERVICE_UNAVAILABLE, problem),
+        None => (StatusCode::OK, "ok".to_owned()),
+    }
 }

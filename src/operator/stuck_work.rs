@@ -30,18 +30,17 @@ const SHORTEST_REST: Duration = Duration::from_secs(1);
 const MOST_EVENTS: usize = 250;
 
 pub async fn run(context: &Arc<Context>, mut closings: watch::Receiver<Vec<Closing>>) -> Infallible {
-    let (mut schedule, mut pace) = (Schedule::default(), Pace::new(SHORTEST_REST));
+    let mut schedule = Schedule::default();
+    let mut pace = Pace::new(SHORTEST_REST);
     loop {
-        let (mut changes, leaving, shared) =
-            (context.store.changes(), closings.borrow_and_update().clone(), context.clone());
+        let mut changes = context.store.changes();
+        let leaving = closings.borrow_and_update().clone();
+        let shared = context.clone();
         let (round, took);
         ((schedule, round), took) = compute(move || {
+            let Ok(snapshot) = shared.store.snapshot() else { return (schedule, None) };
             let unqueued = shared.config.installation.unqueued_namespaces();
-            let round = shared
-                .store
-                .snapshot()
-                .ok()
-                .and_then(|snapshot| schedule.round(&snapshot, &unqueued, &leaving, Instant::now()));
+            let round = schedule.round(&snapshot, &unqueued, &leaving, Instant::now());
             (schedule, round)
         })
         .await;
@@ -96,7 +95,8 @@ impl Schedule {
         closings: &[Closing],
         now: Instant,
     ) -> Option<Round> {
-        let (facts, mut round) = (&snapshot.facts, Round::default());
+        let facts = &snapshot.facts;
+        let mut round = Round::default();
         let (Some(addon), Some(_)) = (&snapshot.addon, facts.manager()) else { return Some(round) };
         if !addon.is_settled() || addon.is_annotated(api::PAUSED) {
             return None;
@@ -111,7 +111,8 @@ impl Schedule {
             facts.events.iter().filter(|event| event.is_ours).map(|event| key(&event.uid, &event.reason)).collect();
 
         let earlier = std::mem::take(&mut self.0);
-        let (mut due, mut turns) = (Vec::new(), BTreeMap::new());
+        let mut due = Vec::new();
+        let mut turns = BTreeMap::new();
         for (work, trouble) in stuck.chain(late).chain(uncounted) {
             let key = key(&work.uid, &trouble.reason());
             let mut entry = earlier.get(&key).copied().unwrap_or(Entry {
@@ -136,7 +137,8 @@ impl Schedule {
         due.sort_by_key(|(turn, ..)| *turn);
         for (_, key, work, trouble) in due.into_iter().take(MOST_EVENTS) {
             self.0.entry(key).and_modify(|entry| {
-                (entry.due, entry.retry) = (now + entry.retry, (entry.retry * 2).min(LONGEST_RETRY));
+                entry.due = now + entry.retry;
+                entry.retry = (entry.retry * 2).min(LONGEST_RETRY);
             });
             let reader = Reader { queues: &scene.queues, namespace: Some(&work.namespace) };
             round.notes.push(Note::on_work(work, trouble.reason(), trouble.message(reader)));

@@ -13,7 +13,7 @@ use tracing::info;
 use super::readiness::Progress;
 use crate::api;
 use crate::base::json::ValueExt;
-use crate::cluster::{CallError, Received, call};
+use crate::cluster::CallError;
 use crate::facts::Facts;
 use crate::object::{Extras, Key, Kind, Manifest, Stored, covers, field_set, without_identity};
 use crate::operator::runtime::{Writer, each};
@@ -38,9 +38,7 @@ pub async fn adopt(
 }
 
 async fn adopt_one(writer: Writer<'_>, key: &Key, wanted: Option<&Manifest>, facts: &Facts) -> Result<(), CallError> {
-    let resource = key.kind.resource();
-    let found = call(format!("read {key}"), writer.api(&resource, &key.namespace).get_opt(&key.name)).await?;
-    let Some(Received(object)) = found else { return Ok(()) };
+    let Some(object) = writer.read(key).await? else { return Ok(()) };
     let stored = Stored::read(key.kind, &object);
     // If it is no longer what the plan judged, the watch brings it to the next one.
     if stored.is_ours() || facts.objects.get(key).is_some_and(|judged| judged.stored != stored) {
@@ -51,7 +49,7 @@ async fn adopt_one(writer: Writer<'_>, key: &Key, wanted: Option<&Manifest>, fac
     let labels = json!({api::MANAGED_BY: api::NAME, api::GUARDED: is_guarded.then_some("true")});
     let stated = wanted.map(|manifest| manifest.phrased_like(Some(&stored)));
     let patch = json!({"metadata": {"labels": labels, "managedFields": owners(key.kind, &object.metadata, stated)}});
-    writer.edit(&resource, &object.metadata, patch).await?;
+    writer.edit(&key.kind.resource(), &object.metadata, patch).await?;
     info!(object = %key, "adopted");
     Ok(())
 }
@@ -77,17 +75,24 @@ fn owners(kind: Kind, metadata: &ObjectMeta, stated: Option<Value>) -> Vec<Value
         entry.subresource.is_none() && (kind.is_declared() || !fields(entry)["f:metadata"]["f:labels"].is_null())
     };
     let (former, others): (Vec<_>, Vec<_>) = metadata.managed_fields.iter().flatten().partition(gives_up);
-    let mut own = json!({});
-    if let Some(body) = stated {
-        own = field_set(&without_identity(body));
+    let owned = if let Some(body) = stated {
+        field_set(&without_identity(body))
     } else {
+        let mut inherited = json!({});
         for entry in former {
-            own.merge(fields(entry));
+            inherited.merge(fields(entry));
         }
         // With no entry at all, the API server would credit every field to an unknown owner.
-        own["f:metadata"] = field_set(&json!({"labels": {api::MANAGED_BY: api::NAME}}));
-    }
+        inherited["f:metadata"] = field_set(&json!({"labels": {api::MANAGED_BY: api::NAME}}));
+        inherited
+    };
     let api_version = kind.resource().api_version;
-    let own = json!({"manager": api::NAME, "operation": "Apply", "apiVersion": api_version, "fieldsType": "FieldsV1", "fieldsV1": own});
-    others.into_iter().map(|entry| json!(entry)).chain([own]).collect()
+    let ours = json!({
+        "manager": api::NAME,
+        "operation": "Apply",
+        "apiVersion": api_version,
+        "fieldsType": "FieldsV1",
+        "fieldsV1": owned,
+    });
+    others.into_iter().map(|entry| json!(entry)).chain([ours]).collect()
 }

@@ -8,18 +8,18 @@ use tracing::info;
 use crate::api::{self, crd};
 use crate::base::json::ValueExt;
 use crate::cluster::lookup::addon_resource;
-use crate::cluster::{CallError, Received, Snapshot, call, own};
+use crate::cluster::{CallError, Received, Snapshot, own};
 use crate::object::{self, Key, Kind};
 use crate::operator::runtime::Context;
 use crate::state::installation;
 
 /// Helm installs a chart's CRDs and never upgrades them. Ours also tells `wq` where the operator is.
 pub async fn update_crd(context: &Context) -> Result<(), CallError> {
-    let (mut wanted, namespace) = (crd::definition(), &context.config.namespace);
+    let namespace = &context.config.namespace;
+    let mut wanted = crd::definition();
     wanted.merge(json!({"metadata": {"annotations": {installation::NAMESPACE_ANNOTATION: namespace}}}));
     let key = Key::cluster(Kind::CustomResourceDefinition, api::CRD);
-    let live = call(format!("read {key}"), context.writer().api(&key.kind.resource(), "").get_opt(&key.name)).await?;
-    let is_current = live.is_some_and(|Received(live)| {
+    let is_current = context.writer().read(&key).await?.is_some_and(|live| {
         live.annotations().get(installation::NAMESPACE_ANNOTATION) == Some(namespace)
             && object::covers(&live.data["spec"], &wanted["spec"])
             && object::covers(&wanted["spec"]["versions"], &live.data["spec"]["versions"])
@@ -57,11 +57,9 @@ async fn create_addon(context: &Context) -> Result<(), CallError> {
         addon.metadata.annotations = Some(marks.map(|(key, value)| (key.to_owned(), value.clone())).into());
     }
     let params = PostParams { field_manager: Some(api::NAME.to_owned()), ..PostParams::default() };
-    match context
-        .writer()
-        .send("create the add-on", context.writer().api(&addon_resource(), "").create(&params, &Received(addon)))
-        .await
-    {
+    let writer = context.writer();
+    let addons = writer.api(&addon_resource(), "");
+    match writer.send("create the add-on", addons.create(&params, &Received(addon))).await {
         Ok(_) => info!("created an empty add-on"),
         Err(error) if error.is_conflict() => {}
         Err(error) => return Err(error),

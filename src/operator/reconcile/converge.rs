@@ -33,6 +33,7 @@ pub struct Converger<'a> {
     probe: Probe,
     /// Whether Kueue was available at the last look, or why not; `None` before the first.
     pub availability: Option<Result<(), String>>,
+    /// Whether gang scheduling is being turned on, so that each admission calls for a pass.
     pub is_sparing_work: bool,
     /// Whether the last pass left something for later that no watch will bring up again.
     pub has_leftovers: bool,
@@ -67,9 +68,8 @@ impl<'a> Converger<'a> {
         let available = self.probe.check(self.context.writer(), reported, facts).await;
         self.availability = Some(available.cause().map_or(Ok(()), |cause| Err(cause.to_owned())));
         if available != Progress::Done {
-            return installed.map(|installed| {
-                if matches!(available, Progress::Probing(_)) { available } else { installed.and(available) }
-            });
+            let installed = installed?;
+            return Ok(if matches!(available, Progress::Probing(_)) { available } else { installed.and(available) });
         }
         let adopted =
             adoption::adopt(self.context.writer(), &of_queues, "the queues", &plan.desired.queues, facts).await;
@@ -79,10 +79,11 @@ impl<'a> Converger<'a> {
         if applied.is_err() {
             self.probe = Probe::Unproven;
         }
-        let (installed, ()) = (installed?.and(adopted?), applied?);
+        let progress = installed?.and(adopted?);
+        applied?;
         // Our writes are in the store, so a repair that needs no waiting does not show as Deploying.
         let fresh = self.context.store.snapshot();
-        Ok(installed.and(readiness::of_queues(plan, fresh.as_ref().map_or(facts, |snapshot| &snapshot.facts))))
+        Ok(progress.and(readiness::of_queues(plan, fresh.as_ref().map_or(facts, |snapshot| &snapshot.facts))))
     }
 
     async fn install(&mut self, setup: &Setup, facts: &Facts) -> Result<Progress, CallError> {
@@ -139,10 +140,11 @@ impl<'a> Converger<'a> {
             manifests.iter().partition(|manifest| desired.automatic.contains(&manifest.key));
 
         let mut outcome = each(&manifests, |manifest| self.release_if_deleted(&manifest.key, facts)).await;
+        // A kind that fails must not hold up the next.
         for stage in declared.chunk_by(|a, b| a.key.kind == b.key.kind) {
             outcome = outcome.and(self.apply_in_stages(stage.iter().copied(), facts).await);
         }
-        let missing: Vec<_> = automatic.into_iter().filter(|manifest| differs(manifest, facts)).collect();
+        let missing: Vec<_> = automatic.into_iter().filter(|manifest| needs_apply(manifest, facts)).collect();
         let open: BTreeSet<_> = missing.iter().map(|manifest| &manifest.key).chain(&desired.obsolete).collect();
         self.declined.retain(|key, _| open.contains(key));
         let missing = self.next_turn(missing.into_iter(), |manifest| &manifest.key);
@@ -159,12 +161,13 @@ impl<'a> Converger<'a> {
         if keys.is_empty() || !self.confirmations.is_due() {
             return Ok(());
         }
-        let (started, is_ours_to_report) = (Instant::now(), !keys.iter().all(is_automatic));
+        let has_declared = !keys.iter().all(is_automatic);
+        let started = Instant::now();
         let idle = removal::confirm(&self.context.client, keys, plan, facts).await;
         self.confirmations.note_work(started.elapsed());
         let (automatic, declared): (Vec<_>, Vec<_>) = match idle {
             Ok(idle) => idle.into_iter().partition(is_automatic),
-            Err(error) if is_ours_to_report => return Err(error),
+            Err(error) if has_declared => return Err(error),
             Err(error) => {
                 warn!(error = text::causes(&error), "an automatic LocalQueue stays");
                 return Ok(());
@@ -189,7 +192,9 @@ impl<'a> Converger<'a> {
     fn note_declined<'k>(&mut self, outcomes: impl Iterator<Item = (&'k Key, Result<(), CallError>)>) {
         for (key, outcome) in outcomes {
             match outcome {
-                Ok(()) => drop(self.declined.remove(key)),
+                Ok(()) => {
+                    self.declined.remove(key);
+                }
                 Err(error) if error.is_conflict() => {}
                 Err(error) => {
                     warn!(error = text::causes(&error), "an automatic LocalQueue is not as it should be");
@@ -224,7 +229,7 @@ impl<'a> Converger<'a> {
         manifests: impl Iterator<Item = &Arc<Manifest>>,
         facts: &Facts,
     ) -> Result<(), CallError> {
-        let pending: Vec<_> = manifests.filter(|manifest| differs(manifest, facts)).collect();
+        let pending: Vec<_> = manifests.filter(|manifest| needs_apply(manifest, facts)).collect();
         for stage in pending.chunk_by(|a, b| a.key.kind == b.key.kind) {
             each(stage, |manifest| self.apply(manifest, facts)).await?;
         }
@@ -232,7 +237,8 @@ impl<'a> Converger<'a> {
     }
 
     async fn apply(&self, manifest: &Manifest, facts: &Facts) -> Result<(), CallError> {
-        let (key, live) = (&manifest.key, facts.objects.get(&manifest.key).map(|live| &live.stored));
+        let key = &manifest.key;
+        let live = facts.objects.get(key).map(|live| &live.stored);
         let selects_others = |live: &Stored| live.body()["spec"]["selector"] != manifest.body()["spec"]["selector"];
         // That of Kueue's chart has another selector, which cannot change. Its pods serve on, until ours replaces them.
         if key.kind == Kind::Deployment && live.is_some_and(selects_others) {
@@ -249,9 +255,7 @@ impl<'a> Converger<'a> {
     }
 }
 
-fn differs(manifest: &Manifest, facts: &Facts) -> bool {
-    facts
-        .objects
-        .get(&manifest.key)
-        .is_none_or(|live| live.stored.is_ours() && !live.stored.is_deleting && !live.stored.matches(manifest))
+fn needs_apply(manifest: &Manifest, facts: &Facts) -> bool {
+    let Some(live) = facts.objects.get(&manifest.key) else { return true };
+    live.stored.is_ours() && !live.stored.is_deleting && !live.stored.matches(manifest)
 }

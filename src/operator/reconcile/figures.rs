@@ -2,7 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use crate::api::status::{QueueCounts, Status};
+use crate::api::status::{CapacitySource, QueueCounts, Status};
 use crate::base::Bound;
 use crate::facts::Facts;
 use crate::kueue::live::Activity;
@@ -21,10 +21,9 @@ pub fn of(decision: &Decision, facts: &Facts) -> Status {
         _ => Vec::new(),
     };
     let mut capacity = candidate.capacity.clone();
-    let of_flavors = capacity.flavors.iter_mut().map(|flavor| (&mut flavor.sources, MOST_FLAVOR_SOURCES));
-    for (sources, most) in of_flavors.chain([(&mut capacity.sources, LONGEST_LIST)]) {
-        sources.retain(|source| source.at_most > Bound::ZERO);
-        sources.truncate(most);
+    keep_first(&mut capacity.sources, LONGEST_LIST);
+    for flavor in &mut capacity.flavors {
+        keep_first(&mut flavor.sources, MOST_FLAVOR_SOURCES);
     }
     Status {
         refusals: capped(&candidate.findings.refusals),
@@ -37,6 +36,12 @@ pub fn of(decision: &Decision, facts: &Facts) -> Status {
         queues: decision.in_force().map(|plan| count_queues(plan, facts)),
         ..Status::default()
     }
+}
+
+/// Of those that can give anything.
+fn keep_first(sources: &mut Vec<CapacitySource>, most: usize) {
+    sources.retain(|source| source.at_most > Bound::ZERO);
+    sources.truncate(most);
 }
 
 fn count_queues(plan: &Plan, facts: &Facts) -> QueueCounts {

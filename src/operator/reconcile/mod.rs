@@ -60,12 +60,11 @@ pub struct Reconciler<'a> {
 
 impl<'a> Reconciler<'a> {
     pub fn new(context: &'a Arc<Context>, closings: watch::Sender<Vec<Closing>>) -> Self {
-        let (converger, trigger) = (Converger::new(context), Trigger::new(context.store.clone()));
         Self {
             context,
-            converger,
+            converger: Converger::new(context),
             closings,
-            trigger,
+            trigger: Trigger::new(context.store.clone()),
             delays: retry::delays(LONGEST_RETRY),
             is_retrying: false,
             has_updated_crd: false,
@@ -73,7 +72,8 @@ impl<'a> Reconciler<'a> {
     }
 
     pub async fn run(mut self) -> Infallible {
-        let (context, mut number) = (self.context, 0_u64);
+        let context = self.context;
+        let mut number = 0_u64;
         loop {
             number += 1;
             let under_way = context.health.begin_pass();
@@ -86,9 +86,12 @@ impl<'a> Reconciler<'a> {
 
     async fn pass(&mut self) {
         self.trigger.arm();
-        (self.is_retrying, self.converger.has_leftovers) = (false, false);
-        for error in [self.upkeep().await, self.reconcile().await].into_iter().filter_map(Result::err) {
-            self.note_failure(&error);
+        self.is_retrying = false;
+        self.converger.has_leftovers = false;
+        for outcome in [self.upkeep().await, self.reconcile().await] {
+            if let Err(error) = outcome {
+                self.note_failure(&error);
+            }
         }
         if self.converger.has_leftovers {
             self.retry_within(LONGEST_RETRY);
@@ -99,11 +102,12 @@ impl<'a> Reconciler<'a> {
     }
 
     async fn upkeep(&mut self) -> Result<(), CallError> {
-        let (context, snapshot) = (self.context, self.context.store.snapshot().ok());
-        let is_unsigned = snapshot
+        let context = self.context;
+        let snapshot = context.store.snapshot().ok();
+        let crd_points_elsewhere = snapshot
             .as_ref()
             .is_some_and(|snapshot| snapshot.operator_namespace.as_ref() != Some(&context.config.namespace));
-        if !self.has_updated_crd || is_unsigned {
+        if !self.has_updated_crd || crd_points_elsewhere {
             bootstrap::update_crd(context).await?;
             self.has_updated_crd = true;
         }
@@ -123,11 +127,10 @@ impl<'a> Reconciler<'a> {
         };
         let Some(addon) = &snapshot.addon else {
             self.context.metrics.forget_addon();
-            return if unreadable.is_some() {
-                Ok(())
-            } else {
-                saved_state::forget_if_never_accepted(self.context, &snapshot).await
-            };
+            if unreadable.is_none() {
+                saved_state::forget_if_never_accepted(self.context, &snapshot).await?;
+            }
+            return Ok(());
         };
         let is_leaving = addon.is_deleting() && !addon.is_annotated(api::PAUSED);
         if is_leaving && uninstall::keeps_everything(addon, &snapshot) {
@@ -184,11 +187,8 @@ impl<'a> Reconciler<'a> {
     async fn decide(&mut self, addon: &Arc<Addon>, snapshot: &Arc<Snapshot>, may_take_effect: bool) -> Decision {
         let (context, addon, snapshot) = (self.context.clone(), addon.clone(), snapshot.clone());
         let (decision, took) = compute(move || {
-            Decision::make(
-                &addon.document,
-                snapshot.inputs(&context.config.installation, |key| addon.is_annotated(key)),
-                may_take_effect,
-            )
+            let inputs = snapshot.inputs(&context.config.installation, |key| addon.is_annotated(key));
+            Decision::make(&addon.document, inputs, may_take_effect)
         })
         .await;
         self.trigger.note_planning(took);
@@ -204,7 +204,8 @@ impl<'a> Reconciler<'a> {
         decision: &mut Decision,
         snapshot: &Arc<Snapshot>,
     ) -> Result<Progress, CallError> {
-        let (context, next) = (self.context, decision.next_state(state));
+        let context = self.context;
+        let next = decision.next_state(state);
         let is_new_decision = next.decisions != state.decisions;
         // An add-on that has never been in force has nothing to take down.
         let mut remembered =
@@ -219,7 +220,9 @@ impl<'a> Reconciler<'a> {
         }
         let progress = match decision.in_force() {
             Some(plan) => {
-                self.closings.send_if_modified(|told| std::mem::replace(told, plan.desired.closings.clone()) != *told);
+                if *self.closings.borrow() != plan.desired.closings {
+                    self.closings.send_replace(plan.desired.closings.clone());
+                }
                 let progress = self.converger.converge(plan, &addon.status, &snapshot.facts).await;
                 if state.decisions.accepted.is_some() && plan.next.accepted != state.decisions.accepted {
                     Note::on_change(addon, &changes::of(plan, &snapshot.facts)).send(context).await;
@@ -268,7 +271,11 @@ impl<'a> Reconciler<'a> {
         if !error.is_conflict() {
             warn!(error = text::causes(error), is_terminal = error.is_terminal(), "the pass failed");
         }
-        if error.is_terminal() { self.trigger.within(Some(TERMINAL_RETRY)) } else { self.retry_within(Duration::MAX) }
+        if error.is_terminal() {
+            self.trigger.within(Some(TERMINAL_RETRY));
+        } else {
+            self.retry_within(Duration::MAX);
+        }
     }
 
     fn retry_within(&mut self, longest: Duration) {

@@ -66,12 +66,13 @@ impl Standing {
         if addon.is_deleting() {
             return Self::new(Phase::Deleting, "Deleting", cause.unwrap_or("removing Kueue"));
         }
-        if let Some(mut standing) =
-            report.decision.and_then(|(decision, facts)| Self::not_adopted(&decision.candidate, facts))
+        if let Some((decision, facts)) = report.decision
+            && let Some(mut standing) = Self::not_in_force(&decision.candidate, facts)
         {
-            standing
-                .message
-                .extend(cause.map(|cause| format!(". Meanwhile the spec in force is not in place: {cause}")));
+            if let Some(cause) = cause {
+                standing.message =
+                    format!("{}. Meanwhile the spec in force is not in place: {cause}", standing.message);
+            }
             return standing;
         }
         match (&report.outcome, cause) {
@@ -98,14 +99,13 @@ impl Standing {
     }
 
     /// For a spec that is refused or a dry run.
-    fn not_adopted(candidate: &Verdict, facts: &Facts) -> Option<Self> {
+    fn not_in_force(candidate: &Verdict, facts: &Facts) -> Option<Self> {
         let dry_run = |fate: String| Self::new(Phase::DryRun, "DryRun", format!("dry run: the spec would be {fate}"));
         match candidate {
-            Verdict::Accepted(plan) => {
-                plan.review.options.is_dry_run.then(|| {
-                    dry_run(format!("accepted, with {}", text::count(changes::of(plan, facts).len(), "change")))
-                })
+            Verdict::Accepted(plan) if plan.review.options.is_dry_run => {
+                Some(dry_run(format!("accepted, with {}", text::count(changes::of(plan, facts).len(), "change"))))
             }
+            Verdict::Accepted(_) => None,
             Verdict::Refused(review) => {
                 let (first, rest) = review.findings.refusals.split_first()?;
                 let more = if rest.is_empty() {
@@ -129,8 +129,8 @@ impl Standing {
         } else {
             String::new()
         };
-        let (cluster, local) =
-            (text::count(queues.cluster_queues, "ClusterQueue"), text::count(queues.local_queues, "LocalQueue"));
+        let cluster = text::count(queues.cluster_queues, "ClusterQueue");
+        let local = text::count(queues.local_queues, "LocalQueue");
         Self::new(Phase::Deployed, "Deployed", format!("Kueue runs {cluster} and {local}{warnings}"))
     }
 }

@@ -33,21 +33,22 @@ impl Progress {
             Self::Waiting(cause) | Self::Probing(cause) | Self::Rejected(cause) => Some(cause),
         }
     }
-
-    fn unless(cause: Option<String>) -> Self {
-        cause.map_or(Self::Done, Self::Waiting)
-    }
 }
 
 /// Kueue exits if it starts before its CRDs are served.
 pub fn of_prerequisites(manifests: &[Arc<Manifest>], facts: &Facts) -> Progress {
-    Progress::unless(manifests.iter().find_map(|manifest| match (&manifest.key, facts.objects.get(&manifest.key)) {
-        (key, Some(live)) if live.stored.is_deleting => {
-            Some(format!("{key} is being deleted, and is made again once it has gone"))
+    for key in manifests.iter().map(|manifest| &manifest.key) {
+        let live = facts.objects.get(key);
+        if live.is_some_and(|live| live.stored.is_deleting) {
+            return Progress::Waiting(format!("{key} is being deleted, and is made again once it has gone"));
         }
-        (_, Some(live)) if !matches!(live.detail, Detail::Crd { is_established: false, .. }) => None,
-        (key, _) => (key.kind == Kind::CustomResourceDefinition).then(|| "Kueue's CRDs are being installed".to_owned()),
-    }))
+        if key.kind == Kind::CustomResourceDefinition
+            && live.is_none_or(|live| matches!(live.detail, Detail::Crd { is_established: false, .. }))
+        {
+            return Progress::Waiting("Kueue's CRDs are being installed".to_owned());
+        }
+    }
+    Progress::Done
 }
 
 /// Whether all of Kueue's pods run this setup.
@@ -77,7 +78,10 @@ pub fn of_rollout(setup: &Setup, manifests: &[Arc<Manifest>], facts: &Facts) -> 
         .objects
         .values()
         .any(|live| live.stored.is_ours() && live.detail == Detail::Webhooks { has_ca_bundles: false });
-    Progress::unless(lacks_ca.then(|| "Kueue has not yet put its CA into its webhooks".to_owned()))
+    if lacks_ca {
+        return Progress::Waiting("Kueue has not yet put its CA into its webhooks".to_owned());
+    }
+    Progress::Done
 }
 
 /// The manager, if one of its pods is ready, or why none is.
@@ -116,7 +120,7 @@ pub fn of_queues(plan: &Plan, facts: &Facts) -> Progress {
     if !plan.review.options.waits_for_ready {
         return Progress::Done;
     }
-    Progress::unless(keys.by_ref().find_map(|key| inactivity(key, facts)))
+    keys.find_map(|key| inactivity(key, facts)).map_or(Progress::Done, Progress::Waiting)
 }
 
 /// Why a queue is neither Active nor held on purpose.

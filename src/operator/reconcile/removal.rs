@@ -33,8 +33,8 @@ pub async fn confirm<'a>(
 /// The narrowest lists that show all work which may use one of them.
 fn sources(keys: &[&Key], plan: &Plan, facts: &Facts) -> Vec<Source> {
     let of_kind = |kind| keys.iter().filter(move |key| key.kind == kind).map(|key| key.name.as_str());
-    let (all, cluster_queues): (BTreeSet<_>, BTreeSet<_>) =
-        (keys.iter().copied().collect(), of_kind(Kind::ClusterQueue).collect());
+    let all: BTreeSet<_> = keys.iter().copied().collect();
+    let cluster_queues: BTreeSet<_> = of_kind(Kind::ClusterQueue).collect();
     let is_affected =
         |live: &&Live| all.contains(&live.key) || live.bound_queue().is_some_and(|name| cluster_queues.contains(name));
     let local: Vec<_> = facts.of_kind(Kind::LocalQueue).filter(is_affected).map(|live| &live.key).collect();
@@ -61,7 +61,9 @@ fn sources(keys: &[&Key], plan: &Plan, facts: &Facts) -> Vec<Source> {
         sources = sources.into_iter().map(|source| source.within(&first.namespace)).collect();
     }
     sources.extend(naming(PRIORITY_LABEL, of_kind(Kind::WorkloadPriorityClass).collect()));
-    sources.extend(of_kind(Kind::ResourceFlavor).next().map(|_| Source::workloads()));
+    if keys.iter().any(|key| key.kind == Kind::ResourceFlavor) {
+        sources.push(Source::workloads());
+    }
     sources
 }
 
@@ -75,24 +77,27 @@ fn unseen_use(live: &Facts, cached: &Facts) -> BTreeMap<Key, i64> {
     unseen
 }
 
-/// Each piece of work's uid and age, with each object that it uses.
+/// Each piece of work's uid and second of creation, with each object that it uses.
 fn uses<'a>(work: &'a Facts, queues: &'a Facts) -> impl Iterator<Item = (&'a str, Key, i64)> {
     let route = |namespace: &str, name: &str| {
         let cluster = queues.bound_queue(namespace, name).map(|name| Key::cluster(Kind::ClusterQueue, name));
         cluster.into_iter().chain([Key::namespaced(Kind::LocalQueue, namespace, name)])
     };
-    let submitted = work.submissions.iter().filter(|own| !own.is_over).flat_map(move |own| {
-        let class = own.priority_class.as_ref().map(|name| Key::cluster(Kind::WorkloadPriorityClass, name));
-        let keys = own.queue.iter().flat_map(move |queue| route(&own.namespace, queue).chain(class.clone()));
-        keys.map(|key| (own.uid.as_str(), key, own.created))
+    let submitted = work.submissions.iter().filter(|submission| !submission.is_over).flat_map(move |submission| {
+        let class = submission.priority_class.as_ref().map(|name| Key::cluster(Kind::WorkloadPriorityClass, name));
+        let keys =
+            submission.queue.iter().flat_map(move |queue| route(&submission.namespace, queue).chain(class.clone()));
+        keys.map(|key| (submission.uid.as_str(), key, submission.created))
     });
-    let made = work.workloads.iter().flat_map(move |own| {
-        let held = own
+    let made = work.workloads.iter().flat_map(move |workload| {
+        let held = workload
             .reservation
             .iter()
             .flat_map(|held| &held.usage)
             .map(|(account, _)| Key::cluster(Kind::ResourceFlavor, &account.flavor));
-        route(&own.namespace, &own.local_queue).chain(held).map(|key| (own.uid.as_str(), key, own.created))
+        route(&workload.namespace, &workload.local_queue)
+            .chain(held)
+            .map(|key| (workload.uid.as_str(), key, workload.created))
     });
     submitted.chain(made)
 }

@@ -25,7 +25,8 @@ pub async fn save(context: &Context, snapshot: &Snapshot, mut state: State) -> R
         return Ok(());
     }
     let mut body = Manifest::new(key(context), json!({"binaryData": {state::FILE: ByteString(state.encode())}})).body();
-    body.merge(json!({"metadata": {"resourceVersion": snapshot.saved.as_ref().and_then(|saved| saved.resource_version.as_ref())}}));
+    let read_at = snapshot.saved.as_ref().and_then(|saved| saved.resource_version.as_ref());
+    body.merge(json!({"metadata": {"resourceVersion": read_at}}));
     context.writer().apply_body(&key(context), body).await
 }
 

@@ -34,23 +34,21 @@ pub fn describe(addon: &Addon, report: &Report<'_>, now: Timestamp) -> (Status, 
     }
     let conditions = conditions(addon, report, &standing, now);
     let Standing { phase, message, .. } = standing;
-    (
-        Status { phase: Some(phase), message, observed_generation: Some(addon.generation()), conditions, ..figures },
-        deadline,
-    )
+    let observed_generation = Some(addon.generation());
+    (Status { phase: Some(phase), message, observed_generation, conditions, ..figures }, deadline)
 }
 
 /// A condition that was true of this same generation.
-fn held<'a>(addon: &'a Addon, type_: &str) -> Option<&'a Condition> {
+fn true_condition<'a>(addon: &'a Addon, type_: &str) -> Option<&'a Condition> {
     let is_same_change = addon.status.observed_generation == Some(addon.generation());
     addon.status.condition(type_).filter(|condition| is_same_change && condition.status == "True")
 }
 
 fn time_left(addon: &Addon, timeout: Duration, now: Timestamp) -> Option<Duration> {
-    if held(addon, STALLED).is_some_and(|condition| condition.reason == TIMED_OUT) {
+    if true_condition(addon, STALLED).is_some_and(|condition| condition.reason == TIMED_OUT) {
         return None;
     }
-    let started = held(addon, RECONCILING).map_or(now, |condition| condition.last_transition_time.0);
+    let started = true_condition(addon, RECONCILING).map_or(now, |condition| condition.last_transition_time.0);
     // Condition times are cut to whole seconds, so one more is allowed.
     (timeout + Duration::from_secs(1)).checked_sub(now.duration_since(started).unsigned_abs())
 }
@@ -60,7 +58,7 @@ fn conditions(addon: &Addon, report: &Report<'_>, standing: &Standing, now: Time
         let status = if is_true { "True" } else { "False" };
         // The timeout counts from this time, so each new change starts it again.
         let unchanged = if type_ == RECONCILING && is_true {
-            held(addon, type_)
+            true_condition(addon, type_)
         } else {
             addon.status.condition(type_).filter(|old| old.status == status)
         };
@@ -83,10 +81,10 @@ fn conditions(addon: &Addon, report: &Report<'_>, standing: &Standing, now: Time
         of_phases(RECONCILING, &[Phase::Deploying, Phase::Deleting]),
         of_phases(STALLED, &[Phase::Refused, Phase::Failed]),
     ];
-    conditions.extend(match &report.availability {
-        Some(Ok(())) => Some(condition(KUEUE_AVAILABLE, true, "Available", "Kueue's webhook answers")),
-        Some(Err(cause)) => Some(condition(KUEUE_AVAILABLE, false, "Unavailable", cause)),
-        None => addon.status.condition(KUEUE_AVAILABLE).cloned(),
-    });
+    match &report.availability {
+        Some(Ok(())) => conditions.push(condition(KUEUE_AVAILABLE, true, "Available", "Kueue's webhook answers")),
+        Some(Err(cause)) => conditions.push(condition(KUEUE_AVAILABLE, false, "Unavailable", cause)),
+        None => conditions.extend(addon.status.condition(KUEUE_AVAILABLE).cloned()),
+    }
     conditions
 }

@@ -75,7 +75,7 @@ fn each_outcome_has_its_phase_and_every_released_reason_is_still_given() {
 }
 
 #[test]
-fn a_spec_that_is_not_adopted_does_not_hide_a_failing_repair() {
+fn a_spec_that_is_not_in_force_does_not_hide_a_failing_repair() {
     for body in [with_quota(9), dry_run()] {
         assert!(described(&addon(body), waiting(), NOW).message.ends_with("not in place: a policy denies it"));
     }

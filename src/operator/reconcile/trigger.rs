@@ -19,7 +19,7 @@ const SHORTEST_REST_FROM_WORK: Duration = Duration::from_millis(250);
 pub struct Trigger {
     store: Arc<Store>,
     changes: Changes,
-    latest: Instant,
+    deadline: Instant,
     gap: Duration,
     /// The work that the last pass rested on, and how that stood.
     followed: Option<(Arc<[Reliance]>, Vec<u64>)>,
@@ -28,18 +28,26 @@ pub struct Trigger {
 
 impl Trigger {
     pub fn new(store: Arc<Store>) -> Self {
-        let (changes, pace) = (store.changes(), Pace::new(SHORTEST_REST_FROM_WORK));
-        Self { store, changes, latest: Instant::now(), gap: SHORTEST_GAP, followed: None, pace }
+        Self {
+            changes: store.changes(),
+            store,
+            deadline: Instant::now(),
+            gap: SHORTEST_GAP,
+            followed: None,
+            pace: Pace::new(SHORTEST_REST_FROM_WORK),
+        }
     }
 
     /// At the start of a pass, before it takes its snapshot.
     pub fn arm(&mut self) {
-        (self.changes, self.latest, self.followed) = (self.store.changes(), Instant::now() + RESYNC, None);
+        self.changes = self.store.changes();
+        self.deadline = Instant::now() + RESYNC;
+        self.followed = None;
     }
 
     pub fn within(&mut self, delay: Option<Duration>) {
         if let Some(delay) = delay {
-            self.latest = self.latest.min(Instant::now() + delay);
+            self.deadline = self.deadline.min(Instant::now() + delay);
         }
     }
 
@@ -52,9 +60,14 @@ impl Trigger {
     pub async fn follow(&mut self, decision: &Decision, follows_all_work: bool, snapshot: Arc<Snapshot>) {
         let expiry = decision.reviews().filter_map(|review| review.valid_until).min();
         self.within(expiry.map(|until| Duration::try_from(Timestamp::now().duration_until(until)).unwrap_or_default()));
-        let reliances = decision.reviews().map(|review| review.reliance.clone());
-        let reliances: Arc<[_]> = reliances.chain(follows_all_work.then(Reliance::everything)).collect();
-        self.followed = Some((reliances.clone(), compute(move || fingerprints(&reliances, &snapshot)).await.0));
+        let mut reliances: Vec<_> = decision.reviews().map(|review| review.reliance.clone()).collect();
+        if follows_all_work {
+            reliances.push(Reliance::everything());
+        }
+        let reliances: Arc<[_]> = reliances.into();
+        let shared = reliances.clone();
+        let (then, _) = compute(move || fingerprints(&shared, &snapshot)).await;
+        self.followed = Some((reliances, then));
     }
 
     pub async fn wait(&mut self) {
@@ -77,7 +90,7 @@ impl Trigger {
         tokio::select! {
             _ = of_cluster.changed() => {}
             () = work_has_changed => {}
-            () = sleep_until(self.latest) => {}
+            () = sleep_until(self.deadline) => {}
         }
     }
 }

@@ -30,15 +30,16 @@ fn owns_kueue(context: &Context, facts: &Facts) -> bool {
 }
 
 /// What the deletion waits for, as a message.
-pub fn blockers(context: &Context, addon: &Addon, state: &Decisions, facts: &Facts) -> Option<String> {
+pub fn blockers(context: &Context, addon: &Addon, decisions: &Decisions, facts: &Facts) -> Option<String> {
     // Kueue takes new work for as long as its webhook is registered.
     let takes_work = facts.of_kind(Kind::MutatingWebhookConfiguration).any(|live| live.stored.is_ours());
-    if state.is_uninstalling && !takes_work {
+    if decisions.is_uninstalling && !takes_work {
         return None;
     }
-    let namespace = &context.config.installation.kueue.namespace;
-    if let Some(installed) =
-        state.kueue.as_ref().filter(|installed| installed.namespace != *namespace && owns_kueue(context, facts))
+    let owns_kueue = owns_kueue(context, facts);
+    if owns_kueue
+        && let Some(installed) = &decisions.kueue
+        && installed.namespace != context.config.installation.kueue.namespace
     {
         return Some(format!(
             "Kueue runs in namespace {}, out of the operator's sight; set the chart's kueue.namespace back",
@@ -48,7 +49,6 @@ pub fn blockers(context: &Context, addon: &Addon, state: &Decisions, facts: &Fac
     if addon.is_annotated(api::FORCE_UNINSTALL) {
         return None;
     }
-    let owns_kueue = owns_kueue(context, facts);
     let is_our_queue = |name: &str| facts.cluster_queue(name).is_some_and(|live| live.stored.is_ours());
     let mut work = Lineage::of(facts).queued_work(facts, &context.config.installation.unqueued_namespaces());
     work.retain(|piece| owns_kueue || piece.cluster_queue.is_some_and(is_our_queue));
@@ -74,15 +74,16 @@ pub fn blockers(context: &Context, addon: &Addon, state: &Decisions, facts: &Fac
             text::list(&foreign)
         ));
     }
+    if reasons.is_empty() {
+        return None;
+    }
     let cost = gated_for_good(context, facts).map(|loss| format!(". Without Kueue, {loss}"));
-    (!reasons.is_empty()).then(|| {
-        format!(
-            "the deletion waits for {}. Let them finish or delete them, or annotate the add-on with {}=true{}",
-            reasons.join(" and "),
-            api::FORCE_UNINSTALL,
-            cost.unwrap_or_default()
-        )
-    })
+    Some(format!(
+        "the deletion waits for {}. Let them finish or delete them, or annotate the add-on with {}=true{}",
+        reasons.join(" and "),
+        api::FORCE_UNINSTALL,
+        cost.unwrap_or_default()
+    ))
 }
 
 /// The pod template of a job that has started cannot be changed.
@@ -109,7 +110,8 @@ pub async fn proceed(
     state: &State,
     snapshot: &Snapshot,
 ) -> Result<Outcome, CallError> {
-    let (writer, installation) = (context.writer(), &context.config.installation);
+    let writer = context.writer();
+    let installation = &context.config.installation;
     let mut sources = Source::for_kueue(installation);
     sources.extend(Source::for_manager_pods(installation));
     if !addon.is_annotated(api::FORCE_UNINSTALL) {

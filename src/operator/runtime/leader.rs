@@ -82,12 +82,12 @@ impl Election {
 
     /// Returns when the claim that won was sent.
     async fn acquire(&self) -> Instant {
-        let mut standing: Option<(Option<LeaseSpec>, Instant)> = None;
+        let mut unchanged: Option<(Option<LeaseSpec>, Instant)> = None;
         loop {
             let sent = Instant::now();
             let has_expired = |lease: &Lease| {
-                standing.take_if(|(spec, _)| *spec != lease.spec);
-                let (_, since) = standing.get_or_insert_with(|| (lease.spec.clone(), Instant::now()));
+                unchanged.take_if(|(spec, _)| *spec != lease.spec);
+                let (_, since) = unchanged.get_or_insert_with(|| (lease.spec.clone(), Instant::now()));
                 since.elapsed() >= Duration::from_secs(LEASE_SECONDS.into())
             };
             match self.claim(has_expired).await {

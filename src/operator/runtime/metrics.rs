@@ -131,17 +131,16 @@ impl Metrics {
         for phase in Phase::ALL {
             self.phase.with_label_values(&[phase.to_string()]).set((status.phase == Some(phase)).into());
         }
-        for (severity, found) in
-            findings.into_iter().flat_map(|all| [("refusal", &all.refusals), ("warning", &all.warnings)])
-        {
-            for finding in found {
-                self.findings.with_label_values(&[severity, &finding.reason.to_string()]).inc();
+        if let Some(findings) = findings {
+            for (severity, found) in [("refusal", &findings.refusals), ("warning", &findings.warnings)] {
+                for finding in found {
+                    self.findings.with_label_values(&[severity, &finding.reason.to_string()]).inc();
+                }
             }
         }
-        for (bound, count) in
-            status.capacity.iter().flat_map(|capacity| [("at_least", capacity.at_least), ("at_most", capacity.at_most)])
-        {
-            self.ceiling.with_label_values(&[bound]).set(number(count));
+        if let Some(capacity) = &status.capacity {
+            self.ceiling.with_label_values(&["at_least"]).set(number(capacity.at_least));
+            self.ceiling.with_label_values(&["at_most"]).set(number(capacity.at_most));
         }
         if let Some(quota) = status.gpu_quota {
             self.quota.with_label_values(NO_LABELS).set(number(quota));

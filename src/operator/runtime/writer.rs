@@ -1,7 +1,7 @@
 //! The operator's writes. Each answer goes into the store, so no write is made twice.
 
 use futures::{StreamExt, stream};
-use kube::api::{ApiResource, DeleteParams, ObjectMeta, Patch, PatchParams, Preconditions};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, Preconditions};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 use tracing::info;
@@ -44,6 +44,10 @@ impl Writer<'_> {
         }
     }
 
+    fn api_for(self, key: &Key) -> Api<Received> {
+        self.api(&key.kind.resource(), &key.namespace)
+    }
+
     /// Every write goes through here, so none is sent without the lease.
     pub async fn send<T>(
         self,
@@ -66,14 +70,16 @@ impl Writer<'_> {
         mut body: Value,
     ) -> Result<(), CallError> {
         body.merge(json!({"apiVersion": resource.api_version, "kind": resource.kind}));
-        let (api, action) = (self.api(resource, namespace), format!("write the status of {} {name}", resource.kind));
+        let api = self.api(resource, namespace);
+        let action = format!("write the status of {} {name}", resource.kind);
         let Received(written) = self.send(action, api.patch_status(name, &apply_params(), &Patch::Apply(body))).await?;
         self.store.record(&written, Arrival::Written);
         Ok(())
     }
 
     pub async fn apply(self, manifest: &Manifest, live: Option<&Stored>) -> Result<(), CallError> {
-        let (key, body) = (&manifest.key, manifest.stamped(live));
+        let key = &manifest.key;
+        let body = manifest.stamped(live);
         if live.is_some_and(|live| is_opened(&live.body(), &body)) {
             let object = ObjectMeta { name: Some(key.name.clone()), ..ObjectMeta::default() };
             self.patch(&key.kind.resource(), &object, &Patch::Merge(json!({"spec": {"namespaceSelector": null}})))
@@ -84,7 +90,7 @@ impl Writer<'_> {
 
     pub async fn apply_body(self, key: &Key, mut body: Value) -> Result<(), CallError> {
         body.merge(json!({"metadata": {"name": key.name}}));
-        let api = self.api(&key.kind.resource(), &key.namespace);
+        let api = self.api_for(key);
         let Received(applied) =
             self.send(format!("apply {key}"), api.patch(&key.name, &apply_params(), &Patch::Apply(body))).await?;
         self.store.record(&applied, Arrival::Applied);
@@ -104,17 +110,21 @@ impl Writer<'_> {
         }
         let unchanged =
             Preconditions { uid: live.uid, resource_version: version.map(str::to_owned).or(live.resource_version) };
-        let (api, params) = (self.api(&key.kind.resource(), &key.namespace), params.preconditions(unchanged));
-        ignore_missing(self.send(format!("delete {key}"), api.delete(&key.name, &params)).await)?;
+        let params = params.preconditions(unchanged);
+        ignore_missing(self.send(format!("delete {key}"), self.api_for(key).delete(&key.name, &params)).await)?;
         info!(object = %key, "deleted");
         Ok(())
     }
 
+    /// From the API server itself.
+    pub async fn read(self, key: &Key) -> Result<Option<DynamicObject>, CallError> {
+        let live = call(format!("read {key}"), self.api_for(key).get_opt(&key.name)).await?;
+        Ok(live.map(|Received(object)| object))
+    }
+
     /// Its metadata, from the API server itself.
     pub async fn read_if_applied(self, key: &Key) -> Result<Option<ObjectMeta>, CallError> {
-        let live =
-            call(format!("read {key}"), self.api(&key.kind.resource(), &key.namespace).get_metadata_opt(&key.name))
-                .await?;
+        let live = call(format!("read {key}"), self.api_for(key).get_metadata_opt(&key.name)).await?;
         Ok(live.map(|live| live.metadata).filter(|metadata| Ownership::of(metadata) == Ownership::Applied))
     }
 
@@ -154,7 +164,10 @@ impl Writer<'_> {
         }
         let others =
             addon.metadata.finalizers.iter().flatten().map(String::as_str).filter(|name| *name != api::FINALIZER);
-        let finalizers: Vec<_> = others.chain(is_wanted.then_some(api::FINALIZER)).collect();
+        let mut finalizers: Vec<_> = others.collect();
+        if is_wanted {
+            finalizers.push(api::FINALIZER);
+        }
         self.edit(&addon_resource(), &addon.metadata, json!({"metadata": {"finalizers": finalizers}})).await
     }
 }
