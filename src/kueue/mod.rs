@@ -55,3 +55,14 @@ pub const CERTIFICATE_SECRET: &str = "kueue-webhook-server-cert";
 pub const VISIBILITY_BINDING: &str = "kueue-visibility-server-auth-reader";
 /// Kueue gives a LocalQueue of this name its namespace's unlabelled work.
 pub const DEFAULT_QUEUE: &str = "default";
+
+/// Whether a CRD of this name is of Kueue's API group.
+pub fn is_its_crd(name: &str) -> bool {
+    name.strip_suffix(GROUP).is_some_and(|plural| plural.ends_with('.'))
+}
+
+#[cfg(test)]
+#[test]
+fn a_group_that_only_ends_like_kueues_is_anothers() {
+    assert!(is_its_crd("workloads.kueue.x-k8s.io") && !is_its_crd("things.multikueue.x-k8s.io"));
+}

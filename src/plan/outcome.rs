@@ -30,7 +30,7 @@ impl Outcome {
         let manifests = desired.queues.iter().chain(&desired.draining).map(AsRef::as_ref).chain(&manager);
         facts.objects.extend(manifests.filter_map(applied).map(|live| (live.key.clone(), Arc::new(live))));
         for (name, is_ours) in facts.crds.iter_mut().flatten() {
-            *is_ours |= manager.is_some() && name.ends_with(kueue::GROUP);
+            *is_ours |= manager.is_some() && kueue::is_its_crd(name);
         }
         Self { state: State { decisions: *plan.next, capacity: plan.review.history }, facts }
     }

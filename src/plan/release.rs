@@ -90,7 +90,7 @@ fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) ->
         .crds
         .iter()
         .flatten()
-        .filter(|(name, is_ours)| !**is_ours && name.ends_with(&format!(".{}", kueue::GROUP)));
+        .filter(|(name, is_ours)| !**is_ours && kueue::is_its_crd(name));
     let mut foreign: Vec<String> = crds.map(|(name, _)| format!("CRD {}", text::name(name))).collect();
     if let Some((live, _)) = facts.manager()
         && !live.stored.is_ours()
@@ -192,7 +192,7 @@ fn is_safe_move(planner: &Planner<'_>, release: &ReleaseSummary, findings: &mut 
     let crds = planner
         .facts
         .of_kind(Kind::CustomResourceDefinition)
-        .filter(|live| live.key.name.ends_with(kueue::GROUP) && !release.crds.is_empty());
+        .filter(|live| kueue::is_its_crd(&live.key.name) && !release.crds.is_empty());
     for live in crds {
         let Detail::Crd { stored_versions, .. } = &live.detail else { continue };
         let name = text::name(&live.key.name);

@@ -25,7 +25,7 @@ use crate::state::{Decisions, State};
 
 fn owns_kueue(context: &Context, facts: &Facts) -> bool {
     let has_foreign_manager = facts.manager().is_some_and(|(live, _)| !live.stored.is_ours());
-    let has_foreign_crd = facts.crds.iter().flatten().any(|(name, is_ours)| !is_ours && name.ends_with(kueue::GROUP));
+    let has_foreign_crd = facts.crds.iter().flatten().any(|(name, is_ours)| !is_ours && kueue::is_its_crd(name));
     context.config.installation.kueue.mode == Mode::Install && !has_foreign_manager && !has_foreign_crd
 }
 
@@ -162,7 +162,7 @@ async fn remove_kueue(context: &Context, facts: &Facts) -> Result<Progress, Call
     if !facts.manager_pods.is_empty() {
         return Ok(Progress::Waiting("Kueue is stopping".to_owned()));
     }
-    if facts.of_kind(Kind::CustomResourceDefinition).any(|live| live.key.name.ends_with(kueue::GROUP)) {
+    if facts.of_kind(Kind::CustomResourceDefinition).any(|live| kueue::is_its_crd(&live.key.name)) {
         sweep::release_everything(writer).await?;
     }
     let contents: Vec<_> = Kind::INSTALLED.into_iter().rev().filter(|kind| *kind != Kind::Namespace).collect();
