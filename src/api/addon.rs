@@ -27,7 +27,15 @@ impl Addon {
 
     /// Whether the operator has seen this spec and is not still carrying it out.
     pub fn is_settled(&self) -> bool {
-        self.status.observed_generation == Some(self.generation()) && self.status.phase != Some(Phase::Deploying)
+        self.has_current_status() && self.status.phase != Some(Phase::Deploying)
+    }
+
+    pub fn has_current_status(&self) -> bool {
+        self.status.observed_generation == Some(self.generation())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.is_annotated(super::PAUSED)
     }
 
     pub fn states_capacity(&self) -> bool {

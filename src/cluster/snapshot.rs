@@ -57,7 +57,7 @@ impl Snapshot {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.addon.as_ref().is_some_and(|addon| addon.is_annotated(api::PAUSED))
+        self.addon.as_ref().is_some_and(|addon| addon.is_paused())
     }
 
     pub fn webhooks(&self) -> impl Iterator<Item = &Webhook> {

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::meter::Meters;
+use crate::api::Integration;
 use crate::base::labels;
 use crate::capacity::{Fleet, accelerator};
 use crate::kueue::MANAGER;
@@ -222,6 +223,10 @@ impl Facts {
         let (live, manager) = self.manager()?;
         let mounted = self.configurations().find(|(key, _)| manager.config_maps.contains(&key.name));
         mounted.or(Some(&live.key).zip(manager.setup_keys.as_ref()))
+    }
+
+    pub fn running_integrations(&self) -> Option<BTreeSet<Integration>> {
+        self.configuration().map(|(_, running)| running.integrations())
     }
 
     pub fn configurations(&self) -> impl Iterator<Item = (&Key, &LiveConfiguration)> {

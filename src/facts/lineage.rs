@@ -131,7 +131,7 @@ impl<'a> Lineage<'a> {
                     && (workload.has_timed_out() || self.holder(workload).is_some()),
             }
         });
-        let integrations = facts.configuration().map(|(_, running)| running.integrations()).unwrap_or_default();
+        let integrations = facts.running_integrations().unwrap_or_default();
         let expected = self.without_workload(facts).filter_map(|submission| {
             let local_queue = submission.queue.as_deref()?;
             let is_expected = submission.is_suspended

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::base::Quantity;
 use crate::base::json::{self, ValueExt};
 use crate::kueue::queue::{FlavorQuotas, GPU_FLAVOR, ResourceGroup, ResourceQuota};
-use crate::quota::{self, PODS};
+use crate::quota::{self, GENERAL_RESOURCES};
 
 type Part = fn(&ResourceQuota) -> Option<Quantity>;
 
@@ -45,7 +45,7 @@ pub fn explicit(groups: &[ResourceGroup]) -> Value {
 pub fn short(groups: &[ResourceGroup], is_in_cohort: bool) -> Value {
     let quotas = flavors(groups).flat_map(|flavor| flavor.resources.iter().map(|quota| (flavor.name.as_str(), quota)));
     let (mut general, mut shares): (Vec<_>, Vec<_>) =
-        quotas.partition(|(_, quota)| ["cpu", "memory", PODS].contains(&&*quota.name));
+        quotas.partition(|(_, quota)| GENERAL_RESOURCES.contains(&&*quota.name));
     general.retain(|(_, quota)| quota.nominal_quota != quota::no_limit(&quota.name));
     let is_by_flavor = shares.iter().any(|(flavor, _)| *flavor != GPU_FLAVOR);
     shares.retain(|(flavor, _)| !is_by_flavor || *flavor != GPU_FLAVOR);

@@ -152,7 +152,7 @@ impl Submission {
             templates.iter().filter_map(|pod| pod["spec"]["priorityClassName"].as_str()).filter(|own| !own.is_empty());
         let pod_labels = templates.iter().filter_map(|pod| pod["metadata"]["labels"][PRIORITY_LABEL].as_str());
         let is_elastic = annotation(ELASTIC) == Some("true");
-        let started = data["status"]["startTime"].text().parse().ok().filter(|_| is_elastic);
+        let started = if is_elastic { data["status"]["startTime"].text().parse().ok() } else { None };
         Self {
             integration,
             namespace: object.namespace().unwrap_or_default(),
@@ -160,10 +160,10 @@ impl Submission {
             uid: object.uid().unwrap_or_default(),
             queue: label(QUEUE_LABEL),
             has_label_on_pods: templates.iter().any(|pod| pod["metadata"]["labels"][QUEUE_LABEL].is_string()),
-            misspelt_label: label(QUEUE_LABEL).is_none().then(|| misspelt_label(object)).flatten(),
+            misspelt_label: if label(QUEUE_LABEL).is_none() { misspelt_label(object) } else { None },
             priority_class: label(PRIORITY_LABEL),
             pod_priority_classes: pod_classes.map(text::name).collect(),
-            pod_priority_labels: pod_labels.filter(|_| integration.queues_pods()).map(text::name).collect(),
+            pod_priority_labels: if integration.queues_pods() { pod_labels.map(text::name).collect() } else { Box::default() },
             time_limit: label(TIME_LIMIT_LABEL).map(|seconds| seconds.parse().unwrap_or(0)),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
             user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),

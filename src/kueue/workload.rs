@@ -189,7 +189,7 @@ impl Workload {
         let means = |type_: &str, meaning: Meaning| {
             body.condition(type_).is_some_and(|condition| reasons::meaning(condition.reason) == Some(meaning))
         };
-        let rejection = refusal.filter(|_| means("Requeued", Meaning::Inadmissible));
+        let rejection = if means("Requeued", Meaning::Inadmissible) { refusal } else { None };
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
         let stopped = (object.annotations().get(api::TIMED_OUT))
             .filter(|_| body.spec.active == Some(false))

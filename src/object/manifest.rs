@@ -140,6 +140,10 @@ impl Stored {
         self.ownership != Ownership::Foreign
     }
 
+    pub fn is_applied(&self) -> bool {
+        self.ownership == Ownership::Applied
+    }
+
     /// Whether the operator has ever applied it, which a file tells too.
     pub fn is_stamped(&self) -> bool {
         self.digest.is_some()
@@ -166,7 +170,7 @@ impl Stored {
             let live = self.body();
             covers(&live, &wanted) && !is_opened(&live, &wanted)
         };
-        self.ownership == Ownership::Applied
+        self.is_applied()
             && self.digest.as_ref() == Some(&manifest.digest)
             && *self.is_intact.get_or_init(is_intact)
     }

@@ -13,7 +13,6 @@ use tokio::time::Instant;
 
 use super::events::Note;
 use super::runtime::{Context, Pace, compute};
-use crate::api;
 use crate::base::hash;
 use crate::cluster::Snapshot;
 use crate::explain::{self, Access, Cause, Reader, Scene, Why};
@@ -98,7 +97,7 @@ impl Schedule {
         let facts = &snapshot.facts;
         let mut round = Round::default();
         let (Some(addon), Some(_)) = (&snapshot.addon, facts.manager()) else { return Some(round) };
-        if !addon.is_settled() || addon.is_annotated(api::PAUSED) {
+        if !addon.is_settled() || addon.is_paused() {
             return None;
         }
         let scene =
@@ -206,7 +205,7 @@ mod tests {
     #[test]
     fn an_event_is_sent_again_only_once_it_has_expired() {
         let (mut schedule, mut snapshot, start) = (Schedule::default(), stuck(&[("ml", 1)]), Instant::now());
-        let event = json!({"involvedObject": {"uid": "ml/j0"}, "reportingComponent": api::NAME, "reason": Cause::QueueNotFound.to_string()});
+        let event = json!({"involvedObject": {"uid": "ml/j0"}, "reportingComponent": crate::api::NAME, "reason": Cause::QueueNotFound.to_string()});
         snapshot.facts.events.push(Arc::new(ObservedEvent::read(&serde_json::from_value(event).unwrap(), false)));
         assert_eq!(sent_at(&mut schedule, &snapshot, start, 0..100), [0; 0]);
         snapshot.facts.events.clear();

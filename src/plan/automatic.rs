@@ -6,7 +6,7 @@ use super::placement::Namespaces;
 use super::planner::Planner;
 use super::queues::Queues;
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode};
-use crate::object::{Key, Kind, Ownership};
+use crate::object::{Key, Kind};
 use crate::settings::Settings;
 use crate::state::{Decisions, Installation};
 
@@ -50,9 +50,7 @@ pub fn add(planner: &Planner<'_>, mut queues: Queues) -> Queues {
                 None => is_enough,
                 // One that has left the spec becomes automatic, if it leads to the same place.
                 Some(live) => {
-                    live.stored.ownership == Ownership::Applied
-                        && live.bound_queue() == Some(name)
-                        && (is_enough || live.is_automatic())
+                    live.stored.is_applied() && live.bound_queue() == Some(name) && (is_enough || live.is_automatic())
                 }
             };
         let may_exist = namespaces.problem(namespace, false).is_none() && facts.is_open(&queue.spec, namespace);

@@ -6,16 +6,14 @@ use super::planner::Planner;
 use super::queues::Queues;
 use crate::base::text;
 use crate::kueue::live::Live;
-use crate::object::{Kind, Ownership};
+use crate::object::Kind;
 use crate::settings::{Field, Findings, Reason};
 
 /// Finds the cycles that run through a Cohort outside the spec. Kueue admits nothing in such a tree.
 pub fn check_cycles(planner: &Planner<'_>, retained: &Queues, findings: &mut Findings) {
     let cohorts = &planner.settings.cohorts;
-    let staying = planner
-        .facts
-        .of_kind(Kind::Cohort)
-        .filter(|live| live.stored.ownership != Ownership::Applied || retained.contains(&live.key));
+    let staying =
+        planner.facts.of_kind(Kind::Cohort).filter(|live| !live.stored.is_applied() || retained.contains(&live.key));
     let mut outside: BTreeMap<_, _> =
         staying.filter_map(|live| Some((&live.key.name, live.as_cohort()?.parent_name.as_ref()?))).collect();
     for cohort in cohorts {
@@ -43,7 +41,7 @@ pub fn warn_of_orphans(planner: &Planner<'_>, wanted: &Queues, findings: &mut Fi
     for (name, above) in of_queues.chain(wanted.cohorts.iter().map(|(name, cohort)| (name, &cohort.parent_name))) {
         members.entry(above.as_ref()).or_default().push(name);
     }
-    let is_removed = |live: &&Live| live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key);
+    let is_removed = |live: &&Live| live.stored.is_applied() && !wanted.contains(&live.key);
     for live in planner.facts.of_kind(Kind::Cohort).filter(is_removed) {
         let says_more =
             live.as_cohort().is_some_and(|own| own.parent_name.is_some() || !own.resource_groups.is_empty());

@@ -6,7 +6,7 @@ use super::planner::Planner;
 use super::queues::Queues;
 use crate::kueue::live::Live;
 use crate::kueue::submission::{Subject, Submission};
-use crate::object::{Kind, Manifest, Ownership};
+use crate::object::{Kind, Manifest};
 
 const REMOVED: &str = "is no longer in the spec";
 
@@ -21,9 +21,7 @@ pub struct Retired<'a> {
 
 pub fn retired<'a>(planner: &Planner<'a>, wanted: &Queues) -> Vec<Retired<'a>> {
     let facts = planner.facts;
-    let ours = |kind| {
-        facts.of_kind(kind).filter(|live| live.stored.ownership == Ownership::Applied && !live.stored.is_deleting)
-    };
+    let ours = |kind| facts.of_kind(kind).filter(|live| live.stored.is_applied() && !live.stored.is_deleting);
     let mut retired = Vec::new();
 
     let of_cohorts = facts.of_kind(Kind::Cohort).filter_map(Live::as_cohort).flat_map(|own| &own.resource_groups);
@@ -84,8 +82,7 @@ fn users_of_cohorts<'a>(planner: &Planner<'a>, wanted: &Queues) -> BTreeMap<Stri
     let facts = planner.facts;
     let tree = facts.tree([], []);
     let is_draining = |name: &&str| {
-        !wanted.cluster.contains_key(*name)
-            && facts.cluster_queue(name).is_some_and(|live| live.stored.ownership == Ownership::Applied)
+        !wanted.cluster.contains_key(*name) && facts.cluster_queue(name).is_some_and(|live| live.stored.is_applied())
     };
     let mut users: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for piece in planner.work() {

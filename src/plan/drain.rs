@@ -19,7 +19,7 @@ use crate::facts::Piece;
 use crate::kueue::Mode;
 use crate::kueue::live::Live;
 use crate::kueue::queue::ClusterQueue;
-use crate::object::{Extras, Key, Kind, Ownership};
+use crate::object::{Extras, Key, Kind};
 use crate::settings::{Field, Findings, GpuQuota, Reason, Settings};
 use crate::state::{Draining, RetainedSpec};
 
@@ -102,7 +102,7 @@ impl Drain {
         let is_leaving = |live: &&Live| match wanted.local.get(&live.key) {
             // `spec.clusterQueue` is immutable, so rebinding is a removal and a creation.
             Some(cluster_queue) => live.bound_queue() != Some(cluster_queue),
-            None => live.stored.ownership == Ownership::Applied && !wanted.contains(&live.key),
+            None => live.stored.is_applied() && !wanted.contains(&live.key),
         };
         let queues = planner.facts.of_kind(Kind::LocalQueue).chain(planner.facts.of_kind(Kind::ClusterQueue));
         let leaving: Vec<_> = queues.filter(is_leaving).collect();

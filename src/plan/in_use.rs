@@ -88,7 +88,7 @@ pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findin
 fn is_stranded(planner: &Planner<'_>, queues: &Queues, work: &Submission) -> bool {
     let facts = planner.facts;
     let Some(name) = &work.queue else { return false };
-    let stays = |live: &&Live| live.stored.ownership != Ownership::Applied;
+    let stays = |live: &&Live| !live.stored.is_applied();
     let wanted = queues.local.get(&Key::namespaced(Kind::LocalQueue, &work.namespace, name)).map(String::as_str);
     let Some(behind) = wanted.or_else(|| facts.local_queue(&work.namespace, name).filter(stays)?.bound_queue()) else {
         return true;
@@ -107,7 +107,7 @@ fn lost_integration(planner: &Planner<'_>, integration: Integration) -> Option<(
 fn lost_queue(planner: &Planner<'_>, queues: &Queues, submission: &Submission) -> Option<(Field, String)> {
     let facts = planner.facts;
     let is_ours = |key: &Key| {
-        facts.objects.get(key).is_some_and(|live| live.stored.ownership == Ownership::Applied)
+        facts.objects.get(key).is_some_and(|live| live.stored.is_applied())
             && !planner.decisions.draining_queues.iter().any(|draining| draining.key == *key)
     };
     let local = Key::namespaced(Kind::LocalQueue, &submission.namespace, submission.queue.as_ref()?);

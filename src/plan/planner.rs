@@ -110,8 +110,7 @@ impl<'a> Planner<'a> {
 
     /// The kinds that Kueue queues now.
     pub fn running_integrations(&self) -> BTreeSet<Integration> {
-        let running = self.facts.configuration().map(|(_, running)| running.integrations());
-        running.or_else(|| self.accepted.map(Settings::integrations)).unwrap_or_default()
+        self.facts.running_integrations().or_else(|| self.accepted.map(Settings::integrations)).unwrap_or_default()
     }
 
     /// The namespaces that Kueue queues now, if it says.

@@ -14,7 +14,7 @@ use crate::kueue::live::Detail;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::{DEFAULT_QUEUE, MOST_CAPTURING_NAMESPACES, Mode, Setup, Version};
 use crate::object::{Key, Kind};
-use crate::quota::PODS;
+use crate::quota::GENERAL_RESOURCES;
 use crate::settings::{Field, Findings, LEASE_KEYS, Reason, Settings};
 use crate::state::Installed;
 
@@ -172,7 +172,7 @@ fn ignored_prefixes(planner: &Planner<'_>, ceilings: &Ceilings, findings: &mut F
         prefixes.extend(IGNORED_PREFIXES.map(str::to_owned));
     }
     for (field, prefix) in &settings.ignored_resources {
-        let mut counted = ["cpu", "memory", PODS].into_iter().chain(ceilings.totals.keys().map(String::as_str));
+        let mut counted = GENERAL_RESOURCES.into_iter().chain(ceilings.totals.keys().map(String::as_str));
         if settings.has_short_queues()
             && let Some(resource) = counted.find(|resource| resource.starts_with(prefix))
         {

@@ -10,6 +10,8 @@ use crate::base::Quantity;
 
 /// Kueue charges one of these for each pod, if the queue has a quota for it.
 pub const PODS: &str = "pods";
+/// What a short quota counts beside accelerators.
+pub const GENERAL_RESOURCES: [&str; 3] = ["cpu", "memory", PODS];
 
 /// One resource in one flavor.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -11,7 +11,7 @@ mod fit;
 mod tests;
 mod tree;
 
-pub use account::{Account, PODS, Quota, no_limit};
+pub use account::{Account, GENERAL_RESOURCES, PODS, Quota, no_limit};
 pub use cut::{Cut, Portion, Supply};
 pub use demand::{Amounts, Demand, PodSet, TopologyRequest};
 pub use fit::{Misfit, Shortage, flavor_name};

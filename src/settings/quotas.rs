@@ -10,7 +10,7 @@ use super::values;
 use crate::api::spec::{self, Count, NameOrEmpty, Quota};
 use crate::base::{Bound, Quantity};
 use crate::kueue::queue::{GENERAL_FLAVOR, GPU_FLAVOR};
-use crate::quota::PODS;
+use crate::quota::{GENERAL_RESOURCES, PODS};
 
 pub const QUOTA: &str = "quota";
 pub const BORROWING: &str = "borrowingLimit";
@@ -126,7 +126,7 @@ impl<'a> Quotas<'a> {
     }
 
     fn general(&self, findings: &mut Findings) -> Vec<(&'static str, Allotment)> {
-        ["cpu", "memory", PODS].into_iter().map(|resource| (resource, self.allotment(resource, findings))).collect()
+        GENERAL_RESOURCES.into_iter().map(|resource| (resource, self.allotment(resource, findings))).collect()
     }
 
     fn allotment(&self, resource: &str, findings: &mut Findings) -> Allotment {

@@ -20,7 +20,7 @@ use crate::base::text;
 use crate::cluster::CallError;
 use crate::facts::Facts;
 use crate::kueue::Setup;
-use crate::object::{Key, Kind, Manifest, Ownership, Stored};
+use crate::object::{Key, Kind, Manifest, Stored};
 use crate::operator::runtime::{Context, Pace, each};
 use crate::plan::{Desired, Plan};
 
@@ -93,11 +93,7 @@ impl<'a> Converger<'a> {
         adoption::guard_manager(&mut manifests, facts);
         let wanted: BTreeSet<&Key> = manifests.iter().map(|manifest| &manifest.key).collect();
         let leftovers = |kinds: &[Kind]| {
-            let ours = kinds
-                .iter()
-                .rev()
-                .flat_map(|kind| facts.of_kind(*kind))
-                .filter(|live| live.stored.ownership == Ownership::Applied);
+            let ours = kinds.iter().rev().flat_map(|kind| facts.of_kind(*kind)).filter(|live| live.stored.is_applied());
             ours.map(|live| &live.key).filter(|key| !wanted.contains(key)).collect::<Vec<_>>()
         };
         // An APIService that nothing answers stalls namespace deletion, so it goes before the restart.

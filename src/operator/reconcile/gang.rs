@@ -11,7 +11,7 @@ use crate::facts::Facts;
 use crate::kueue::Setup;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::workload::{self, Workload};
-use crate::object::{Key, Ownership};
+use crate::object::Key;
 use crate::operator::runtime::{Writer, each, ignore_missing};
 
 /// True from the change until the last pod without gang scheduling has gone.
@@ -20,10 +20,8 @@ pub fn is_turning_on(setup: &Setup, facts: &Facts) -> bool {
     let mounted: Vec<_> =
         facts.manager().into_iter().flat_map(|(_, manager)| &manager.config_maps).chain(of_pods).collect();
     // One of ours stays until the rollout is through, even if the manager was deleted meanwhile.
-    let was_in_use = |key: &Key| {
-        mounted.contains(&&key.name)
-            || facts.objects.get(key).is_some_and(|live| live.stored.ownership == Ownership::Applied)
-    };
+    let was_in_use =
+        |key: &Key| mounted.contains(&&key.name) || facts.objects.get(key).is_some_and(|live| live.stored.is_applied());
     // Ours turn it on by stating a timeout, in every release. An adopted Kueue may have had it turned off by a flag.
     let is_off = |(key, running): (_, &LiveConfiguration)| {
         was_in_use(key) && (facts.is_foreign(key) || running.stated_gang_timeout().is_none())

@@ -132,7 +132,7 @@ impl<'a> Reconciler<'a> {
             }
             return Ok(());
         };
-        let is_leaving = addon.is_deleting() && !addon.is_annotated(api::PAUSED);
+        let is_leaving = addon.is_deleting() && !addon.is_paused();
         if is_leaving && uninstall::keeps_everything(addon, &snapshot) {
             return self.context.writer().set_finalizer(addon, false).await;
         }
@@ -155,7 +155,7 @@ impl<'a> Reconciler<'a> {
     }
 
     async fn act(&mut self, addon: &Arc<Addon>, state: &State, snapshot: &Arc<Snapshot>) -> Result<(), CallError> {
-        let is_paused = addon.is_annotated(api::PAUSED);
+        let is_paused = addon.is_paused();
         let mut decision = self.decide(addon, snapshot, !is_paused && !addon.is_deleting()).await;
         let outcome = if is_paused {
             Ok(Outcome::Paused)

@@ -88,7 +88,7 @@ impl Standing {
     fn paused(addon: &Addon) -> Self {
         let phase = match addon.status.phase {
             _ if addon.is_deleting() => Phase::Deleting,
-            Some(unchanged) if addon.status.observed_generation == Some(addon.generation()) => unchanged,
+            Some(unchanged) if addon.has_current_status() => unchanged,
             _ => Phase::Deploying,
         };
         Self::new(

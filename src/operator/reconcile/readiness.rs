@@ -7,7 +7,7 @@ use crate::facts::Facts;
 use crate::kueue::Setup;
 use crate::kueue::live::{Activity, Detail, Live};
 use crate::kueue::manager::Manager;
-use crate::object::{Key, Kind, Manifest, Ownership};
+use crate::object::{Key, Kind, Manifest};
 use crate::plan::Plan;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,7 +102,7 @@ fn trouble(manager: &Manager, facts: &Facts) -> String {
 
 pub fn of_queues(plan: &Plan, facts: &Facts) -> Progress {
     let desired = &plan.desired;
-    let is_going = |live: &&Live| live.stored.is_deleting && live.stored.ownership == Ownership::Applied;
+    let is_going = |live: &&Live| live.stored.is_deleting && live.stored.is_applied();
     // A ClusterQueue that still runs work is reported as draining instead.
     let busy = facts.busy_queues();
     let going = facts

@@ -38,7 +38,7 @@ fn sources(keys: &[&Key], plan: &Plan, facts: &Facts) -> Vec<Source> {
     let is_affected =
         |live: &&Live| all.contains(&live.key) || live.bound_queue().is_some_and(|name| cluster_queues.contains(name));
     let local: Vec<_> = facts.of_kind(Kind::LocalQueue).filter(is_affected).map(|live| &live.key).collect();
-    let integrations = facts.configuration().map(|(_, running)| running.integrations()).unwrap_or_default();
+    let integrations = facts.running_integrations().unwrap_or_default();
     let naming = |label: &str, names: BTreeSet<&str>| {
         // A name that is no label value would make the selector invalid, and no work can name it.
         let names: Vec<_> = names.into_iter().filter(|name| names::is_label_value(name)).collect();

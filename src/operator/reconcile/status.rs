@@ -40,7 +40,7 @@ pub fn describe(addon: &Addon, report: &Report<'_>, now: Timestamp) -> (Status, 
 
 /// A condition that was true of this same generation.
 fn true_condition<'a>(addon: &'a Addon, type_: &str) -> Option<&'a Condition> {
-    let is_same_change = addon.status.observed_generation == Some(addon.generation());
+    let is_same_change = addon.has_current_status();
     addon.status.condition(type_).filter(|condition| is_same_change && condition.status == "True")
 }
 

@@ -19,7 +19,7 @@ use crate::facts::{Facts, Lineage, Piece};
 use crate::kueue::live::Live;
 use crate::kueue::submission::Submission;
 use crate::kueue::{self, InstallOptions, Mode};
-use crate::object::{Key, Kind, Ownership};
+use crate::object::{Key, Kind};
 use crate::operator::runtime::{Context, Writer, each};
 use crate::state::{Decisions, State};
 
@@ -52,8 +52,7 @@ pub fn blockers(context: &Context, addon: &Addon, decisions: &Decisions, facts: 
     let is_our_queue = |name: &str| facts.cluster_queue(name).is_some_and(|live| live.stored.is_ours());
     let mut work = Lineage::of(facts).queued_work(facts, &context.config.installation.unqueued_namespaces());
     work.retain(|piece| owns_kueue || piece.cluster_queue.is_some_and(is_our_queue));
-    let foreign =
-        facts.objects.values().filter(|live| live.key.kind.is_kueues() && live.stored.ownership != Ownership::Applied);
+    let foreign = facts.objects.values().filter(|live| live.key.kind.is_kueues() && !live.stored.is_applied());
     let foreign: Vec<_> = foreign
         .filter(|live| owns_kueue || live.bound_queue().is_some_and(is_our_queue))
         .map(|live| &live.key)
@@ -115,14 +114,13 @@ pub async fn proceed(
     let mut sources = Source::for_kueue(installation);
     sources.extend(Source::for_manager_pods(installation));
     if !addon.is_annotated(api::FORCE_UNINSTALL) {
-        let integrations = snapshot.facts.configuration().map(|(_, running)| running.integrations());
-        sources.extend(Source::for_all_work(integrations.unwrap_or_default()));
+        sources.extend(Source::for_all_work(snapshot.facts.running_integrations().unwrap_or_default()));
     }
     let facts = &cluster::list_strictly(&context.client, &sources).await?.facts;
     if let Some(blockers) = blockers(context, addon, &state.decisions, facts) {
         return Ok(Outcome::Progress(Progress::Probing(blockers)));
     }
-    if facts.objects.values().any(|live| live.stored.ownership == Ownership::Applied) {
+    if facts.objects.values().any(|live| live.stored.is_applied()) {
         let decisions = Decisions { is_uninstalling: true, ..state.decisions.clone() };
         saved_state::save(context, snapshot, State { decisions, ..state.clone() }).await?;
     }
@@ -190,7 +188,7 @@ async fn remove_namespace(writer: Writer<'_>, options: &InstallOptions, facts: &
 async fn remove(writer: Writer<'_>, kinds: &[Kind], facts: &Facts) -> Result<Progress, CallError> {
     let mut progress = Progress::Done;
     for kind in kinds {
-        let ours: Vec<_> = facts.of_kind(*kind).filter(|live| live.stored.ownership == Ownership::Applied).collect();
+        let ours: Vec<_> = facts.of_kind(*kind).filter(|live| live.stored.is_applied()).collect();
         // Kubernetes would make an aggregated role anew, without our label, if its parts went first.
         let is_aggregate =
             |live: &&Live| *kind == Kind::ClusterRole && live.stored.body().get("aggregationRule").is_some();

@@ -58,7 +58,10 @@ impl Metrics {
         let metrics = Self {
             leader: add(&registry, Gauge::new("wq_leader", "1 on the copy that holds the lease."))?,
             reconcile_seconds: seconds("wq_reconcile_duration_seconds", "How long a pass over the add-on takes.")?,
-            review_seconds: seconds("wq_review_duration_seconds", "How long the webhook takes to judge a write.")?,
+            review_seconds: seconds(
+                "wq_review_duration_seconds",
+                "How long the webhooks take to judge a write or to answer wq.",
+            )?,
             reconcile_errors: add(&registry, IntCounterVec::new(errors, &["kind"]))?,
             phase: gauges(
                 "wq_addon_phase",

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::Sandbox;
 
-/// Each object as it changes, with the time. A deleted one is null.
+/// Each object as it changes, with the time. A deleted one is `{"deleted": uid}`.
 pub type Watch = std::sync::mpsc::Receiver<(Instant, Value)>;
 
 pub async fn get_text(client: &Client, path: &str) -> Result<String> {
@@ -109,7 +109,7 @@ impl Sandbox {
         )
     }
 
-    /// Returns once what exists has been listed, and then yields each change. A deletion is `{"deleted": uid}`.
+    /// Returns once what exists has been listed, and then yields each change.
     pub fn watch(&self, kind: &str) -> Watch {
         let (sender, changes) = std::sync::mpsc::channel();
         let mut events =
