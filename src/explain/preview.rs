@@ -26,8 +26,9 @@ pub fn preview<'s>(
     workload: &'s Workload,
     rejections: Rejections<'s>,
 ) -> Why<'s> {
-    let Some(name) = work.queue.as_deref().filter(|_| !scene.queues.lacks_kueue()) else {
-        return entry::of(scene, work);
+    let name = match &work.queue {
+        Some(name) if !scene.queues.lacks_kueue() => name.as_str(),
+        _ => return entry::of(scene, work),
     };
     let obstacle = entry::way_in(&scene.queues, work, name).err().or_else(|| {
         if work.is_held { Some(Obstacle::Held { work: called }.into()) } else { obstacle::of(scene, workload) }
@@ -41,16 +42,22 @@ pub fn preview<'s>(
     if let Some(why) = obstacle.into_iter().chain(rejected).min_by_key(|why: &Why<'_>| !why.is_stuck()) {
         return why;
     }
-    let queue = scene.queues.route(&work.namespace, name).ok().flatten();
-    match (queue.filter(|_| scene.queues.access >= Access::Queues), turn::of(scene, workload)) {
-        _ if work.is_scaled_to_zero() => Entry::ScaledToZero.into(),
-        (None, _) => Entry::OutOfSight.into(),
-        (Some(queue), Why::Turn(Turn::Pending(_))) => with_quota(scene, queue, work, workload),
-        (Some(queue), Why::Turn(Turn::Short { .. })) if would_preempt(scene, queue, workload, 1) => {
-            with_quota(scene, queue, work, workload)
-        }
-        (_, wait) => wait,
+    if work.is_scaled_to_zero() {
+        return Entry::ScaledToZero.into();
     }
+    let queue = match scene.queues.route(&work.namespace, name) {
+        Ok(Some(queue)) if scene.queues.access >= Access::Queues => queue,
+        _ => return Entry::OutOfSight.into(),
+    };
+    let wanted = work.model().map_or(1, |model| model.replicas);
+    let evicts = match turn::of(scene, workload) {
+        Why::Turn(Turn::Pending(_)) => false,
+        Why::Turn(Turn::Short { .. }) if would_preempt(scene, queue, workload, 1) => {
+            wanted == 1 || would_preempt(scene, queue, workload, wanted)
+        }
+        wait => return wait,
+    };
+    with_quota(scene, queue, workload, wanted, evicts)
 }
 
 fn would_preempt<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workload, copies: u64) -> bool {
@@ -60,13 +67,11 @@ fn would_preempt<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workl
     is_considered && shortages.any(|shortage| holders::would_make_room(scene, queue, &shortage, workload.priority))
 }
 
-/// It, or its first replica, would get its quota.
-fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, work: &Submission, workload: &Workload) -> Why<'s> {
+/// It, or its first replica, would get its quota. `evicts` tells whether evictions make room for all that are `wanted`.
+fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &Workload, wanted: u64, evicts: bool) -> Why<'s> {
     let Some(charge) = scene.queues.charge_of(workload) else { return Turn::Pending(None).into() };
-    let wanted = work.model().map_or(1, |model| model.replicas);
     let [now, ever] =
         [Some(&scene.usage), None].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
-    let evicts = would_preempt(scene, queue, workload, wanted);
     if wanted > 1 && now < wanted && !evicts {
         return Turn::SomeWouldStart { queue: queue.name, now, ever, wanted }.into();
     }
