@@ -47,13 +47,18 @@ pub fn held_by<'a>(
 
 /// `None` if their accelerators are not what is in the way, or the nodes are simply full.
 pub(super) fn of(scene: &Scene<'_>, queue: Option<Queue<'_>>, pods: &PodSet) -> Option<Crowding> {
-    let fleet = nodes::fleet(scene, queue).filter(|_| scene.queues.access >= Access::Queues)?;
+    if scene.queues.access < Access::Queues {
+        return None;
+    }
+    let fleet = nodes::fleet(scene, queue)?;
     let (resource, each) = pods.each.iter().find(|(resource, _)| accelerator::is_known(resource))?;
     let all = scene.queues.facts.pods.as_ref()?;
     let occupants = scene.memo.occupants.get_or_init(|| {
         let mut occupants: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, pod) in all.iter().enumerate() {
-            pod.node.iter().for_each(|node| occupants.entry(node.clone()).or_default().push(index));
+            if let Some(node) = &pod.node {
+                occupants.entry(node.clone()).or_default().push(index);
+            }
         }
         occupants
     });
@@ -103,11 +108,10 @@ fn crowded_by(
     }
     let free: Quantity = open.iter().map(|host| host.free).sum();
     if free < each * seeker.pods.count {
-        return if closed.is_empty() {
-            (!outside.is_empty()).then_some(CrowdedBy::WorkOutside(outside))
-        } else {
-            Some(unavailable)
-        };
+        if !closed.is_empty() {
+            return Some(unavailable);
+        }
+        return if outside.is_empty() { None } else { Some(CrowdedBy::WorkOutside(outside)) };
     }
     // The nodes that are nearest to being empty are those that it would get first.
     open.sort_by_key(|host| Reverse(host.free));

@@ -18,13 +18,18 @@ pub fn of<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
     if queues.lacks_kueue() {
         return Entry::NoKueue { is_suspended: work.is_suspended && !work.integration.queues_pods() }.into();
     }
-    if let Some(owner) = scene.lineage.owner(work).filter(|owner| owner.queue.is_some() && !work.is_suspended) {
+    if !work.is_suspended
+        && let Some(owner) = scene.lineage.owner(work)
+        && owner.queue.is_some()
+    {
         return Entry::ClaimsOwner(owner.subject()).into();
     }
     if let Err(why) = way_in(queues, work, queue) {
         return why;
     }
-    if let Some(why) = start::rejection(scene, work, work.created).filter(|_| work.integration.queues_pods()) {
+    if work.integration.queues_pods()
+        && let Some(why) = start::rejection(scene, work, work.created)
+    {
         return why.into();
     }
     if let Some(entry) = of_group(scene, work) {
@@ -43,7 +48,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
 }
 
 /// What should have the label that is on its pods. Only the integration `pod` makes anything of it there.
-pub(super) fn misplaced_on(work: &Submission) -> Option<Subject<'_>> {
+fn misplaced_on(work: &Submission) -> Option<Subject<'_>> {
     match (&work.form, &work.parent) {
         (Form::Pod { is_managed: false, .. }, Some((integration, name))) if work.queue.is_some() => {
             let is_plain = matches!(integration, Integration::Job | Integration::Deployment | Integration::StatefulSet);

@@ -47,8 +47,13 @@ struct Root {
     members: Vec<NodeId>,
     /// Indexes of the facts' workloads.
     workloads: Vec<usize>,
-    /// With the piece that each workload is, by its uid.
-    forecast: OnceCell<(Forecast, HashMap<String, usize>)>,
+    simulated: OnceCell<Simulated>,
+}
+
+struct Simulated {
+    forecast: Forecast,
+    /// The piece that each workload is, by its uid.
+    pieces: HashMap<String, usize>,
 }
 
 impl<'e> Estimates<'e> {
@@ -60,14 +65,17 @@ impl<'e> Estimates<'e> {
     pub fn of(&self, scene: &Scene<'_>, workload: &Workload) -> Option<Estimate> {
         let (queues, tree) = (&scene.queues, &scene.queues.tree);
         let is_resting = workload.eviction.as_deref().and_then(Eviction::retry_at).is_some();
-        let queue = waits_in(scene, workload).filter(|_| queues.access >= Access::Queues && !is_resting)?;
+        if queues.access < Access::Queues || is_resting {
+            return None;
+        }
+        let queue = waits_in(scene, workload)?;
         if let Some(setting) = LeftOut::of(queues.facts, queue.name).find(|own| own.decides_starts()) {
             return Some(Estimate::NotSimulated(setting));
         }
         let root = self.by_root.get_or_init(|| roots(scene)).get(&tree.root(queue.id))?;
-        let (forecast, pieces) = root.forecast.get_or_init(|| root.forecast(scene, self.experience));
-        let (piece, horizon) =
-            (*pieces.get(&workload.uid)?, queues.later.whole_until(tree, queue.id).unwrap_or(ENDLESS));
+        let Simulated { forecast, pieces } = root.simulated.get_or_init(|| root.simulate(scene, self.experience));
+        let piece = *pieces.get(&workload.uid)?;
+        let horizon = queues.later.whole_until(tree, queue.id).unwrap_or(ENDLESS);
         let likely = forecast.likely(piece).filter(|likely| likely.at < horizon);
         Some(Estimate::Made {
             likely: likely.map(|own| Likely { until: own.until.filter(|until| *until < horizon), ..own }),
@@ -85,28 +93,28 @@ impl<'e> Estimates<'e> {
 
 /// Its queue, if only quota and limits keep it out of that.
 fn waits_in<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Queue<'s>> {
-    let (queues, Workload { namespace, local_queue, .. }) = (&scene.queues, workload);
+    let queues = &scene.queues;
     let is_waiting = workload.reservation.is_none()
         && bars::is_subject(workload)
         && !workload.has_timed_out()
         && workload.gated_by.is_none()
         && scene.lineage.holder(workload).is_none()
-        && queues.stop(namespace, local_queue).is_none()
+        && queues.stop(&workload.namespace, &workload.local_queue).is_none()
         && queues.prospect(workload) != Prospect::Never
         && !matches!(
             limits::bar(scene, workload),
             Some(Obstacle::Barred { bar: Bar::HeldFlavor(_) | Bar::PriorityClass(_), .. })
         );
-    queues.route(namespace, local_queue).ok()?.filter(|_| is_waiting)
+    if is_waiting { queues.route_of(workload) } else { None }
 }
 
 fn roots(scene: &Scene<'_>) -> BTreeMap<NodeId, Root> {
     let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
-    let root = |(id, members)| (id, Root { members, workloads: Vec::new(), forecast: OnceCell::new() });
+    let root = |(id, members)| (id, Root { members, workloads: Vec::new(), simulated: OnceCell::new() });
     let mut roots: BTreeMap<_, _> = tree.by_root().into_iter().map(root).collect();
     for (index, workload) in facts.workloads.iter().enumerate() {
-        if let Some(root) =
-            scene.queues.queue_of(workload).and_then(|name| roots.get_mut(&tree.root(tree.queue(name)?)))
+        if let Some(queue) = scene.queues.queue_of(workload).and_then(|name| tree.queue(name))
+            && let Some(root) = roots.get_mut(&tree.root(queue))
         {
             root.workloads.push(index);
         }
@@ -115,7 +123,7 @@ fn roots(scene: &Scene<'_>) -> BTreeMap<NodeId, Root> {
 }
 
 impl Root {
-    fn forecast(&self, scene: &Scene<'_>, experience: &Experience) -> (Forecast, HashMap<String, usize>) {
+    fn simulate(&self, scene: &Scene<'_>, experience: &Experience) -> Simulated {
         let (facts, now) = (scene.queues.facts, scene.queues.now);
         let mut needs = Needs::new(Rules::new(facts, &self.schedule(scene), &self.members));
         let spent = |name: &str| Spending::of(facts, name, now).map_or(0.0, |own| own.used_gpu_hours * 3600.0);
@@ -123,12 +131,14 @@ impl Root {
 
         let mut workloads: Vec<_> = self.workloads.iter().map(|index| &*facts.workloads[*index]).collect();
         workloads.sort_by_cached_key(|&own| (line::rank(scene, own).1, &own.uid));
-        let (mut pieces, mut guesses, mut users) =
-            (HashMap::with_capacity(workloads.len()), Vec::new(), BTreeMap::new());
+        let mut pieces = HashMap::with_capacity(workloads.len());
+        let mut guesses = Vec::new();
+        let mut users = BTreeMap::new();
         for workload in workloads {
             let Some((need, queue)) = need_of(scene, &mut needs, workload) else { continue };
-            let (root, held, next_user) = (scene.lineage.root(workload), workload.reservation.as_ref(), users.len());
-            let is_model = root.is_some_and(Submission::is_long_running);
+            let held = workload.reservation.as_ref();
+            let is_model = scene.lineage.root(workload).is_some_and(Submission::is_long_running);
+            let next_user = users.len();
             let piece = Piece {
                 need,
                 user: *users.entry(bars::user_of(&scene.lineage, workload)).or_insert(next_user),
@@ -139,13 +149,12 @@ impl Root {
                 is_model,
             };
             present.add(&needs, piece, held.map(|held| (held.since, &held.usage[..])));
-            let lengths = experience
-                .lengths(traits(scene, workload, queue), held.map_or(0, |held| now - held.since))
-                .filter(|_| !is_model);
+            let so_far = held.map_or(0, |held| now - held.since);
+            let lengths = if is_model { None } else { experience.lengths(traits(scene, workload, queue), so_far) };
             pieces.insert(workload.uid.clone(), guesses.len());
             guesses.push(lengths.map(|lengths| Guess::new(lengths, &workload.uid)));
         }
-        (Forecast::new(needs, present, &guesses), pieces)
+        Simulated { forecast: Forecast::new(needs, present, &guesses), pieces }
     }
 
     fn schedule<'s>(&self, scene: &'s Scene<'_>) -> Schedule<'s> {
@@ -185,7 +194,8 @@ fn traits<'s>(scene: &'s Scene<'_>, workload: &'s Workload, queue: &'s str) -> T
 
 /// With the name of its ClusterQueue. Work that runs is taken to want the flavors that it has.
 fn need_of<'s>(scene: &'s Scene<'_>, needs: &mut Needs, workload: &'s Workload) -> Option<(usize, &'s str)> {
-    let (queues, gpus) = (&scene.queues, gpus(scene, workload));
+    let queues = &scene.queues;
+    let gpus = gpus(scene, workload);
     if let Some(held) = &workload.reservation {
         let shape = (needs.rules.queue(&held.cluster_queue)?, workload.priority, gpus);
         return Some((
@@ -193,7 +203,8 @@ fn need_of<'s>(scene: &'s Scene<'_>, needs: &mut Needs, workload: &'s Workload) 
             &held.cluster_queue,
         ));
     }
-    let (queue, demand) = (waits_in(scene, workload)?, queues.charge_of(workload)?);
+    let queue = waits_in(scene, workload)?;
+    let demand = queues.charge_of(workload)?;
     let shape = (needs.rules.queue(queue.name)?, workload.priority, gpus);
     Some((needs.add(shape, |resource| demand.of(resource), |flavor| queues.allows(queue, &demand, flavor)), queue.name))
 }

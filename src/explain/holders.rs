@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::memo::Rivals;
 use super::queues::Queue;
-use super::scene::{Rivals, Scene};
+use super::scene::Scene;
 use super::start;
 use super::why::{Holder, Reclaim, Shield};
 use crate::base::Quantity;
@@ -67,8 +68,8 @@ pub(super) fn reclaim(
     priority: i64,
     freed: Quantity,
 ) -> Reclaim {
-    let (policy, borrowers) =
-        (queue.live.spec.preemption.reclaim_within_cohort, of(scene, queue, shortage.account, Rivals::Borrowers));
+    let policy = queue.live.spec.preemption.reclaim_within_cohort;
+    let borrowers = of(scene, queue, shortage.account, Rivals::Borrowers);
     let in_reach = || borrowers.iter().filter(|holder| may_evict(policy, priority, holder));
     let is_enough = |taken: Quantity| shortage.balance.free + freed + taken >= shortage.needed;
     if policy == Victims::Never {
@@ -82,7 +83,8 @@ pub(super) fn reclaim(
 
 /// Whether Kueue would evict enough for work that comes now.
 pub(super) fn would_make_room(scene: &Scene<'_>, queue: Queue<'_>, shortage: &Shortage<'_>, priority: i64) -> bool {
-    let (Shortage { needed, balance, account }, policy) = (*shortage, queue.live.spec.preemption.within_cluster_queue);
+    let Shortage { needed, balance, account } = *shortage;
+    let policy = queue.live.spec.preemption.within_cluster_queue;
     let own = of(scene, queue, account, Rivals::Own);
     let victims = own.iter().filter(|holder| holder.shield.is_none() && may_evict(policy, priority, holder));
     let freed: Quantity = victims.map(|holder| holder.amount).sum();
@@ -92,6 +94,7 @@ pub(super) fn would_make_room(scene: &Scene<'_>, queue: Queue<'_>, shortage: &Sh
             || stays_within_quota && reclaim(scene, queue, shortage, priority, freed) == Reclaim::UnderWay)
 }
 
+/// Work that comes now is the newest, so it evicts none of equal priority.
 fn may_evict(policy: Victims, priority: i64, holder: &Holder) -> bool {
     match policy {
         Victims::Never => false,

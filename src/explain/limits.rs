@@ -19,10 +19,10 @@ impl Line for Queues<'_> {
         let (namespace, name) = (&workload.namespace, &workload.local_queue);
         match self.route(namespace, name) {
             Ok(queue) if self.turns_down(queue, workload, Asker::Work).is_some() => Prospect::Never,
-            Ok(queue) if workload.gated_by.is_none() && self.stop(namespace, name).is_none() => queue
-                .and_then(|queue| quota_to_come(self, queue, workload))
-                .map_or(Prospect::MayStart, |_| Prospect::Stopped),
-            _ => Prospect::Stopped,
+            Err(_) => Prospect::Stopped,
+            Ok(_) if workload.gated_by.is_some() || self.stop(namespace, name).is_some() => Prospect::Stopped,
+            Ok(Some(queue)) if quota_to_come(self, queue, workload).is_some() => Prospect::Stopped,
+            Ok(_) => Prospect::MayStart,
         }
     }
 }
@@ -46,7 +46,10 @@ pub(super) fn quota_to_come<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, worklo
 fn held_flavors<'s>(queues: &'s Queues<'_>, queue: Queue<'s>, workload: &Workload) -> Option<Obstacle<'s>> {
     let mut flavors: Vec<_> =
         queue.live.spec.flavors().map(|own| own.name.as_str()).filter(|name| queues.is_held(name)).collect();
-    let demand = queues.charge_of(workload).filter(|_| !flavors.is_empty())?;
+    if flavors.is_empty() {
+        return None;
+    }
+    let demand = queues.charge_of(workload)?;
     let is_drawn_on = |name: &str| {
         queues.tree.quotas(queue.id).any(|(own, _)| *own.flavor == *name && demand.of(&own.resource) > Quantity::ZERO)
     };

@@ -1,20 +1,22 @@
 //! The order in which Kueue considers waiting work, and each piece's place in it.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::flavors;
+use super::memo::{Backlog, InLine, Line};
 use super::queues::{Access, Queue, Queues};
-use super::scene::{InLine, Line, Scene};
+use super::scene::Scene;
 use super::why::{Asker, Obstacle, Place};
 use crate::kueue::eviction::Eviction;
 use crate::kueue::live::Activity;
 use crate::kueue::live_configuration::LiveConfiguration;
 use crate::kueue::submission::Subject;
 use crate::kueue::workload::Workload;
+use crate::quota::NodeId;
 
 const MOST_NAMED: usize = 4;
+const ALL_LANES: u64 = u64::MAX;
 
 /// Lower is earlier.
 pub fn rank<'w>(scene: &Scene<'_>, workload: &'w Workload) -> (Reverse<i64>, i64, &'w str) {
@@ -29,20 +31,22 @@ pub(super) fn rank_in<'w>(queues: &Queues<'_>, workload: &'w Workload) -> (Rever
         Some(Eviction::CheckRetry { .. }) => true,
         _ => false,
     };
-    let since = workload.evicted_at.filter(|_| goes_to_the_back).unwrap_or(workload.created);
+    let since = match workload.evicted_at {
+        Some(evicted_at) if goes_to_the_back => evicted_at,
+        _ => workload.created,
+    };
     (Reverse(workload.priority), since, &workload.uid)
 }
 
 /// `None` if it is not in line, or if the order cannot be told.
 pub fn number(scene: &Scene<'_>, workload: &Workload) -> Option<usize> {
-    let queue = scene.queues.route(&workload.namespace, &workload.local_queue).ok()??;
-    let (line, position) = find(scene, queue, workload).filter(|_| !queue.live.spec.orders_by_usage())?;
+    let (line, position) = find(scene, scene.queues.route_of(workload)?, workload)?;
     Some(line.entries[position].place)
 }
 
 /// Its number is 0 where [`number`] is `None`.
 pub(super) fn place<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Place<'s> {
-    let Some((line, position)) = find(scene, queue, workload).filter(|_| !queue.live.spec.orders_by_usage()) else {
+    let Some((line, position)) = find(scene, queue, workload) else {
         return Place { number: 0, ahead: Vec::new() };
     };
     let own = &line.entries[position];
@@ -65,30 +69,35 @@ pub(super) fn behind_window<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload
 }
 
 fn find_if_strict<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<(&'s Line, usize)> {
-    (queue.live.spec.is_strict() && !queue.live.spec.orders_by_usage()).then(|| find(scene, queue, workload))?
+    if queue.live.spec.is_strict() { find(scene, queue, workload) } else { None }
 }
 
 fn name<'s>(scene: &'s Scene<'_>, entry: &InLine) -> Subject<'s> {
     scene.lineage.name(&scene.queues.facts.workloads[entry.workload])
 }
 
+/// Its line, and its position in that. `None` also if the order cannot be told.
 fn find<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &Workload) -> Option<(&'s Line, usize)> {
-    let facts = scene.queues.facts;
-    let by_queue = scene.memo.lines.get_or_init(|| {
-        let mut by_queue: BTreeMap<_, (Vec<_>, OnceCell<_>)> = BTreeMap::new();
-        for (index, workload) in facts.workloads.iter().enumerate().filter(|(_, workload)| is_considered(workload)) {
-            if let Some(way) = scene.queues.way(&workload.namespace, &workload.local_queue)
-                && way.local.activity != Some(Activity::Held)
-                && let Some(id) = way.id(&scene.queues.tree)
-            {
-                by_queue.entry(id).or_default().0.push(index);
-            }
-        }
-        by_queue
-    });
-    let (waiting, line) = by_queue.get(&queue.id).filter(|_| scene.queues.access >= Access::Queues)?;
-    let line = line.get_or_init(|| form(scene, queue, waiting));
+    if scene.queues.access < Access::Queues || queue.live.spec.orders_by_usage() {
+        return None;
+    }
+    let backlog = scene.memo.backlogs.get_or_init(|| backlogs(&scene.queues)).get(&queue.id)?;
+    let line = backlog.line.get_or_init(|| form(scene, queue, &backlog.waiting));
     Some((line, *line.positions.get(workload.uid.as_str())?))
+}
+
+fn backlogs(queues: &Queues<'_>) -> BTreeMap<NodeId, Backlog> {
+    let mut backlogs: BTreeMap<_, Backlog> = BTreeMap::new();
+    for (index, workload) in queues.facts.workloads.iter().enumerate() {
+        if is_considered(workload)
+            && let Some(way) = queues.way(&workload.namespace, &workload.local_queue)
+            && way.local.activity != Some(Activity::Held)
+            && let Some(id) = way.id(&queues.tree)
+        {
+            backlogs.entry(id).or_default().waiting.push(index);
+        }
+    }
+    backlogs
 }
 
 fn is_considered(workload: &Workload) -> bool {
@@ -100,7 +109,8 @@ fn is_considered(workload: &Workload) -> bool {
 
 /// A queue that is not strict passes over what does not fit an idle cohort, and work there competes only for the flavors it may have.
 fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
-    let (queues, is_strict) = (&scene.queues, queue.live.spec.is_strict());
+    let queues = &scene.queues;
+    let is_strict = queue.live.spec.is_strict();
     let mut waiting: Vec<_> = waiting.iter().map(|index| (*index, &*queues.facts.workloads[*index])).collect();
     waiting.retain(|(_, own)| {
         queues.way(&own.namespace, &own.local_queue).is_some_and(|way| way.is_open(queues.facts))
@@ -108,7 +118,8 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
     });
     waiting.sort_by_cached_key(|&(_, workload)| rank(scene, workload));
 
-    let (mut line, mut counts) = (Line::default(), BTreeMap::<u64, usize>::new());
+    let mut line = Line::default();
+    let mut counts = BTreeMap::<u64, usize>::new();
     for (index, workload) in waiting {
         if queues.turns_down(Some(queue), workload, Asker::Work).is_some() {
             if !is_strict {
@@ -121,7 +132,7 @@ fn form(scene: &Scene<'_>, queue: Queue<'_>, waiting: &[usize]) -> Line {
             }
             line.awaiting.get_or_insert((line.entries.len(), from));
         }
-        let lanes = if is_strict { None } else { lanes(scene, queue, workload) }.unwrap_or(u64::MAX);
+        let lanes = if is_strict { ALL_LANES } else { lanes(scene, queue, workload).unwrap_or(ALL_LANES) };
         *counts.entry(lanes).or_default() += 1;
         let place = counts.iter().filter(|(others, _)| *others & lanes != 0).map(|(_, count)| count).sum();
         line.positions.insert(workload.uid.as_str().into(), line.entries.len());

@@ -12,6 +12,7 @@ mod flavors;
 mod holders;
 mod limits;
 pub mod line;
+mod memo;
 mod model;
 mod nodes;
 mod obstacle;
@@ -44,11 +45,19 @@ use crate::kueue::workload::Workload;
 
 /// All the work that its author should hear about: what is stuck, has timed out, or runs past its queue by mistake.
 pub fn troubled<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
+    if scene.queues.lacks_kueue() {
+        return Vec::new();
+    }
     let is_trouble = |why: &Why<'_>| why.is_stuck() || matches!(why.reason(), Cause::TimedOut | Cause::LabelMisplaced);
-    let roots = scene.lineage.roots().filter(|work| !work.is_over && !scene.queues.lacks_kueue());
-    roots
-        .filter_map(|work| Some((work, despite_label(scene, work, out_of_line(scene, work).ok().filter(is_trouble)?))))
-        .collect()
+    let mut troubled = Vec::new();
+    for work in scene.lineage.roots().filter(|work| !work.is_over) {
+        if let Ok(why) = out_of_line(scene, work)
+            && is_trouble(&why)
+        {
+            troubled.push((work, despite_label(scene, work, why)));
+        }
+    }
+    troubled
 }
 
 /// The admitted work that holds devices which no quota counts.
@@ -63,7 +72,8 @@ pub fn submission<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Why<'s> {
         return if work.has_failed { Entry::Failed } else { Entry::Finished }.into();
     }
     let why = out_of_line(scene, work).unwrap_or_else(|next| {
-        let (wait, all) = (turn::of(scene, next), scene.workloads_of(work.subject()));
+        let wait = turn::of(scene, next);
+        let all = scene.workloads_of(work.subject());
         match (work.model(), all.iter().filter(|own| own.is_admitted()).count()) {
             (None, _) => wait,
             (Some(_), 0) => model::with_preemption(scene, next, wait),
@@ -91,8 +101,12 @@ pub fn workload<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
     if workload.is_admitted() {
         return start::of(scene, workload, workload.subject()).into();
     }
-    let obstacle = workload.reservation.is_none().then(|| obstacle::of(scene, workload)).flatten();
-    obstacle.unwrap_or_else(|| turn::of(scene, workload))
+    if workload.reservation.is_none()
+        && let Some(obstacle) = obstacle::of(scene, workload)
+    {
+        return obstacle;
+    }
+    turn::of(scene, workload)
 }
 
 /// The limit that keeps it out of the line, whatever else is in its way.
@@ -124,7 +138,7 @@ fn as_next_replica<'s>(work: &Submission, workloads: &[&Workload], why: Why<'s>)
 /// The cause, or else the Workload that waits its turn. That takes a look at other work, which most callers can spare.
 fn out_of_line<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Result<Why<'s>, &'s Workload> {
     let workloads = scene.workloads_of(work.subject());
-    let reported = || (scene.queues.access < Access::Queues).then(|| obstacle::reported(scene, work)).flatten();
+    let reported = || if scene.queues.access < Access::Queues { obstacle::reported(scene, work) } else { None };
     let started =
         workloads.iter().find(|own| own.is_admitted()).map(|own| Why::from(start::of(scene, own, work.subject())));
     let Some(next) = next_of(scene, workloads) else {

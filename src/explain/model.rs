@@ -45,7 +45,7 @@ pub(super) fn obstacle<'s>(scene: &'s Scene<'_>, work: &'s Submission) -> Option
     let model = work.model()?;
     if model.has_old_pods
         && let Some(waiting) = scene.workloads_of(work.subject()).iter().find(|workload| workload.reservation.is_none())
-        && let Ok(Some(queue)) = scene.queues.route(&waiting.namespace, &waiting.local_queue)
+        && let Some(queue) = scene.queues.route_of(waiting)
         && let Some(obstacle) = blocked_rollout(&scene.queues, queue, model)
     {
         return Some(obstacle);
@@ -65,8 +65,8 @@ fn blocked_rollout<'s>(queues: &Queues<'_>, queue: Queue<'s>, model: &Model) -> 
 
 /// How many such replicas their queue could hold with its cohort idle.
 pub(super) fn most_replicas(scene: &Scene<'_>, replica: &Workload) -> Option<u64> {
-    let queue = scene.queues.route(&replica.namespace, &replica.local_queue).ok()??;
-    scene.queues.most_copies(None, queue, &*scene.queues.charge_of(replica)?)
+    let queue = scene.queues.route_of(replica)?;
+    scene.queues.most_copies_ever(queue, &*scene.queues.charge_of(replica)?)
 }
 
 /// The stem of a pod's name stands for its revision.

@@ -80,12 +80,18 @@ pub(super) fn copies(room: Quantity, each: Quantity) -> u64 {
 pub(super) fn fleet<'s>(scene: &Scene<'s>, queue: Option<Queue<'_>>) -> Option<&'s Fleet> {
     // An admission check may bring nodes, or send the work to another cluster.
     let may_run_elsewhere = queue.is_some_and(|queue| queue.live.spec.admission_checks().next().is_some());
-    scene.queues.facts.fleet.as_ref().filter(|fleet| !may_run_elsewhere && fleet.slices.is_empty())
+    if may_run_elsewhere {
+        return None;
+    }
+    scene.queues.facts.fleet.as_ref().filter(|fleet| fleet.slices.is_empty())
 }
 
 /// `None` wherever there is doubt. `queue` is as for [`Seeker::new`].
 pub(super) fn none_fits(scene: &Scene<'_>, queue: Option<Queue<'_>>, pods: &PodSet) -> Option<NoNode> {
-    let fleet = fleet(scene, queue).filter(|_| !scene.queues.facts.has_stated_capacity && pods.count > 0)?;
+    if scene.queues.facts.has_stated_capacity || pods.count == 0 {
+        return None;
+    }
+    let fleet = fleet(scene, queue)?;
     scene.memo.no_nodes.get_or(queue.map(|queue| queue.id), pods, || {
         let seeker = Seeker::new(scene, queue, pods);
         if fleet.may_grow() { above_any_possible(fleet, &seeker) } else { on_live_nodes(fleet, &seeker) }
@@ -105,7 +111,8 @@ fn above_any_possible(fleet: &Fleet, seeker: &Seeker<'_>) -> Option<NoNode> {
 }
 
 fn on_live_nodes(fleet: &Fleet, seeker: &Seeker<'_>) -> Option<NoNode> {
-    let (pods, all) = (seeker.pods, || fleet.nodes.iter().map(|node| &**node));
+    let pods = seeker.pods;
+    let all = || fleet.nodes.iter().map(|node| &**node);
     if all().any(|node| seeker.suits(node)) {
         let level = pods.required_level()?;
         let held = |node: &Node| {

@@ -17,30 +17,34 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Why<'s>> {
         Some(_) => in_queue(scene, workload, Asker::Grown).map(|why| Why::Growing(why.into())),
         None => in_queue(scene, workload, Asker::Work),
     };
-    let passing = || {
-        let (queues, namespace, name) = (&scene.queues, &workload.namespace, &workload.local_queue);
-        let queue = || queues.route(namespace, name).ok().flatten();
-        (workload.gated_by.as_deref().map(Obstacle::AdmissionGated))
-            .or_else(|| queues.stop(namespace, name))
-            .or_else(|| limits::quota_to_come(queues, queue()?, workload))
-            .or_else(|| limits::bar(scene, workload))
-            .or_else(|| workload.gate.filter(|_| !workload.is_active).map(Obstacle::AtGate))
-            .or_else(|| line::behind_window(scene, queue()?, workload))
-            .map(Why::from)
-    };
-    lasting.or_else(|| limits::bar(scene, workload).map(Why::from).filter(Why::is_stuck)).or_else(passing)
+    lasting
+        .or_else(|| limits::bar(scene, workload).map(Why::from).filter(Why::is_stuck))
+        .or_else(|| passing(scene, workload).map(Why::from))
+}
+
+fn passing<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {
+    if let Some(by) = &workload.gated_by {
+        return Some(Obstacle::AdmissionGated(by));
+    }
+    let queues = &scene.queues;
+    queues
+        .stop(&workload.namespace, &workload.local_queue)
+        .or_else(|| limits::quota_to_come(queues, queues.route_of(workload)?, workload))
+        .or_else(|| limits::bar(scene, workload))
+        .or_else(|| match workload.gate {
+            Some(gate) if !workload.is_active => Some(Obstacle::AtGate(gate)),
+            _ => line::behind_window(scene, queues.route_of(workload)?, workload),
+        })
 }
 
 fn set_aside<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Option<Obstacle<'s>> {
-    match workload.deactivation() {
-        Some(cause) if workload.has_timed_out() || workload.gate.is_none() => {
-            Some(Obstacle::Deactivated { workload: &workload.name, cause })
-        }
-        None => None,
-        Some(_) => match scene.lineage.holder(workload) {
-            Some(work) => Some(Obstacle::Held { work: work.subject() }),
-            None => workload.gate.filter(|gate| *gate == Gate::Held).map(Obstacle::AtGate),
-        },
+    let cause = workload.deactivation()?;
+    if workload.has_timed_out() || workload.gate.is_none() {
+        return Some(Obstacle::Deactivated { workload: &workload.name, cause });
+    }
+    match scene.lineage.holder(workload) {
+        Some(work) => Some(Obstacle::Held { work: work.subject() }),
+        None => workload.gate.filter(|gate| *gate == Gate::Held).map(Obstacle::AtGate),
     }
 }
 

@@ -70,8 +70,8 @@ fn would_preempt<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workl
 /// It, or its first replica, would get its quota. `evicts` tells whether evictions make room for all that are `wanted`.
 fn with_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &Workload, wanted: u64, evicts: bool) -> Why<'s> {
     let Some(charge) = scene.queues.charge_of(workload) else { return Turn::Pending(None).into() };
-    let [now, ever] =
-        [Some(&scene.usage), None].map(|usage| scene.queues.most_copies(usage, queue, &charge).unwrap_or(u64::MAX));
+    let now = scene.queues.most_copies_now(&scene.usage, queue, &charge).unwrap_or(u64::MAX);
+    let ever = scene.queues.most_copies_ever(queue, &charge).unwrap_or(u64::MAX);
     if wanted > 1 && now < wanted && !evicts {
         return Turn::SomeWouldStart { queue: queue.name, now, ever, wanted }.into();
     }

@@ -126,12 +126,19 @@ impl<'a> Queues<'a> {
             None if self.access == Access::Submissions => return Ok(None),
             None => return Err(Obstacle::QueueNotFound { namespace, queue: name }),
         };
-        let queue = way.cluster.and_then(|live| Queue::new(live, way.id(&self.tree)?));
-        let queue = self.if_open(queue, way.is_open(self.facts), namespace)?;
+        let queue = match way.cluster.and_then(|live| Queue::new(live, way.id(&self.tree)?)) {
+            Some(queue) => self.if_open(queue, way.is_open(self.facts), namespace)?,
+            None => None,
+        };
         match way.stop() {
             None | Some(Obstacle::QueueInactive { stop: Stop::Held, .. }) => Ok(queue),
             Some(stop) => Err(stop),
         }
+    }
+
+    /// As [`Self::route`], for callers that have no use for the obstacle.
+    pub(super) fn route_of(&self, workload: &'a Workload) -> Option<Queue<'a>> {
+        self.route(&workload.namespace, &workload.local_queue).ok()?
     }
 
     pub(super) fn way<'s>(&'s self, namespace: &'s str, name: &'s str) -> Option<&'s Way<'s>> {
@@ -150,24 +157,16 @@ impl<'a> Queues<'a> {
 
     /// For work whose LocalQueue may not exist yet.
     pub(super) fn open_queue(&self, live: &'a Live, namespace: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
-        let queue = self.queue(live);
-        self.if_open(queue, queue.is_none_or(|queue| self.facts.is_open(&queue.live.spec, namespace)), namespace)
+        let Some(queue) = self.tree.queue(&live.key.name).and_then(|id| Queue::new(live, id)) else { return Ok(None) };
+        self.if_open(queue, self.facts.is_open(&queue.live.spec, namespace), namespace)
     }
 
-    fn if_open(
-        &self,
-        queue: Option<Queue<'a>>,
-        is_open: bool,
-        namespace: &'a str,
-    ) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
-        match queue {
-            Some(queue) if !is_open => Err(Obstacle::QueueClosed { namespace, queue: queue.name }),
-            queue => Ok(queue.filter(|queue| self.tree.is_known(queue.id))),
+    /// `None` if it is open and its quota cannot be read.
+    fn if_open(&self, queue: Queue<'a>, is_open: bool, namespace: &'a str) -> Result<Option<Queue<'a>>, Obstacle<'a>> {
+        if !is_open {
+            return Err(Obstacle::QueueClosed { namespace, queue: queue.name });
         }
-    }
-
-    pub(super) fn queue(&self, live: &'a Live) -> Option<Queue<'a>> {
-        Queue::new(live, self.tree.queue(&live.key.name)?)
+        Ok(self.tree.is_known(queue.id).then_some(queue))
     }
 
     /// What Kueue charges for what pods ask for; `None` if only Kueue can tell.
@@ -201,12 +200,15 @@ impl<'a> Queues<'a> {
 
     /// Why the queue could not admit the charge even with its whole cohort idle, now or in any window.
     pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
-        self.misfit(self.flavors(queue), demand, asker).filter(|_| self.fits_from(queue, demand).is_none())
+        let obstacle = self.misfit(self.flavors(queue), demand, asker)?;
+        if self.fits_from(queue, demand).is_some() { None } else { Some(obstacle) }
     }
 
     /// When a window brings the quota that it needs, if it fits only then.
     pub(super) fn awaited_window(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
-        self.later.changes(&self.tree, queue.id).then(|| self.misfit(self.flavors(queue), demand, Asker::Work))??;
+        if !self.later.changes(&self.tree, queue.id) || self.could_fit(self.flavors(queue), demand) {
+            return None;
+        }
         self.fits_from(queue, demand)
     }
 
@@ -215,7 +217,11 @@ impl<'a> Queues<'a> {
     }
 
     fn fits_from(&self, queue: Queue<'_>, demand: &Demand) -> Option<i64> {
-        self.later_flavors(queue).find(|(_, then)| self.misfit(*then, demand, Asker::Work).is_none()).map(|(at, _)| at)
+        self.later_flavors(queue).find(|(_, then)| self.could_fit(*then, demand)).map(|(at, _)| at)
+    }
+
+    fn could_fit(&self, flavors: Flavors<'_>, demand: &Demand) -> bool {
+        self.misfit(flavors, demand, Asker::Work).is_none()
     }
 
     fn misfit<'s>(&'s self, flavors: Flavors<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
@@ -255,7 +261,10 @@ impl<'a> Queues<'a> {
 
     /// The flavor of its scarcest group that Kueue would give it now: the first that it fits.
     pub(super) fn first_fit(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Option<&'a Flavor> {
-        let scarcest = self.tree.groups_for(queue.id, demand).next_back().filter(|_| !demand.is_divisible())?;
+        if demand.is_divisible() {
+            return None;
+        }
+        let scarcest = self.tree.groups_for(queue.id, demand).next_back()?;
         let fits = |chosen: &&str| {
             let is_left = |name: &str| name == *chosen || flavors::names(scarcest).all(|own| own != name);
             self.tree.fit(usage, queue.id, demand, |name| is_left(name) && self.allows(queue, demand, name)).is_ok()
@@ -263,15 +272,18 @@ impl<'a> Queues<'a> {
         self.facts.flavor(flavors::names(scarcest).filter(|name| !self.is_held(name)).find(fits)?)
     }
 
-    /// How many more times the queue could hold the demand beside `usage`, or ever; `None` if nothing limits that.
-    pub(super) fn most_copies(&self, usage: Option<&Usage>, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
-        let is_open = |flavor: &str| usage.is_none() || !self.is_held(flavor);
-        let copies = |own: Flavors<'_>| {
-            let allows = |flavor: &str| is_open(flavor) && own.allow(demand, flavor);
-            own.tree.most_copies(usage.unwrap_or(&Usage::IDLE), own.queue, demand, allows)
-        };
-        let later = usage.is_none().then(|| self.later_flavors(queue)).into_iter().flatten();
-        later.filter_map(|(_, then)| copies(then)).fold(copies(self.flavors(queue))?, u128::max).try_into().ok()
+    /// How many more times the queue could hold the demand beside `usage`; `None` if nothing limits that.
+    pub(super) fn most_copies_now(&self, usage: &Usage, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
+        let allows = |flavor: &str| !self.is_held(flavor) && self.allows(queue, demand, flavor);
+        self.tree.most_copies(usage, queue.id, demand, allows)?.try_into().ok()
+    }
+
+    /// With its cohort idle and no flavor held, now or in any window.
+    pub(super) fn most_copies_ever(&self, queue: Queue<'_>, demand: &Demand) -> Option<u64> {
+        let copies =
+            |own: Flavors<'_>| own.tree.most_copies(&Usage::IDLE, own.queue, demand, |name| own.allow(demand, name));
+        let later = self.later_flavors(queue).filter_map(|(_, then)| copies(then));
+        later.fold(copies(self.flavors(queue))?, u128::max).try_into().ok()
     }
 
     /// With its cohort idle, before any window changes its quota.

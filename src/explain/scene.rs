@@ -1,21 +1,19 @@
 //! The queues with all their work, indexed so that one piece can be looked at without a search.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use ahash::{HashMap, HashMapExt};
 
+use super::memo::Memo;
 use super::queues::Queues;
-use super::why::{Crowding, Holder, NoNode};
 use crate::api::Integration;
 use crate::facts::{Facts, Lineage};
 use crate::kueue::event::{NO_WORKLOAD, ObservedEvent};
 use crate::kueue::pod_state::PodState;
 use crate::kueue::submission::{Form, Subject, Submission};
 use crate::kueue::workload::Workload;
-use crate::limits::bars::Bar;
-use crate::quota::{Account, NodeId, PodSet, Usage};
+use crate::quota::Usage;
 
 pub struct Scene<'a> {
     pub queues: Queues<'a>,
@@ -39,81 +37,10 @@ pub(super) struct PodGroup<'a> {
     pub complaint: Option<&'a str>,
 }
 
-/// What is worked out once, and only if it is asked for. It borrows nothing, which keeps a scene covariant.
-#[derive(Default)]
-pub(super) struct Memo {
-    pub lines: OnceCell<BTreeMap<NodeId, Backlog>>,
-    pub holders: RefCell<BTreeMap<(NodeId, Account, Rivals), Holders>>,
-    /// By node, the indexes of the pods on it.
-    pub occupants: OnceCell<BTreeMap<String, Vec<usize>>>,
-    /// Indexes of workloads: by their owner's uid, the admitted that are not ready, and those that a topology has no room for.
-    pub by_owner: OnceCell<BTreeMap<String, usize>>,
-    pub unready: OnceCell<Vec<usize>>,
-    pub without_room: OnceCell<Vec<usize>>,
-    /// By the uid of each Workload.
-    pub bars: OnceCell<BTreeMap<String, Bar>>,
-    pub no_nodes: ByShape<Option<NoNode>>,
-    pub crowdings: ByShape<Option<Crowding>>,
-}
-
-/// The indexes of the workloads that wait for a queue, and the line that they form.
-type Backlog = (Vec<usize>, OnceCell<Line>);
-type Holders = Rc<[Holder]>;
-
-/// The workloads that Kueue considers for one queue, in its order.
-#[derive(Default)]
-pub(super) struct Line {
-    pub entries: Vec<InLine>,
-    /// Of each entry, by the uid of its Workload.
-    pub positions: HashMap<Box<str>, usize>,
-    /// In a strict queue, the position of the first that can never fit.
-    pub blocker: Option<usize>,
-    /// Likewise of the first that waits for a window, and when that opens.
-    pub awaiting: Option<(usize, i64)>,
-}
-
-pub(super) struct InLine {
-    pub workload: usize,
-    /// One bit for each flavor that it competes for.
-    pub lanes: u64,
-    pub place: usize,
-}
-
-/// Whose work counts as holding what a queue lacks.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rivals {
-    Own,
-    Borrowers,
-    Below(NodeId),
-}
-
-/// Answers that take a look at every node. A backlog has few shapes, so the first few are kept.
-pub(super) struct ByShape<T>(RefCell<Vec<(Option<NodeId>, PodSet, T)>>);
-
-const MOST_SHAPES: usize = 128;
-
-impl<T> Default for ByShape<T> {
-    fn default() -> Self {
-        Self(RefCell::default())
-    }
-}
-
-impl<T: Clone> ByShape<T> {
-    pub fn get_or(&self, queue: Option<NodeId>, pods: &PodSet, work_out: impl FnOnce() -> T) -> T {
-        if let Some((.., known)) = self.0.borrow().iter().find(|(id, shape, _)| *id == queue && shape == pods) {
-            return known.clone();
-        }
-        let (answer, mut kept) = (work_out(), self.0.borrow_mut());
-        if kept.len() < MOST_SHAPES {
-            kept.push((queue, pods.clone(), answer.clone()));
-        }
-        answer
-    }
-}
-
 impl<'a> Scene<'a> {
     pub fn new(queues: Queues<'a>) -> Self {
-        let (facts, lineage) = (queues.facts, Lineage::of(queues.facts));
+        let facts = queues.facts;
+        let lineage = Lineage::of(facts);
         let mut workloads: HashMap<_, Vec<_>> = HashMap::with_capacity(facts.workloads.len());
         for workload in &facts.workloads {
             let makers = workload.subjects().flat_map(|subject| lineage.ancestry(subject)).map(Submission::subject);
@@ -126,7 +53,9 @@ impl<'a> Scene<'a> {
         }
         let mut snagged: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for pod in facts.pods.iter().flatten().filter(|pod| pod.snag.is_some()) {
-            lineage.makers(pod).for_each(|subject| snagged.entry(subject).or_default().push(&**pod));
+            for subject in lineage.makers(pod) {
+                snagged.entry(subject).or_default().push(&**pod);
+            }
         }
         let mut events: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for event in &facts.events {
@@ -135,8 +64,9 @@ impl<'a> Scene<'a> {
         for own in events.values_mut() {
             own.sort_by_key(|event| std::cmp::Reverse(event.at));
         }
-        let (usage, groups, memo) = (facts.usage(&queues.tree), pod_groups(facts, &lineage), Memo::default());
-        Self { queues, usage, lineage, workloads, snagged, events, groups, memo }
+        let usage = facts.usage(&queues.tree);
+        let groups = pod_groups(facts, &lineage);
+        Self { queues, usage, lineage, workloads, snagged, events, groups, memo: Memo::default() }
     }
 
     /// The workloads that pass a test, which is made only once for each `memo`.

@@ -20,7 +20,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'s>
     let snagged = || scene.snagged_pods(subject).iter().find_map(|pod| of_pod(scene, pod));
     rejected().or_else(snagged).unwrap_or_else(|| Start::Admitted {
         queue,
-        gang_deadline: scene.queues.gang_timeout.clone().filter(|_| !workload.has_ready_pods),
+        gang_deadline: if workload.has_ready_pods { None } else { scene.queues.gang_timeout.clone() },
         deadline: run_time::deadline(scene.queues.facts, &scene.lineage, workload),
         has_uncounted_claims: scene.queues.ignores_claims && workload.claims != Claims::None,
     })
@@ -32,8 +32,9 @@ pub(super) fn rejection<'s>(scene: &'s Scene<'_>, work: &'s Submission, since: i
         Form::Model(model) => model.pod_failure.as_deref().map(rejected_with),
         Form::Set { lacks_some: true, has_made_some, .. } => {
             let event = scene.events_on(work).find(|event| event.reason == NO_POD && event.at >= since)?;
+            let start = rejected_with(&event.message);
             // An Event outlasts its cause, and a pod that has passed shows that they can.
-            Some(rejected_with(&event.message)).filter(|start| !(*has_made_some && start.is_stuck()))
+            if *has_made_some && start.is_stuck() { None } else { Some(start) }
         }
         _ => None,
     }

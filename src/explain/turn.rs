@@ -1,8 +1,9 @@
 //! Work that can be admitted, and has to wait its turn.
 
+use super::memo::Rivals;
 use super::nodes::Seeker;
 use super::queues::{Access, Queue};
-use super::scene::{Rivals, Scene};
+use super::scene::Scene;
 use super::why::{Entry, Lack, Start, Turn, Why};
 use super::{crowding, holders, line};
 use crate::base::Quantity;
@@ -23,17 +24,18 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload) -> Why<'s> {
             checks => Turn::AdmissionChecksPending(checks.iter().map(String::as_str).collect()).into(),
         };
     }
-    let queue = scene.queues.route(&workload.namespace, &workload.local_queue).ok().flatten();
-    let queue = queue.filter(|_| scene.queues.access >= Access::Queues);
+    let queue = if scene.queues.access >= Access::Queues { scene.queues.route_of(workload) } else { None };
     let wait = queue.and_then(|queue| for_quota(scene, queue, workload)).map(Why::from);
     let wait = wait.unwrap_or_else(|| despite_quota(scene, queue, workload));
     match workload.eviction.as_deref() {
         _ if scene.smaller_self(workload).is_some() => Why::Growing(wait.into()),
         None | Some(Eviction::Deactivated(_)) => wait,
         Some(eviction @ Eviction::GangTimeout { .. }) => {
-            let crowded = queue
-                .filter(|_| !matches!(wait, Why::Turn(Turn::Short { .. })))
-                .and_then(|queue| on_nodes(scene, queue, workload, 1));
+            let is_short = matches!(wait, Why::Turn(Turn::Short { .. }));
+            let crowded = match queue {
+                Some(queue) if !is_short => on_nodes(scene, queue, workload, 1),
+                _ => None,
+            };
             after(scene, eviction.clone(), false, crowded.unwrap_or(wait))
         }
         Some(eviction) => after(scene, eviction.clone(), false, wait),
@@ -51,10 +53,10 @@ pub(super) fn after<'s>(scene: &'s Scene<'_>, eviction: Eviction, is_replica: bo
 /// What keeps it out of each flavor that it may have; empty if it fits one.
 pub(super) fn shortages<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'s Workload) -> Vec<Shortage<'s>> {
     let Some(mut lacking) = scene.queues.charge_of(workload) else { return Vec::new() };
-    for (account, held) in
-        scene.smaller_self(workload).iter().flat_map(|own| &own.reservation).flat_map(|own| &own.usage)
-    {
-        lacking.to_mut().deduct(&account.resource, *held);
+    if let Some(held) = scene.smaller_self(workload).and_then(|own| own.reservation.as_ref()) {
+        for (account, amount) in &held.usage {
+            lacking.to_mut().deduct(&account.resource, *amount);
+        }
     }
     match scene.queues.fit_now(&scene.usage, queue, &lacking) {
         Err(Misfit::Short(shortages)) => shortages,
@@ -63,7 +65,8 @@ pub(super) fn shortages<'s>(scene: &'s Scene<'_>, queue: Queue<'_>, workload: &'
 }
 
 fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload) -> Option<Turn<'s>> {
-    let (shortages, place) = (shortages(scene, queue, workload), line::place(scene, queue, workload));
+    let shortages = shortages(scene, queue, workload);
+    let place = line::place(scene, queue, workload);
     let is_behind = queue.live.spec.is_strict() && place.number > 1;
     let Some(&shortage) =
         shortages.iter().find(|shortage| shortage.needed <= shortage.balance.reach).or(shortages.first())
@@ -74,7 +77,8 @@ fn for_quota<'s>(scene: &'s Scene<'_>, queue: Queue<'s>, workload: &'s Workload)
     if !is_behind && workload.says(&["Pending the preemption", "after these preemptions"]).is_some() {
         return Some(Turn::Preempting { queue: queue.name });
     }
-    let (Shortage { account, needed, balance }, tree) = (shortage, &scene.queues.tree);
+    let Shortage { account, needed, balance } = shortage;
+    let tree = &scene.queues.tree;
     let cohort = if balance.quota.borrowing == Some(Quantity::ZERO) { queue.id } else { tree.root(queue.id) };
     let (lack, rivals) = match queue.live.declared.get(&*account.flavor) {
         Some(declared) if *declared.name == *account.resource && needed > balance.quota.nominal => {
@@ -138,7 +142,7 @@ pub(super) fn on_nodes<'s>(
     workload: &Workload,
     copies: u64,
 ) -> Option<Why<'s>> {
-    let charge = scene.queues.charge_of(workload).filter(|_| copies == 1);
+    let charge = if copies == 1 { scene.queues.charge_of(workload) } else { None };
     let flavor = charge.and_then(|charge| scene.queues.first_fit(&scene.usage, queue, &charge));
     let labels: Labels = flavor.iter().flat_map(|flavor| &flavor.node_labels).collect();
     let as_admitted = |pods: &PodSet| PodSet {

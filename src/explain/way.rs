@@ -26,15 +26,18 @@ impl<'a> Way<'a> {
 
     /// Whether the ClusterQueue takes work from the namespace, as far as is known.
     pub fn is_open(&self, facts: &Facts) -> bool {
-        let queue = self.cluster.and_then(Live::as_cluster_queue);
-        *self.is_open.get_or_init(|| queue.is_none_or(|queue| facts.is_open(&queue.spec, &self.local.key.namespace)))
+        *self.is_open.get_or_init(|| {
+            let queue = self.cluster.and_then(Live::as_cluster_queue);
+            queue.is_none_or(|queue| facts.is_open(&queue.spec, &self.local.key.namespace))
+        })
     }
 
     /// What keeps either queue from admitting anything.
     pub fn stop(&self) -> Option<Obstacle<'a>> {
         // A LocalQueue repeats what its ClusterQueue says, a moment later and without the cause.
         let is_echo = self.cluster.is_some() && matches!(self.local.activity, Some(Activity::Inactive(_)));
-        self.cluster.and_then(stop).or_else(|| stop(self.local).filter(|_| !is_echo))
+        let of_cluster = self.cluster.and_then(stop);
+        if is_echo { of_cluster } else { of_cluster.or_else(|| stop(self.local)) }
     }
 }
 

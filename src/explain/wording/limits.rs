@@ -6,7 +6,8 @@ use crate::limits::bars::Bar;
 use crate::limits::entry;
 
 pub fn barred(queue: &str, bar: &Bar, reader: Reader<'_>) -> String {
-    let (facts, shown) = (reader.queues.facts, name(queue));
+    let facts = reader.queues.facts;
+    let shown = name(queue);
     match bar {
         Bar::Budget(spending, _) if spending.budget.gpu_hours <= 0.0 => format!(
             "ClusterQueue {shown} starts no GPU work, since its budget is 0. Use another queue, or have that raised."

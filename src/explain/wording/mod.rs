@@ -73,7 +73,9 @@ fn evicted(
         Eviction::Deactivated(_) => "It was deactivated.".to_owned(),
     };
     let mut sentences = vec![past];
-    sentences.extend(eviction.retry_at().map(|time| format!("It queues again at {time}.")));
+    if let Some(time) = eviction.retry_at() {
+        sentences.push(format!("It queues again at {time}."));
+    }
     let is_crowded = matches!(then, Why::Start(_));
     if is_crowded || eviction.retry_at().is_none() && !matches!(then, Why::Turn(Turn::Pending(_))) {
         sentences.push(then.message(reader));

@@ -35,20 +35,19 @@ pub fn words(start: &Start<'_>, reader: Reader<'_>) -> String {
             "It is admitted, but pod {} needs a volume claim that does not exist. Create that claim. The scheduler says: {scheduler_says}.",
             name(pod)
         ),
-        Start::Admitted { queue, gang_deadline, deadline: end, has_uncounted_claims } => {
-            let deadline = gang_deadline
-                .as_ref()
-                .map(|timeout| format!(" Its pods are not all ready, and it is evicted if that takes over {timeout}."));
-            let claims = if *has_uncounted_claims { format!(" {UNCOUNTED_CLAIMS}") } else { String::new() };
-            let end = end.map(|end| {
-                format!(
-                    " It is stopped at {}, at its time limit of {}.",
-                    reader.time(end.at),
-                    text::seconds(end.limit_seconds)
-                )
-            });
-            let [deadline, end] = [deadline, end].map(Option::unwrap_or_default);
-            format!("ClusterQueue {} has admitted it.{end}{deadline}{claims}", name(queue))
+        Start::Admitted { queue, gang_deadline, deadline, has_uncounted_claims } => {
+            let mut sentences = vec![format!("ClusterQueue {} has admitted it.", name(queue))];
+            if let Some(deadline) = deadline {
+                let (at, limit) = (reader.time(deadline.at), text::seconds(deadline.limit_seconds));
+                sentences.push(format!("It is stopped at {at}, at its time limit of {limit}."));
+            }
+            if let Some(timeout) = gang_deadline {
+                sentences.push(format!("Its pods are not all ready, and it is evicted if that takes over {timeout}."));
+            }
+            if *has_uncounted_claims {
+                sentences.push(UNCOUNTED_CLAIMS.to_owned());
+            }
+            sentences.join(" ")
         }
         Start::AtWorker { queue, worker } => {
             format!("ClusterQueue {} has admitted it, and its pods are on the worker cluster {worker}.", name(queue))
