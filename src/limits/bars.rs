@@ -11,6 +11,7 @@ use super::entry;
 use crate::facts::meter::Alarm;
 use crate::facts::{Facts, Lineage};
 use crate::kueue::claims::Claims;
+use crate::kueue::live::Live;
 use crate::kueue::queue::{self, ClusterQueue};
 use crate::kueue::queue_limits::QueueLimits;
 use crate::kueue::submission::{Subject, Submission};
@@ -81,7 +82,7 @@ impl Bar {
     }
 }
 
-/// Whether any queue or flavor has something that could be one.
+/// Whether any queue or flavor has something that could be a bar.
 pub fn are_possible(facts: &Facts) -> bool {
     facts.has_limits
         && facts
@@ -97,10 +98,8 @@ pub fn all<'a>(facts: &'a Facts, lineage: &Lineage<'a>, line: &impl Line, now: i
         return bars;
     }
     for (name, workloads) in facts.workloads_by(|workload| facts.queue_of(workload)) {
-        let Some((name, queue)) = name.and_then(|name| Some((name, facts.cluster_queue(name)?.as_cluster_queue()?)))
-        else {
-            continue;
-        };
+        let Some(name) = name else { continue };
+        let Some(queue) = facts.cluster_queue(name).and_then(Live::as_cluster_queue) else { continue };
         // One that is gated and still has its quota is about to lose it.
         let (running, mut waiting): (Vec<_>, Vec<_>) =
             workloads.into_iter().partition(|own| own.reservation.is_some() && (own.is_active || own.gate.is_none()));
@@ -113,7 +112,9 @@ pub fn all<'a>(facts: &'a Facts, lineage: &Lineage<'a>, line: &impl Line, now: i
             queue.count(workload);
         }
         for workload in waiting {
-            bars.extend(queue.let_in(workload, line).err().map(|bar| (workload.uid.clone(), bar)));
+            if let Err(bar) = queue.let_in(workload, line) {
+                bars.insert(workload.uid.clone(), bar);
+            }
         }
     }
     bars
@@ -164,10 +165,19 @@ struct Queue<'a, 'l> {
 
 impl<'a, 'l> Queue<'a, 'l> {
     fn new(facts: &'a Facts, lineage: &'l Lineage<'a>, name: &'a str, live: &'a ClusterQueue, now: i64) -> Self {
-        let (limits, spending) = (facts.limits(name), Spending::of(facts, name, now));
-        let caps = Caps::new(limits.and_then(|own| own.jobs), limits, live.spec.is_strict());
-        let (replicas, growing) = Default::default();
-        Self { facts, lineage, name, live, limits, spending, caps, turned_away: 0, replicas, growing }
+        let limits = facts.limits(name);
+        Self {
+            facts,
+            lineage,
+            name,
+            live,
+            limits,
+            spending: Spending::of(facts, name, now),
+            caps: Caps::new(limits.and_then(|own| own.jobs), limits, live.spec.is_strict()),
+            turned_away: 0,
+            replicas: BTreeMap::new(),
+            growing: BTreeSet::new(),
+        }
     }
 
     fn count(&mut self, workload: &'a Workload) {

@@ -12,7 +12,7 @@ use crate::facts::meter::Meters;
 use crate::kueue::queue_limits::Budget;
 
 /// The share from which people are told.
-pub const LOW: f64 = 0.8;
+const LOW: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,7 +51,8 @@ impl Spending {
 /// "81.5 of its 100 GPU-hours for this month".
 impl fmt::Display for Spending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Budget { gpu_hours, per, .. }, used) = (self.budget, text::decimal(self.used_gpu_hours));
+        let Budget { gpu_hours, per, .. } = self.budget;
+        let used = text::decimal(self.used_gpu_hours);
         write!(f, "{used} of its {gpu_hours} GPU-hours for this {}", per.noun())
     }
 }

@@ -25,7 +25,8 @@ impl Load {
     }
 
     pub fn add(&mut self, other: Self) {
-        (self.jobs, self.gpus) = (self.jobs + other.jobs, self.gpus.saturating_add(other.gpus));
+        self.jobs += other.jobs;
+        self.gpus = self.gpus.saturating_add(other.gpus);
     }
 }
 
@@ -51,9 +52,15 @@ pub struct Caps<U> {
 impl<U: Ord> Caps<U> {
     /// The cap on jobs is given apart, since windows change it.
     pub fn new(job_cap: Option<u64>, limits: Option<&QueueLimits>, is_strict: bool) -> Self {
-        let (gpu_per_user, jobs_per_user) = limits.map(|own| (own.gpu_per_user, own.jobs_per_user)).unwrap_or_default();
-        let (users, stopped_users) = Default::default();
-        Self { job_cap, gpu_per_user, jobs_per_user, is_strict, jobs: 0, users, stopped_users }
+        Self {
+            job_cap,
+            gpu_per_user: limits.and_then(|own| own.gpu_per_user),
+            jobs_per_user: limits.and_then(|own| own.jobs_per_user),
+            is_strict,
+            jobs: 0,
+            users: BTreeMap::new(),
+            stopped_users: BTreeMap::new(),
+        }
     }
 
     pub fn count(&mut self, user: U, load: Load) {
@@ -71,8 +78,13 @@ impl<U: Ord> Caps<U> {
             }
             return Err(full);
         }
-        let user_jobs = self.jobs_per_user.filter(|cap| jobs >= *cap).map(|cap| Full::UserJobs { cap });
-        let all_jobs = self.job_cap.filter(|cap| self.jobs >= *cap).map(|cap| Full::Jobs { cap });
-        self.stopped_users.get(&user).copied().or(user_jobs).or(all_jobs).map_or(Ok(()), Err)
+        if let Some(full) = self.stopped_users.get(&user) {
+            return Err(*full);
+        }
+        match (self.jobs_per_user, self.job_cap) {
+            (Some(cap), _) if jobs >= cap => Err(Full::UserJobs { cap }),
+            (_, Some(cap)) if self.jobs >= cap => Err(Full::Jobs { cap }),
+            _ => Ok(()),
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::kueue::queue_limits::QueueLimits;
 use crate::kueue::workload::{Gate, Workload};
 
 const SHARES_OF_ROOM: u64 = 4;
-const MILLIS_BETWEEN_COUNTS: i64 = 1000;
+const MILLIS_BETWEEN_COUNTS: u64 = 1000;
 /// One that has not shown up after this long was never made, or is over already.
 const MILLIS_TO_SHOW_UP: i64 = 10_000;
 
@@ -63,13 +63,15 @@ impl Loads {
 
 impl Door {
     pub fn is_stale(&self, queue: &str, now: i64) -> bool {
-        now.abs_diff(self.counted_at) >= MILLIS_BETWEEN_COUNTS.unsigned_abs() || !self.seen.contains_key(queue)
+        now.abs_diff(self.counted_at) >= MILLIS_BETWEEN_COUNTS || !self.seen.contains_key(queue)
     }
 
     pub fn count(&mut self, facts: &Facts, now: i64) {
         let capped = facts.cluster_queues().filter(|(name, _)| facts.limits(name).is_some_and(QueueLimits::has_caps));
-        (self.counted_at, self.seen) = (now, capped.map(|(name, _)| (name.to_owned(), Loads::default())).collect());
-        let (lineage, mut paths) = (Lineage::of(facts), BTreeSet::new());
+        self.counted_at = now;
+        self.seen = capped.map(|(name, _)| (name.to_owned(), Loads::default())).collect();
+        let lineage = Lineage::of(facts);
+        let mut paths = BTreeSet::new();
         for (workload, queue) in facts.workloads.iter().filter_map(|own| Some((own, facts.queue_of(own)?))) {
             if let Some(loads) = self.seen.get_mut(queue) {
                 let arrival = Arrival::of(facts, &lineage, workload, queue, now);
@@ -83,8 +85,10 @@ impl Door {
     /// The cap that is too close to call, if one is.
     pub fn admit(&mut self, limits: &QueueLimits, arrival: Arrival) -> Option<Gate> {
         let mut unseen = Loads::default();
-        self.unseen.iter().chain([&arrival]).filter(|own| own.queue == arrival.queue).for_each(|own| unseen.add(own));
-        let seen = self.seen.get(&arrival.queue).filter(|_| !self.is_stale(&arrival.queue, arrival.at));
+        for own in self.unseen.iter().chain([&arrival]).filter(|own| own.queue == arrival.queue) {
+            unseen.add(own);
+        }
+        let seen = if self.is_stale(&arrival.queue, arrival.at) { None } else { self.seen.get(&arrival.queue) };
         let is_close = |cap: Option<u64>, part: &dyn Fn(&Loads) -> u64| {
             let room = |cap: u64| seen.map_or(0, |seen| cap.saturating_sub(part(seen)));
             cap.is_some_and(|cap| part(&unseen).saturating_mul(SHARES_OF_ROOM) > room(cap))

@@ -9,18 +9,22 @@ use crate::kueue::submission::{Form, Submission};
 /// The time limit to give it, in seconds, or why it is denied. What `old` had already is not held against it.
 pub fn review(facts: &Facts, queue: &str, work: &Submission, old: Option<&Submission>) -> Result<Option<i64>, String> {
     let Some(limits) = facts.limits(queue) else { return Ok(None) };
-    let (name, as_before) = (text::name(queue), old.filter(|old| old.queue == work.queue));
+    let as_before = old.filter(|old| old.queue == work.queue);
     let is_new = |class: &&str| as_before.is_none_or(|old| old.priority_classes().all(|own| own != *class));
     if let Some(class) = forbidden_class(facts, limits, work.priority_classes().filter(is_new)) {
         return Err(format!("PriorityClassNotAllowed: {}", class_advice(queue, limits, class)));
     }
-    let Some(run_time) = limits.run_time.filter(|_| !work.is_long_running()) else { return Ok(None) };
+    if work.is_long_running() {
+        return Ok(None);
+    }
+    let Some(run_time) = limits.run_time else { return Ok(None) };
     let is_changed = as_before.is_none_or(|old| old.time_limit != work.time_limit);
     match (work.time_limit, old) {
         (Some(..=0), _) if is_changed => Err(format!(
             "Its label {TIME_LIMIT_LABEL} is no time limit. Write whole seconds, such as \"3600\" for an hour."
         )),
         (Some(asked), _) if is_changed && run_time.granted(Some(asked)) < asked => {
+            let name = text::name(queue);
             let most = run_time.granted(Some(asked));
             Err(format!(
                 "RunTimeAboveMax: Its label {TIME_LIMIT_LABEL} asks for {}, and ClusterQueue {name} allows at most {}. \

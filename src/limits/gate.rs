@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::bars::{self, Bar, Line};
-use super::run_time;
+use super::run_time::{self, Deadline};
 use crate::api::{self, Integration};
 use crate::facts::{Facts, Lineage};
 use crate::kueue::workload::{Gate, Workload};
@@ -46,7 +46,14 @@ impl Move {
     pub fn of(workload: &Workload, Standing { is_held, is_bare }: Standing, bar: Option<Gate>) -> Option<Self> {
         let is_running = workload.is_active && workload.reservation.is_some();
         let is_cap = |gate| matches!(gate, Gate::JobCapReached | Gate::UserCapReached);
-        match (if is_held { Some(Gate::Held) } else { bar.filter(|_| !is_running) }, workload.gate) {
+        let wanted = if is_held {
+            Some(Gate::Held)
+        } else if is_running {
+            None
+        } else {
+            bar
+        };
+        match (wanted, workload.gate) {
             (Some(_), _) if is_running && is_bare => None,
             (Some(gate), _) if workload.is_active => Some(Self::Close(gate)),
             // Which cap is the nearer changes all the time, and a backlog is not marked anew for that.
@@ -82,6 +89,13 @@ pub struct Round<'a> {
     pub next_deadline: Option<i64>,
 }
 
+/// What takes turns in a [`Round`].
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group<'a> {
+    LimitedQueue(&'a str),
+    Namespace(&'a str),
+}
+
 /// Whether a [`Round`] could have anything in it. This is cheap.
 pub fn is_in_use(facts: &Facts) -> bool {
     bars::are_possible(facts)
@@ -92,8 +106,9 @@ pub fn is_in_use(facts: &Facts) -> bool {
 impl<'a> Round<'a> {
     /// Queues with limits and namespaces take turns, so that one with a great many moves delays no other.
     pub fn of(facts: &'a Facts, line: &impl Line, now: i64) -> Self {
-        let (lineage, mut next_deadline) = (Lineage::of(facts), None::<i64>);
+        let lineage = Lineage::of(facts);
         let bars = bars::all(facts, &lineage, line, now);
+        let mut next_deadline: Option<i64> = None;
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for workload in facts.workloads.iter().map(|workload| &**workload) {
             let deadline =
@@ -102,18 +117,25 @@ impl<'a> Round<'a> {
                 Some(deadline) if deadline.at <= now => Some(Move::Stop(deadline.limit_seconds)),
                 _ => Move::of(workload, Standing::of(&lineage, workload), bars.get(&workload.uid).map(Bar::gate)),
             };
-            next_deadline = next_deadline.into_iter().chain(deadline.map(|own| own.at).filter(|at| *at > now)).min();
+            if let Some(Deadline { at, .. }) = deadline
+                && at > now
+            {
+                next_deadline = Some(next_deadline.map_or(at, |next| next.min(at)));
+            }
             if let Some(step) = step {
-                let limited = facts.queue_of(workload).filter(|queue| facts.limits(queue).is_some());
-                groups.entry(limited.ok_or(&workload.namespace)).or_default().push((workload, step));
+                let group = match facts.queue_of(workload) {
+                    Some(queue) if facts.limits(queue).is_some() => Group::LimitedQueue(queue),
+                    _ => Group::Namespace(&workload.namespace),
+                };
+                groups.entry(group).or_default().push((workload, step));
             }
         }
         let mut turns = Vec::new();
-        for (queue, mut moves) in groups {
+        for (group, mut moves) in groups {
             // A place under a cap is free only once its holder is out of the line.
             let makes_room =
                 |(workload, step): &(&Workload, Move)| matches!(step, Move::Close(_)) && workload.reservation.is_none();
-            if queue.is_ok() && moves.iter().any(makes_room) {
+            if matches!(group, Group::LimitedQueue(_)) && moves.iter().any(makes_room) {
                 moves.retain(|(_, step)| *step != Move::Open);
             }
             moves.sort_by_key(|(workload, step)| (matches!(step, Move::Mark(_)), line.rank(workload), &workload.name));

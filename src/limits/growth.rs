@@ -1,6 +1,6 @@
 //! Whether an elastic Job that runs may grow. The gate cannot hold its growth, since that would stop all of it.
 
-use super::bars::{self};
+use super::bars;
 use super::budget::Spending;
 use super::caps::Load;
 use crate::base::text;
@@ -10,7 +10,8 @@ use crate::kueue::submission::Subject;
 /// Why the Job is denied this many pods, if it is.
 pub fn objection(facts: &Facts, job: Subject<'_>, pods: u64, now: i64) -> Option<String> {
     let running = facts.workloads.iter().find(|own| own.subject() == job && own.reservation.is_some())?;
-    let (held, gpus) = (running.reservation.as_ref()?, Load::of(facts, running).gpus);
+    let held = running.reservation.as_ref()?;
+    let gpus = Load::of(facts, running).gpus;
     let needed = gpus.saturating_mul(pods).checked_div(held.pods).filter(|needed| *needed > gpus)?;
     let (queue, name) = (&held.cluster_queue, text::name(&held.cluster_queue));
     if let Some(spending) = Spending::of(facts, queue, now).filter(Spending::holds_work) {
@@ -19,7 +20,8 @@ pub fn objection(facts: &Facts, job: Subject<'_>, pods: u64, now: i64) -> Option
             spending.until
         ));
     }
-    let (cap, lineage) = (facts.limits(queue)?.gpu_per_user?, Lineage::of(facts));
+    let cap = facts.limits(queue)?.gpu_per_user?;
+    let lineage = Lineage::of(facts);
     let others = facts
         .workloads
         .iter()

@@ -28,18 +28,24 @@ pub fn deadline_if<'a>(
 ) -> Option<Deadline> {
     let stated = workload.limit_seconds.map(i64::from);
     let imposed = || {
-        let (since, work) = (*facts.run_time_since.get(queue)?, lineage.root(workload)?);
+        let since = *facts.run_time_since.get(queue)?;
+        let work = lineage.root(workload)?;
         // Kueue's own clock starts anew each time that a job grows.
-        let start = work.elastic_since.filter(|_| workload.grows_from.is_some()).unwrap_or(admitted).min(admitted);
+        let start = match work.elastic_since {
+            Some(first) if workload.grows_from.is_some() => first.min(admitted),
+            _ => admitted,
+        };
         let has_run_before = start <= since || workload.past_seconds > 0 && workload.created <= since;
-        let is_exempt = has_run_before || workload.is_remote || work.is_long_running();
-        Some((start, facts.limits(queue)?.run_time.filter(|_| !is_exempt)?.granted(stated)))
+        if has_run_before || workload.is_remote || work.is_long_running() {
+            return None;
+        }
+        Some((start, facts.limits(queue)?.run_time?.granted(stated)))
     };
-    let kueues = stated.map(|limit| (admitted, limit));
-    let (start, limit_seconds) = imposed().or(kueues)?;
+    let of_kueue = stated.map(|limit| (admitted, limit));
+    let (start, limit_seconds) = imposed().or(of_kueue)?;
     Some(Deadline {
         at: start + limit_seconds - i64::from(workload.past_seconds),
         limit_seconds,
-        is_kept_by_kueue: kueues == Some((start, limit_seconds)),
+        is_kept_by_kueue: of_kueue == Some((start, limit_seconds)),
     })
 }

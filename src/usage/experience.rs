@@ -60,11 +60,9 @@ impl<'a> Traits<'a> {
 
     /// The sorts that it is of, the narrowest first.
     fn sorts(self) -> [u64; 6] {
-        let (owner, stem, size) = (
-            hash::of((self.queue, self.namespace, self.user)),
-            stem(self.name),
-            (self.gpus.to_bits(), self.cpu.to_bits(), self.memory),
-        );
+        let owner = hash::of((self.queue, self.namespace, self.user));
+        let stem = stem(self.name);
+        let size = (self.gpus.to_bits(), self.cpu.to_bits(), self.memory);
         [
             hash::of((owner, stem, size)),
             hash::of((owner, stem)),
@@ -97,17 +95,20 @@ impl Experience {
         let is_whole = !run.outcome.is_interruption()
             && ![Outcome::Running, Outcome::Unknown].contains(&run.outcome)
             && !run.is_long_running();
-        if let Some(ended) = run.ended.filter(|_| is_whole) {
+        if is_whole && let Some(ended) = run.ended {
             self.learn(Traits::of(run), ended - run.started);
         }
     }
 
     fn learn(&mut self, traits: Traits<'_>, seconds: i64) {
+        let seconds = clamped(seconds);
         for key in traits.sorts() {
-            let (Sort { by_age, by_length }, seconds) = (self.sorts.entry(key).or_default(), clamped(seconds));
+            let Sort { by_age, by_length } = self.sorts.entry(key).or_default();
             by_age.push_back(seconds);
             by_length.insert(by_length.partition_point(|other| *other < seconds), seconds);
-            if let Some(oldest) = (by_age.len() > MOST_KEPT).then(|| by_age.pop_front()).flatten() {
+            if by_age.len() > MOST_KEPT
+                && let Some(oldest) = by_age.pop_front()
+            {
                 by_length.remove(by_length.partition_point(|other| *other < oldest));
             }
         }
@@ -115,8 +116,9 @@ impl Experience {
 
     /// For work that has run `so_far`. `None` without enough like runs.
     pub fn lengths(&self, traits: Traits<'_>, so_far: i64) -> Option<Lengths<'_>> {
-        let known = traits.sorts().into_iter().filter_map(|key| Some(&self.sorts.get(&key)?.by_length));
-        let (like, so_far) = (known.into_iter().find(|like| like.len() >= ENOUGH)?, clamped(so_far));
+        let mut known = traits.sorts().into_iter().filter_map(|key| Some(&self.sorts.get(&key)?.by_length));
+        let like = known.find(|like| like.len() >= ENOUGH)?;
+        let so_far = clamped(so_far);
         Some(Lengths { longer: &like[like.partition_point(|other| *other < so_far)..], so_far, runs: like.len() })
     }
 }

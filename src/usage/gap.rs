@@ -26,7 +26,8 @@ pub(super) fn merge(gaps: &mut Vec<Range<i64>>, most: usize) {
     gaps.dedup_by(|later, earlier| {
         let joins = excess > 0 || later.start <= earlier.end;
         if joins {
-            (earlier.end, excess) = (earlier.end.max(later.end), excess.saturating_sub(1));
+            earlier.end = earlier.end.max(later.end);
+            excess = excess.saturating_sub(1);
         }
         joins
     });

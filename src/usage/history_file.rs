@@ -75,7 +75,9 @@ pub fn write<'a, R: IntoIterator<Item = Cell<'a>>>(header: &[&str], rows: impl I
     let mut writer = csv::Writer::from_writer(Vec::new());
     // Writing to memory cannot fail.
     let _ = writer.write_record(header);
-    rows.for_each(|row| drop(writer.write_record(row.into_iter().map(safe))));
+    for row in rows {
+        let _ = writer.write_record(row.into_iter().map(safe));
+    }
     writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
 }
 
@@ -86,8 +88,10 @@ fn is_formula(words: &str) -> bool {
 
 /// Hands over each run. The error names the row and the cause.
 pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
-    let (delimiter, header_line, places) = header(file)?;
-    let (mut reader, mut record, mut count) = (reader(file, delimiter), StringRecord::new(), 0);
+    let (delimiter, header_start, places) = header(file)?;
+    let mut reader = reader(file, delimiter);
+    let mut record = StringRecord::new();
+    let mut runs = 0;
     let (mut row, mut counted) = (1, 0);
     while reader.read_record(&mut record).map_err(|error| text::causes(&error))? {
         // The reader's own count of lines is off after an empty row, and with Windows line ends.
@@ -95,7 +99,7 @@ pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
         let start = file.len() - file.get(before..).unwrap_or_default().trim_start_matches(['\r', '\n']).len();
         row += line_ends(file.get(counted..start).unwrap_or_default());
         counted = start;
-        if start <= header_line || record.iter().all(|cell| cell.trim().is_empty()) {
+        if start <= header_start || record.iter().all(|cell| cell.trim().is_empty()) {
             continue;
         }
         // The reader takes the rest of the file into such a cell, and says nothing.
@@ -106,14 +110,11 @@ pub fn read(file: &str, mut take: impl FnMut(Run)) -> Result<(), String> {
         }
         let cells = Row { record: &record, places: &places, has_decimal_comma: delimiter != b',' };
         // Files that were joined each bring their header.
-        if COLUMNS[..REQUIRED]
-            .iter()
-            .all(|name| cells.cell(name).trim_start_matches('\u{feff}').eq_ignore_ascii_case(name))
-        {
+        if cells.is_header() {
             continue;
         }
-        count += 1;
-        if count > MOST_RUNS {
+        runs += 1;
+        if runs > MOST_RUNS {
             return Err(format!("row {row}: it has more than the limit of {MOST_RUNS} runs; split it"));
         }
         take(cells.run().map_err(|problem| format!("row {row}: {problem}"))?);
@@ -153,7 +154,8 @@ fn header(file: &str) -> Result<(u8, usize, Places), String> {
     let known = |names: &[String]| names.iter().filter(|name| COLUMNS.contains(&name.as_str())).count();
     let candidates = DELIMITERS.into_iter().rev().map(|delimiter| (delimiter, names(delimiter)));
     let (delimiter, names) = candidates.max_by_key(|(_, names)| known(names)).unwrap_or_default();
-    let (row, needed) = (1 + line_ends(&file[..start]), text::list(&COLUMNS[..REQUIRED]));
+    let row = 1 + line_ends(&file[..start]);
+    let needed = text::list(&COLUMNS[..REQUIRED]);
     let columns = COLUMNS.map(|column| names.iter().position(|name| name == column));
     if known(&names) == 0 {
         return Err(format!("row {row}: it does not name the columns; start the file with a row that has {needed}"));
@@ -181,6 +183,10 @@ struct Row<'a> {
 }
 
 impl Row<'_> {
+    fn is_header(&self) -> bool {
+        COLUMNS[..REQUIRED].iter().all(|name| self.cell(name).trim_start_matches('\u{feff}').eq_ignore_ascii_case(name))
+    }
+
     fn run(&self) -> Result<Run, String> {
         let (cells, width) = (self.record.len(), self.places.width);
         let lacks_required = self.places.columns[..REQUIRED].iter().any(|place| *place >= Some(cells));
@@ -244,9 +250,12 @@ impl Row<'_> {
     fn time(&self, column: &str) -> Result<Option<i64>, String> {
         let is_year_last = self.cell(column).find(['/', '.', '-']).is_some_and(|place| (1..=2).contains(&place));
         let as_in_spreadsheet = |cell: &str| {
+            if is_year_last {
+                return None;
+            }
             let cell = cell.replace('/', "-");
             let time = SPREADSHEET_TIMES.iter().find_map(|format| DateTime::strptime(format, &cell).ok());
-            time.filter(|_| !is_year_last).map(|time| calendar::moment(time, &TimeZone::UTC))
+            time.map(|time| calendar::moment(time, &TimeZone::UTC))
         };
         let parse = |cell: &str| {
             let cell = cell.trim_end_matches(" UTC");

@@ -19,9 +19,12 @@ pub struct Extent {
 
 /// Hands over each run with its place in the file. Those with no end come last, and end at the last time in the file.
 pub fn read(file: &str, mut take: impl FnMut(usize, Run)) -> Result<Extent, String> {
-    let (mut extent, mut open, mut seen, mut places) = (Extent::default(), Vec::new(), Seen::default(), 0..);
+    let mut extent = Extent::default();
+    let mut open = Vec::new();
+    let mut seen = Seen::default();
+    let mut place = 0;
     history_file::read(file, |run| {
-        let (place, last) = (places.next().unwrap_or_default(), run.ended.unwrap_or(run.started));
+        let last = run.ended.unwrap_or(run.started);
         let (first, latest) = extent.times.unwrap_or((run.started, last));
         extent.times = Some((first.min(run.started), latest.max(last)));
         if run.ended.is_none() {
@@ -29,6 +32,7 @@ pub fn read(file: &str, mut take: impl FnMut(usize, Run)) -> Result<Extent, Stri
         } else if seen.is_new(&run) {
             take(place, run);
         }
+        place += 1;
     })?;
     open.retain(|(_, run)| seen.is_new(run));
     (extent.open, extent.repeats) = (open.len(), seen.repeats);
@@ -40,16 +44,16 @@ pub fn read(file: &str, mut take: impl FnMut(usize, Run)) -> Result<Extent, Stri
 
 impl Extent {
     pub fn remarks(&self) -> Option<String> {
-        let (&Self { open, repeats, .. }, last) = (self, calendar::show(self.times?.1, &TimeZone::UTC));
-        let remarks = [
-            (open, format!("Counted until {last}, the file's last time: {} with no end.", text::count(open, "run"))),
-            (repeats, format!("Left out: {} repeating a Job's run.", text::count(repeats, "row"))),
-        ];
-        remarks
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(_, words)| words)
-            .reduce(|all, next| all + " " + &next)
+        let (_, last) = self.times?;
+        let mut remarks = Vec::new();
+        if self.open > 0 {
+            let (last, runs) = (calendar::show(last, &TimeZone::UTC), text::count(self.open, "run"));
+            remarks.push(format!("Counted until {last}, the file's last time: {runs} with no end."));
+        }
+        if self.repeats > 0 {
+            remarks.push(format!("Left out: {} repeating a Job's run.", text::count(self.repeats, "row")));
+        }
+        if remarks.is_empty() { None } else { Some(remarks.join(" ")) }
     }
 }
 

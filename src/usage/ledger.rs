@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::gap;
 use super::observer::{Observer, Stretch};
 use super::run::{Outcome, Run};
-use super::totals::{DAYS_KEPT, Totals};
+use super::totals::{SECONDS_KEPT, Totals};
 use crate::base::calendar;
 use crate::facts::meter::{Meters, PERIODS, period_at};
 
@@ -60,7 +60,7 @@ struct Open {
 impl Ledger {
     /// With no earlier one nothing can count twice, so what Kueue still shows of the past is taken too.
     pub fn begin(now: i64) -> Self {
-        Self { since: now, until: now, settled: now - DAYS_KEPT * 86_400, ..Self::default() }
+        Self { since: now, until: now, settled: now - SECONDS_KEPT, ..Self::default() }
     }
 
     pub fn open_runs(&self) -> impl Iterator<Item = &Arc<Run>> {
@@ -93,7 +93,8 @@ impl Ledger {
 
     /// Also once it has runs of two days, so that damage to it costs no more than one.
     pub fn is_due_for_filing(&self) -> bool {
-        let (zone, ends) = (self.meters.zone(), || self.journal.iter().filter_map(|run| run.ended));
+        let zone = self.meters.zone();
+        let ends = || self.journal.iter().filter_map(|run| run.ended);
         let [first, last] = [ends().min(), ends().max()].map(|end| end.map(|end| calendar::date_of(end, &zone)));
         self.journal.len() >= LONGEST_JOURNAL || first != last
     }
@@ -126,11 +127,13 @@ impl Ledger {
         for stretch in observer.ended.iter().chain(observer.open.values()) {
             seen.entry(stretch.id).or_default().push(stretch);
         }
-        let (before, is_blank) =
-            (self.journal.len(), self.next_number() == 0 && seen.values().all(Vec::is_empty) && self.open.is_empty());
+        let before = self.journal.len();
+        let is_blank = self.next_number() == 0 && seen.is_empty();
         for (id, stretches) in seen {
             for stretch in self.continue_open(id, &stretches) {
-                if let Some(run) = stretch.run().filter(|_| !self.has_counted(stretch)) {
+                if let Some(run) = stretch.run()
+                    && !self.has_counted(stretch)
+                {
                     let run = Run { started: stretch.started.max(self.counted_until(id)), ..Run::clone(run) };
                     self.enter(id, Open { shape: stretch.shape, run: run.into() }, stretch.end);
                 }
@@ -140,7 +143,7 @@ impl Ledger {
         meter(&mut self.meters, &self.journal[before..]);
 
         self.gaps.extend(observer.gaps.iter().map(|gap| gap.start.max(self.until)..gap.end));
-        self.gaps.retain(|gap| gap.end > now - DAYS_KEPT * 86_400);
+        self.gaps.retain(|gap| gap.end > now - SECONDS_KEPT);
         gap::merge(&mut self.gaps, MOST_GAPS);
         // Installing Kueue breaks the watch more than once. A record with nothing in it just begins after that.
         if is_blank && self.lost_since.is_none() {
@@ -189,15 +192,20 @@ impl Ledger {
         for (keys, amounts) in &totals.0 {
             let meter = self.meters.queues.entry(keys.queue.clone()).or_default();
             for (used, period) in meter.gpu_seconds.iter_mut().zip(&periods) {
-                *used += if period.contains(&calendar::start_of(date, &zone)) { amounts.gpu_seconds } else { 0.0 };
+                if period.contains(&calendar::start_of(date, &zone)) {
+                    *used += amounts.gpu_seconds;
+                }
             }
         }
     }
 
     fn roll_meters(&mut self, now: i64) {
-        let (zone, meters) = (self.meters.zone(), &mut self.meters);
+        let meters = &mut self.meters;
+        let zone = meters.zone();
         for per in PERIODS.into_iter().filter(|per| period_at(*per, now, &zone).start > meters.at) {
-            meters.queues.values_mut().for_each(|meter| meter.gpu_seconds[per as usize] = 0.0);
+            for meter in meters.queues.values_mut() {
+                meter.gpu_seconds[per as usize] = 0.0;
+            }
         }
         meters.queues.retain(|_, meter| meter.alarm.is_some() || meter.gpu_seconds.iter().any(|used| *used > 0.0));
         meters.at = meters.at.max(now);

@@ -96,7 +96,8 @@ impl Observer {
                 let shape = digest(
                     &serde_json::to_string(&(held.since, held.pods, amounts.collect::<Vec<_>>())).unwrap_or_default(),
                 );
-                let (id, started) = (digest(&holding.workload.uid), self.when(at).max(held.since));
+                let id = digest(&holding.workload.uid);
+                let started = self.when(at).max(held.since);
                 self.open.insert(id, Stretch { id, shape, started, end: None, body: Body::Seen(holding) });
             }
             Transition::GivesBack { uid, outcome, at } => {
@@ -141,7 +142,9 @@ impl Observer {
 
     /// Once the ledger has taken it all.
     pub fn forget_ended(&mut self) {
-        (self.ended, self.gaps, self.has_news) = Default::default();
+        self.ended = Vec::new();
+        self.gaps = Vec::new();
+        self.has_news = false;
     }
 
     /// For a copy that does not lead: the ledger takes nothing from before this second.

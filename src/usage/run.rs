@@ -109,7 +109,7 @@ impl Run {
             cpu: held.of("cpu").as_f64(),
             memory: held.of("memory").floor(),
             pods: held.pods,
-            price: prices.filter(|_| gpu > 0.0).reduce(|sum, price| sum + price),
+            price: if gpu > 0.0 { prices.reduce(|sum, price| sum + price) } else { None },
             ..Self::default()
         }
     }

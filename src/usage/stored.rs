@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
 use super::run::Run;
-use super::totals::{Amounts, DAYS_KEPT, Totals};
+use super::totals::{Amounts, SECONDS_KEPT, Totals};
 use crate::base::versioned::{self, DecodeError};
 use crate::facts::meter::Meters;
 
@@ -88,18 +88,20 @@ type Numbered<'a> = (u64, &'a Run);
 /// The journal's runs by the part that each belongs in.
 pub fn by_part(ledger: &Ledger) -> BTreeMap<u64, Vec<Numbered<'_>>> {
     let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    ledger.unfiled().for_each(|(number, run)| parts.entry(number / RUNS_IN_PART).or_default().push((number, run)));
+    for (number, run) in ledger.unfiled() {
+        parts.entry(number / RUNS_IN_PART).or_default().push((number, run));
+    }
     parts
 }
 
 /// What the journal's runs add to each day that is still kept.
 pub fn by_day(ledger: &Ledger) -> BTreeMap<Date, Vec<(Numbered<'_>, Amounts)>> {
-    let (zone, kept) = (ledger.meters.zone(), ledger.until - DAYS_KEPT * 86_400..i64::MAX);
+    let zone = ledger.meters.zone();
+    let kept = ledger.until - SECONDS_KEPT..i64::MAX;
     let mut days: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (number, run) in ledger.unfiled() {
-        for (date, amounts) in
-            run.within(&kept, ledger.until).into_iter().flat_map(|part| Amounts::by_day(run, part, &zone))
-        {
+        let Some(part) = run.within(&kept, ledger.until) else { continue };
+        for (date, amounts) in Amounts::by_day(run, part, &zone) {
             days.entry(date).or_default().push(((number, run), amounts));
         }
     }
@@ -142,7 +144,8 @@ impl Filed<Vec<Run>> {
 
 /// The files that are too old, or beyond the size that single runs may take. The newest part always stays.
 pub fn expired(index: &BTreeMap<File, Contents>, most_bytes: usize, now: i64) -> Vec<File> {
-    let (mut bytes, oldest) = (0, now - DAYS_KEPT * 86_400);
+    let oldest = now - SECONDS_KEPT;
+    let mut bytes = 0;
     let is_expired = |(file, contents): &(&File, &Contents)| match file {
         File::Day(_) => contents.covers.end < oldest,
         File::Part(_) => {
@@ -165,21 +168,27 @@ pub fn days(index: &BTreeMap<File, Contents>) -> impl Iterator<Item = Date> {
 /// In place of one that is damaged or gone, with what its files tell of it.
 pub fn ledger_after_loss(index: &BTreeMap<File, Contents>, now: i64) -> Ledger {
     let mut ledger = Ledger::begin(now);
-    (ledger.settled, ledger.meters.at, ledger.days) = (now, now, days(index).collect());
+    ledger.settled = now;
+    ledger.meters.at = now;
+    ledger.days = days(index).collect();
     ledger.first = index.values().map(|own| own.through).max().unwrap_or_default();
     ledger.lost_since = Some(parts(index).map(|(_, covers)| covers.end).max().unwrap_or_default().min(now));
     if let Some((oldest @ 1.., covers)) = parts(index).next() {
-        (ledger.first_part, ledger.runs_since) = (oldest, covers.end.min(now));
+        ledger.first_part = oldest;
+        ledger.runs_since = covers.end.min(now);
     }
     ledger
 }
 
 /// The times of the parts that should be there and are not, as far as their neighbours tell.
 pub fn missing_parts(ledger: &Ledger, index: &BTreeMap<File, Contents>) -> Vec<Range<i64>> {
-    let (mut expected, mut since, mut missing) = (ledger.first_part, ledger.runs_since, Vec::new());
+    let mut missing = Vec::new();
+    let (mut expected, mut since) = (ledger.first_part, ledger.runs_since);
     let end = (ledger.first.div_ceil(RUNS_IN_PART), &(ledger.until..ledger.until));
     for (part, covers) in parts(index).filter(|(part, _)| (ledger.first_part..end.0).contains(part)).chain([end]) {
-        missing.extend((part > expected).then_some(since..covers.end));
+        if part > expected {
+            missing.push(since..covers.end);
+        }
         (expected, since) = (part + 1, covers.start);
     }
     missing
@@ -201,10 +210,13 @@ pub fn contents(annotations: &BTreeMap<String, String>) -> Option<Contents> {
 
 /// Once the whole journal is in the files, and before the expired ones are deleted.
 pub fn note_filed(ledger: &mut Ledger, expired: &[File], index: &BTreeMap<File, Contents>) {
-    (ledger.first, ledger.journal) = (ledger.next_number(), Vec::new());
+    ledger.first = ledger.next_number();
+    ledger.journal = Vec::new();
     for (file, contents) in index.iter().filter(|(file, _)| expired.contains(file)) {
         match file {
-            File::Day(date) => drop(ledger.days.remove(date)),
+            File::Day(date) => {
+                ledger.days.remove(date);
+            }
             File::Part(part) => {
                 ledger.runs_since = ledger.runs_since.max(contents.covers.end.min(ledger.until) + 1);
                 ledger.first_part = ledger.first_part.max(part + 1);

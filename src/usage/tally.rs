@@ -24,7 +24,14 @@ pub enum Grouping {
 
 impl Grouping {
     pub fn name(self) -> &'static str {
-        ["queue", "cohort", "namespace", "user", "flavor", "day"][self as usize]
+        match self {
+            Self::Queue => "queue",
+            Self::Cohort => "cohort",
+            Self::Namespace => "namespace",
+            Self::User => "user",
+            Self::Flavor => "flavor",
+            Self::Day => "day",
+        }
     }
 }
 
@@ -55,7 +62,8 @@ impl Tally {
 
     /// `stretch` is a part of the period. A run that is open counts until `now`.
     pub fn add_run(&mut self, run: &Run, stretch: &Range<i64>, now: i64) {
-        let (Some(part), keys) = (run.within(stretch, now), Keys::of(run)) else { return };
+        let Some(part) = run.within(stretch, now) else { return };
+        let keys = Keys::of(run);
         if self.by.contains(&Grouping::Day) {
             for (date, amounts) in Amounts::by_day(run, part, &self.zone.clone()) {
                 self.add(&keys, Some(date), amounts, true);

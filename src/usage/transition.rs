@@ -43,7 +43,10 @@ pub fn between(old: Option<&Workload>, new: Option<&Workload>, seen: Moment) -> 
     };
     let same = old.filter(|old| new.is_some_and(|new| new.uid == old.uid));
     let mut transitions = Vec::new();
-    if let Some(old) = old.filter(|old| same.is_none() && old.reservation.is_some()) {
+    if same.is_none()
+        && let Some(old) = old
+        && old.reservation.is_some()
+    {
         transitions.push(gives_back(old, if seen.is_some() { Outcome::Deleted } else { Outcome::Unknown }, seen));
     }
     let Some(new) = new else { return transitions };
@@ -55,7 +58,9 @@ pub fn between(old: Option<&Workload>, new: Option<&Workload>, seen: Moment) -> 
             }
         }
         (held, Some(holds)) => {
-            transitions.extend(held.map(|_| gives_back(new, Outcome::Evicted, seen.min(Some(holds.since)))));
+            if held.is_some() {
+                transitions.push(gives_back(new, Outcome::Evicted, seen.min(Some(holds.since))));
+            }
             transitions.push(takes(new, Some(holds.since)));
         }
         (Some(_), None) if new.finished_at.is_none() => {
@@ -69,12 +74,14 @@ pub fn between(old: Option<&Workload>, new: Option<&Workload>, seen: Moment) -> 
         }
         (_, None) => {}
     }
-    let outcome = match new.finish {
-        Finish::Succeeded => Outcome::Succeeded,
-        Finish::Failed => Outcome::Failed,
-        Finish::Replaced => Outcome::Resized,
-        Finish::OwnerGone => Outcome::Deleted,
-    };
-    transitions.extend(new.finished_at.map(|second| gives_back(new, outcome, Some(second))));
+    if let Some(second) = new.finished_at {
+        let outcome = match new.finish {
+            Finish::Succeeded => Outcome::Succeeded,
+            Finish::Failed => Outcome::Failed,
+            Finish::Replaced => Outcome::Resized,
+            Finish::OwnerGone => Outcome::Deleted,
+        };
+        transitions.push(gives_back(new, outcome, Some(second)));
+    }
     transitions
 }
