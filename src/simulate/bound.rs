@@ -48,18 +48,19 @@ pub fn latest(rivals: &Rivals, needs: &Needs, present: &Present, piece: usize) -
     let (rules, need) = (&needs.rules, &needs.all[present.pieces[piece].need]);
     let case = Case { rivals, needs, present, piece, need, era: 0, from: present.now };
     case.afford(present.pieces.len())?;
-    let (opens, mut lack) = (case.end_of_budget_hold()?, None);
+    let opens = case.end_of_budget_hold()?;
+    let mut lack = None;
     let reclaims = rules.nodes[need.queue].policy.reclaim == Victims::Any && !rivals.has_shielded_work;
     let own_room = (!rivals.may_be_overdrawn).then_some(if reclaims { Room::Reclaimed } else { Room::Kept });
     for (change, &(at, era)) in rules.changes.iter().enumerate().skip(rules.change_at(opens)) {
         let until = rules.changes.get(change + 1).map_or(ENDLESS, |(at, _)| *at);
         let case = Case { era, from: at.max(opens), ..case };
         let on_its_own = own_room.and_then(|room| case.start(room).ok());
-        match case
-            .start(Room::Shared)
-            .map(|start| start.min(on_its_own.unwrap_or(start)))
-            .or_else(|why| on_its_own.ok_or(why))
-        {
+        let start = match case.start(Room::Shared) {
+            Ok(start) => Ok(start.min(on_its_own.unwrap_or(start))),
+            Err(why) => on_its_own.ok_or(why),
+        };
+        match start {
             Ok(start) if start < until => return Ok(start),
             Ok(_) | Err(NoBound::NoRoom) => {}
             Err(why) => lack = Some(why),
@@ -106,45 +107,55 @@ impl Case<'_> {
 
     /// From when its queue's budget is sure not to hold it.
     fn end_of_budget_hold(&self) -> Result<i64, NoBound> {
-        let (rules, Present { now, gpu_seconds, .. }, queue) = (&self.needs.rules, self.present, self.need.queue);
-        let Some(budget) = rules.nodes[queue].policy.budget().filter(|_| self.need.gpus > 0) else { return Ok(*now) };
+        let (rules, queue) = (&self.needs.rules, self.need.queue);
+        let Present { now, gpu_seconds, .. } = self.present;
+        let budget = match rules.nodes[queue].policy.budget() {
+            Some(budget) if self.need.gpus > 0 => budget,
+            _ => return Ok(*now),
+        };
         let spenders = self.rivals.settled.iter().chain(&self.rivals.movable);
         let spenders = spenders.filter(|(_, own)| self.need_of(*own).queue == queue && !self.stays_behind(*own, false));
         let at_risk: f64 =
             spenders.map(|(seconds, own)| real(self.need_of(*own).gpus) / real(ONE) * real(*seconds)).sum();
         let meter = Meter::new(budget, gpu_seconds[queue], *now, &rules.zone);
-        match at_risk {
-            _ if at_risk < meter.left() => Ok(*now),
-            _ if at_risk < budget.gpu_hours * 3600.0 => Ok(meter.period_end()),
-            _ => Err(NoBound::Budget),
+        if at_risk < meter.left() {
+            Ok(*now)
+        } else if at_risk < budget.gpu_hours * 3600.0 {
+            Ok(meter.period_end())
+        } else {
+            Err(NoBound::Budget)
         }
     }
 
     /// The pieces that keep it waiting for as long as they wait themselves, and itself.
     fn heads(&self) -> impl Iterator<Item = usize> {
         let (rules, own) = (&self.needs.rules, self.need.queue);
-        let holds_up = move |(queue, line): (&usize, &'_ Vec<usize>)| {
-            let policy = &rules.nodes[*queue].policy;
-            let can = if *queue == own {
+        let can_hold_up = move |queue: usize| {
+            let policy = &rules.nodes[queue].policy;
+            if queue == own {
                 policy.is_strict || rules.has_caps(own)
             } else {
                 policy.is_strict && policy.sets_quota_aside()
-            };
-            if can { line.len() } else { 0 }
+            }
         };
-        let others = self.rivals.lines.iter().flat_map(move |entry| entry.1[..holds_up(entry)].iter().copied());
-        let others = others.filter(move |&other| match self.need_of(other).queue == own {
-            true if self.rank(other) >= self.rank(self.piece) => false,
-            true if !rules.has_caps(own) => true,
-            _ => self.needs.fits(self.era, self.present.pieces[other].need),
+        let lines = self.rivals.lines.iter().filter(move |(queue, _)| can_hold_up(**queue));
+        let others = lines.flat_map(|(_, line)| line.iter().copied()).filter(move |&other| {
+            let fits = || self.needs.fits(self.era, self.present.pieces[other].need);
+            if self.need_of(other).queue == own {
+                self.rank(other) < self.rank(self.piece) && (!rules.has_caps(own) || fits())
+            } else {
+                fits()
+            }
         });
         others.chain([self.piece])
     }
 
     fn start(&self, room: Room) -> Result<i64, NoBound> {
-        let (Self { needs, present, rivals, .. }, rules) = (self, &self.needs.rules);
-        let (queue, job_cap) = (self.need.queue, rules.eras[self.era].job_caps[self.need.queue]);
-        let (policy, heads) = (&rules.nodes[queue].policy, self.heads().collect::<Vec<_>>());
+        let Self { needs, present, rivals, .. } = self;
+        let (rules, queue) = (&needs.rules, self.need.queue);
+        let policy = &rules.nodes[queue].policy;
+        let job_cap = rules.eras[self.era].job_caps[queue];
+        let heads: Vec<_> = self.heads().collect();
         let head_needs: BTreeSet<_> = heads.iter().map(|head| present.pieces[*head].need).collect();
         self.afford(head_needs.len() * needs.all.len())?;
         let crowd = |&need: &usize| {
@@ -173,11 +184,10 @@ impl Case<'_> {
                 && rival.priority < self.need.priority
                 && policy.preemption != Victims::Never;
             let of_quota = *by_need[number][usize::from(may_move)].get_or_insert_with(|| {
-                crowds
-                    .iter()
-                    .filter(|_| !gives_way)
-                    .map(|crowd| crowd.weight(rules, rival, may_move))
-                    .fold(0.0, f64::max)
+                if gives_way {
+                    return 0.0;
+                }
+                crowds.iter().map(|crowd| crowd.weight(rules, rival, may_move)).fold(0.0, f64::max)
             });
             if rival.queue == queue {
                 of_quota.max(self.weight_under_caps(piece, job_cap, most_gpus))
@@ -206,11 +216,15 @@ impl Case<'_> {
     fn weight_under_caps(&self, piece: usize, job_cap: Option<u64>, most_gpus: u64) -> f64 {
         let limits = &self.needs.rules.nodes[self.need.queue].policy.limits;
         let share = |part: u64, whole: u64| real(part.min(whole).cast_signed()) / real(whole.max(1).cast_signed());
-        let gpus = limits.gpu_per_user.filter(|_| most_gpus > 0);
-        let gpus = gpus.map(|cap| share(self.need_of(piece).whole_gpus(), cap.saturating_sub(most_gpus) + 1));
-        let of_user =
-            [gpus, limits.jobs_per_user.map(|cap| share(1, cap))].into_iter().filter(|_| self.has_same_user(piece));
-        of_user.chain([job_cap.map(|cap| share(1, cap))]).flatten().fold(0.0, f64::max)
+        let of_jobs = |cap: Option<u64>| cap.map_or(0.0, |cap| share(1, cap));
+        if !self.has_same_user(piece) {
+            return of_jobs(job_cap);
+        }
+        let of_gpus = match limits.gpu_per_user {
+            Some(cap) if most_gpus > 0 => share(self.need_of(piece).whole_gpus(), cap.saturating_sub(most_gpus) + 1),
+            _ => 0.0,
+        };
+        of_gpus.max(of_jobs(limits.jobs_per_user)).max(of_jobs(job_cap))
     }
 }
 

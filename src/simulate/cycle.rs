@@ -71,7 +71,7 @@ impl Cycle {
                     return true;
                 };
                 let bid = &self.bids[self.unserved[place]];
-                entrants.push((cohort, fair::standing(pools, node, (bid.queue, &bid.charges, bid.head.rank)), place));
+                entrants.push((cohort, fair::standing(pools, node, bid.queue, &bid.charges, bid.head.rank), place));
                 false
             });
             entrants.sort_unstable();

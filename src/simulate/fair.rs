@@ -17,7 +17,7 @@ use crate::kueue::queue::Victims;
 pub type Standing = (bool, Share, Rank);
 
 /// How a node would stand if it got these charges, which the queue in it asks for.
-pub fn standing(pools: &mut Pools<'_>, node: usize, (queue, charges, rank): (usize, &[Charge], Rank)) -> Standing {
+pub fn standing(pools: &mut Pools<'_>, node: usize, queue: usize, charges: &[Charge], rank: Rank) -> Standing {
     pools.add(queue, charges);
     let standing = (pools.borrows(node, charges.iter().map(|charge| charge.account)), pools.share(node), rank);
     pools.remove(queue, charges);
@@ -31,7 +31,7 @@ pub fn victims<'h>(pools: &mut Pools<'_>, holders: &'h [Holders], claim: Claim<'
         let is_borrower =
             || pools.borrows(node, claim.contested.iter().copied()) && !rules.nodes[node].policy.is_stopped;
         let is_open = node == claim.queue || is_borrower();
-        is_open.then(|| claim.reaches(holders[node].values(), policy_towards(rules, claim, node)).next()).flatten()
+        if is_open { claim.reaches(holders[node].values(), policy_towards(rules, claim, node)).next() } else { None }
     };
     if rules.nodes[claim.queue].policy.reclaim == Victims::Never && first(claim.queue).is_none() {
         return Vec::new();
@@ -73,7 +73,8 @@ impl<'h> Search<'_, '_, 'h> {
         let takes_back_its_own = !self.pools.borrows(claim.queue, claim.contested.iter().copied());
         let mut first_spared = vec![None; self.candidates.len()];
         while let Some(queue) = self.next_queue() {
-            let (must_be_fair, sides) = (queue != claim.queue && !takes_back_its_own, self.sides(queue));
+            let must_be_fair = queue != claim.queue && !takes_back_its_own;
+            let sides = self.sides(queue);
             // No rule lets the larger share evict.
             if must_be_fair && self.pools.share(sides.0) > self.pools.share(sides.1) {
                 first_spared[queue] = first_spared[queue].or(self.candidates[queue].take());

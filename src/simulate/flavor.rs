@@ -70,7 +70,7 @@ pub fn bid(floor: &mut Floor<'_>, queue: usize, head: Head, submitted: i64, choi
         return Some(bid);
     }
     let fungibility = floor.pools.rules.nodes[queue].policy.fungibility;
-    let claim = Claim { queue, priority: head.rank.0.0, submitted, charges: &[], contested: &[] };
+    let claim = Claim { queue, priority: head.priority(), submitted, charges: &[], contested: &[] };
     let mut bid =
         Bid { queue, head, charges: Charges::new(), height: 0, is_short: false, victims: Vec::new(), next_flavor: 0 };
     let mut contested = SmallVec::<[usize; 2]>::new();

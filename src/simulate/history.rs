@@ -90,7 +90,9 @@ impl History {
             {
                 let identity = (*queue, *namespace, *kind, &**name);
                 *place = interrupted.remove(&identity).unwrap_or(*place);
-                interrupted.extend(outcome.is_interruption().then_some((identity, *place)));
+                if outcome.is_interruption() {
+                    interrupted.insert(identity, *place);
+                }
             }
             together.sort_by_key(|row| row.place);
         }

@@ -34,7 +34,7 @@ impl Reach {
 
     /// False only if the head could get no flavor.
     pub fn gives_hope(self, floor: &mut Floor<'_>, head: Head, choices: &Choices) -> bool {
-        let may_preempt = head.rank.0.0 >= self.lowest_preemptor;
+        let may_preempt = head.priority() >= self.lowest_preemptor;
         let mut is_possible =
             |offer: &Offer| may_preempt || offer.charges.iter().all(|charge| self.may_get(floor, *charge));
         choices.iter().all(|offers| offers.iter().any(&mut is_possible))

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-/// Lower is earlier.
+/// A priority and a piece. Lower is earlier.
 pub type Rank = (Reverse<i64>, usize);
 
 #[derive(Default)]
@@ -40,6 +40,16 @@ pub struct Head {
     pub next_flavor: usize,
 }
 
+impl Head {
+    pub fn priority(self) -> i64 {
+        self.rank.0.0
+    }
+
+    pub fn piece(self) -> usize {
+        self.rank.1
+    }
+}
+
 impl Line {
     pub fn new(is_strict: bool) -> Self {
         Self { is_strict, ..Self::default() }
@@ -65,7 +75,7 @@ impl Line {
         let Some(index) = self.position(need) else { return };
         let class = &mut self.classes[index];
         class.pieces.remove(&piece);
-        if class.head.rank.1 == piece {
+        if class.head.piece() == piece {
             self.preemptor.take_if(|own| *own == need);
             let mut class = self.take(index);
             if let Some(next) = class.pieces.first() {
@@ -104,7 +114,10 @@ impl Line {
     }
 
     pub fn turn_down_next(&mut self, heads: usize) {
-        for _ in 0..if self.is_strict { 0 } else { heads } {
+        if self.is_strict {
+            return;
+        }
+        for _ in 0..heads {
             let Some(head) = self.head() else { return };
             self.turn_down(head.need);
         }
@@ -132,7 +145,8 @@ impl Line {
 
     /// Returns whether any work waits.
     pub fn reconsider(&mut self) -> bool {
-        (self.round, self.cursor) = (self.round + 1, 0);
+        self.round += 1;
+        self.cursor = 0;
         !self.classes.is_empty()
     }
 

@@ -122,7 +122,9 @@ impl Needs {
                 .collect(),
         };
         *self.numbers.entry(need).or_insert_with_key(|need| {
-            self.choices.iter_mut().for_each(|known| drop(known.take()));
+            for known in &mut self.choices {
+                known.take();
+            }
             self.all.push(need.clone());
             self.all.len() - 1
         })

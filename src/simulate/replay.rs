@@ -97,7 +97,8 @@ impl<'h> Replay<'h> {
                 by_root.entry(*root).or_default().push(work);
             }
         }
-        let (members, count) = (tree.by_root(), by_root.values().map(Vec::len).sum());
+        let members = tree.by_root();
+        let count = by_root.values().map(Vec::len).sum();
         for (root, works) in by_root {
             let rules = Rules::new(&setting.facts, &setting.schedule, &members[&root]);
             let batch = Batch::new(history, setting, rules, &works, options.is_any_flavor);
@@ -134,7 +135,9 @@ impl<'h> Replay<'h> {
                     progress();
                 }
                 self.last_end = self.last_end.max(Some(now));
-                self.runs.extend(keeps_runs.then(|| batch.run(history, holder, now, *outcome)));
+                if keeps_runs {
+                    self.runs.push(batch.run(history, holder, now, *outcome));
+                }
             }
             if let Some((trial, errors)) = trial.as_mut().zip(self.errors.as_mut()) {
                 trial.observe(&mut simulation, errors);
@@ -183,14 +186,14 @@ impl<'h> Batch<'h> {
                 };
                 let limit = batch.needs.rules.nodes[route.queue].policy.limits.run_time.and_then(|own| own.max_seconds);
                 // As at the gate, work with no submitter is that of one user for each namespace.
-                let (user, next) =
-                    ((row.user, history.text(row.user).is_empty().then_some(row.namespace)), users.len());
+                let user = (row.user, history.text(row.user).is_empty().then_some(row.namespace));
+                let next_user = users.len();
                 batch.pieces.push(Piece {
                     need: route.need(&mut batch.needs, row),
-                    user: *users.entry(user).or_insert(next),
+                    user: *users.entry(user).or_insert(next_user),
                     submitted: row.submitted,
                     seconds: row.ended - row.started,
-                    allowance: limit.filter(|_| !row.is_model).unwrap_or(ENDLESS),
+                    allowance: if row.is_model { ENDLESS } else { limit.unwrap_or(ENDLESS) },
                     has_sequel: place + 1 < attempt.len(),
                     is_model: row.is_model,
                 });
@@ -237,11 +240,11 @@ impl Route {
         let is_recorded = |number: usize| *rules.flavors[number] == *flavor;
         let own =
             groups().map(accounts).find(|group| group.iter().any(|own| is_recorded(own.flavor))).unwrap_or_default();
-        let candidates = own.iter().copied().chain(groups().flat_map(accounts)).map(|account| account.resource);
+        let mut candidates = own.iter().copied().chain(groups().flat_map(accounts)).map(|account| account.resource);
         let others = own.iter().map(|account| account.flavor).filter(|number| !is_any_flavor && !is_recorded(*number));
         Self {
             queue,
-            gpu_resource: candidates.into_iter().find(|resource| facts.is_accelerator(&rules.resources[*resource])),
+            gpu_resource: candidates.find(|resource| facts.is_accelerator(&rules.resources[*resource])),
             barred_flavors: others.collect(),
         }
     }

@@ -138,14 +138,17 @@ impl Rules {
         let (mut eras, mut era_of) = (Vec::new(), Vec::new());
         for (quotas, ids) in schedule.quotas.iter().zip(&in_each) {
             let era = Era::new(quotas, ids, &named);
-            era_of.push(eras.iter().position(|known| *known == era).unwrap_or(eras.len()));
-            eras.extend((era_of.last() == Some(&eras.len())).then_some(era));
+            let known = eras.iter().position(|known| *known == era);
+            era_of.push(known.unwrap_or(eras.len()));
+            if known.is_none() {
+                eras.push(era);
+            }
         }
         let later = schedule.changes.iter().map(|(at, quotas)| (*at, era_of[*quotas]));
         let mut changes: Vec<_> = std::iter::once((-ENDLESS, 0)).chain(later).collect();
         changes.dedup_by_key(|(_, era)| *era);
-        let (accounts, limited): (Vec<_>, BTreeSet<_>) =
-            (accounts.collect(), nodes.iter().flat_map(|node| &node.limited).copied().collect());
+        let accounts: Vec<_> = accounts.collect();
+        let limited: BTreeSet<_> = nodes.iter().flat_map(|node| &node.limited).copied().collect();
         let accounts_of =
             |resource: usize| (0..accounts.len()).filter(|own| accounts[*own].resource == resource).collect();
         let queues = members.iter().enumerate().filter(|(_, node)| tree.is_queue(**node));

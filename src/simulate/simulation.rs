@@ -100,7 +100,8 @@ impl<'a> Simulation<'a> {
                 None => self.enqueue(piece),
             }
         }
-        (self.arrived, self.has_freed_quota) = (self.pieces.len(), true);
+        self.arrived = self.pieces.len();
+        self.has_freed_quota = true;
         self.settle();
     }
 
@@ -108,15 +109,21 @@ impl<'a> Simulation<'a> {
     pub fn step(&mut self) -> Option<i64> {
         let next_change = self.needs.rules.changes.get(self.change + 1).copied();
         let moments = [self.pieces.get(self.arrived).map(|own| own.submitted), self.ends.first().map(|(at, _)| *at)];
-        let is_busy = self.waiting > 0 || moments != [None, None];
+        if self.waiting == 0 && moments == [None, None] {
+            return None;
+        }
         let timers = [next_change.map(|(at, _)| at), self.alarms.first().map(|(at, _)| *at)];
-        self.now = moments.into_iter().chain(timers).flatten().min().filter(|_| is_busy)?.max(self.now);
+        self.now = moments.into_iter().chain(timers).flatten().min()?.max(self.now);
         self.started.clear();
         self.stopped.clear();
         if let Some((_, era)) = next_change.filter(|(at, _)| *at <= self.now) {
-            (self.change, self.era, self.has_freed_quota) = (self.change + 1, era, true);
+            self.change += 1;
+            self.era = era;
+            self.has_freed_quota = true;
             self.floor.enter(era);
-            (0..self.queues.len()).for_each(|queue| self.note_change(queue, 0));
+            for queue in 0..self.queues.len() {
+                self.note_change(queue, 0);
+            }
         }
         while let Some(&(_, queue)) = self.alarms.first().filter(|(at, _)| *at <= self.now) {
             self.alarms.pop_first();
@@ -207,7 +214,9 @@ impl<'a> Simulation<'a> {
         };
         let seconds = piece.seconds.min(self.allowance(number));
         let until = if seconds == ENDLESS { ENDLESS } else { (since + seconds).max(self.now) };
-        self.ends.extend((until < ENDLESS).then_some((until, seat)));
+        if until < ENDLESS {
+            self.ends.insert((until, seat));
+        }
         self.turns += 1;
         self.floor.add(Holder { seat, submitted: piece.submitted, until, charges });
         self.note_change(need.queue, need.gpus);
@@ -225,12 +234,15 @@ impl<'a> Simulation<'a> {
 
     fn finish(&mut self, seat: Seat) {
         let (number, piece) = (seat.piece, &self.pieces[seat.piece]);
-        let outcome = match piece.has_sequel {
-            _ if self.allowance(number) < piece.seconds => Outcome::TimedOut,
-            true => Outcome::Resized,
-            false => Outcome::Succeeded,
+        let outcome = if self.allowance(number) < piece.seconds {
+            Outcome::TimedOut
+        } else if piece.has_sequel {
+            Outcome::Resized
+        } else {
+            Outcome::Succeeded
         };
-        let (charges, earlier) = (self.unseat(seat, outcome), self.served.remove(&number).unwrap_or_default());
+        let charges = self.unseat(seat, outcome);
+        let earlier = self.served.remove(&number).unwrap_or_default();
         if outcome != Outcome::Resized {
             return;
         }
@@ -285,7 +297,8 @@ impl<'a> Simulation<'a> {
 
     /// Passes the cycles in which every head would be turned down. Returns whether there is another.
     fn skip_to_hope(&mut self, is_early: bool) -> bool {
-        let (choices, mut soonest) = (self.needs.choices(self.era), None);
+        let choices = self.needs.choices(self.era);
+        let mut soonest = None;
         let is_called = |queue: &Queue| !is_early || queue.bids_early();
         for &index in self.bidding.iter().filter(|index| is_called(&self.queues[**index])) {
             let (reach, line) = (Reach::of(&self.floor, index), &self.queues[index].line);
@@ -306,7 +319,8 @@ impl<'a> Simulation<'a> {
 
     /// Returns whether anything has changed.
     fn run_cycle(&mut self, is_early: bool) -> bool {
-        let (mut cycle, mut has_moved) = (std::mem::take(&mut self.cycle), false);
+        let mut cycle = std::mem::take(&mut self.cycle);
+        let mut has_moved = false;
         let choices = self.needs.choices(self.era);
         self.bidding.retain(|&index| {
             let queue = &mut self.queues[index];
@@ -317,7 +331,7 @@ impl<'a> Simulation<'a> {
             if is_early && !queue.bids_early() {
                 return true;
             }
-            let (piece, reach) = (head.rank.1, Reach::of(&self.floor, index));
+            let (piece, reach) = (head.piece(), Reach::of(&self.floor, index));
             if !self.needs.rules.nodes[index].policy.sets_quota_aside()
                 && !reach.gives_hope(&mut self.floor, head, &choices[head.need])
             {
@@ -349,13 +363,13 @@ impl<'a> Simulation<'a> {
     }
 
     fn carry_out(&mut self, bid: Bid, answer: Answer, victims: &mut Vec<Seat>) -> bool {
-        let (queue, piece, need) = (&mut self.queues[bid.queue], bid.head.rank.1, bid.head.need);
+        let queue = &mut self.queues[bid.queue];
+        let (piece, need) = (bid.head.piece(), bid.head.need);
         match answer {
             Answer::TurnedDown => return queue.line.turn_down(need),
             Answer::Overtaken => {
-                queue
-                    .line
-                    .search_on_from(need, if self.needs.rules.resumes_flavor_search { bid.next_flavor } else { 0 });
+                let next_flavor = if self.needs.rules.resumes_flavor_search { bid.next_flavor } else { 0 };
+                queue.line.search_on_from(need, next_flavor);
                 return false;
             }
             Answer::Evicts => {
@@ -381,11 +395,14 @@ impl<'a> Simulation<'a> {
         while let Some(index) = self.changed.pop() {
             let queue = &mut self.queues[index];
             if let Some(meter) = &queue.meter {
-                let (alarm, is_spent) = (meter.next_change().filter(|_| queue.waiting > 0), meter.left() <= 0.0);
+                let alarm = if queue.waiting > 0 { meter.next_change() } else { None };
+                let is_spent = meter.left() <= 0.0;
                 if let Some(earlier) = std::mem::replace(&mut queue.alarm, alarm) {
                     self.alarms.remove(&(earlier, index));
                 }
-                self.alarms.extend(alarm.map(|at| (at, index)));
+                if let Some(at) = alarm {
+                    self.alarms.insert((at, index));
+                }
                 if std::mem::replace(&mut queue.line.bars_gpus, is_spent) != is_spent && queue.line.reconsider() {
                     self.call(index);
                 }
@@ -395,7 +412,8 @@ impl<'a> Simulation<'a> {
     }
 
     fn apply_caps(&mut self, index: usize) {
-        let (needs, Queue { gate: Some(gate), line, .. }) = (self.needs, &mut self.queues[index]) else { return };
+        let Queue { gate: Some(gate), line, .. } = &mut self.queues[index] else { return };
+        let needs = self.needs;
         let policy = &needs.rules.nodes[index].policy;
         let mut caps = Caps::new(needs.rules.eras[self.era].job_caps[index], Some(&policy.limits), policy.is_strict);
         for piece in self.floor.holders[index].keys().map(|seat| &self.pieces[seat.piece]) {

@@ -40,8 +40,15 @@ pub struct Trial<'h> {
 
 impl<'h> Trial<'h> {
     pub fn new(history: &'h History, rows: &'h [&'h Row], pieces_in_all: usize) -> Self {
-        let (experience, recent_waits, waiting) = Default::default();
-        Self { history, rows, experience, recent_waits, waiting, seen: 0, stride: pieces_in_all.div_ceil(MOST_ASKED) }
+        Self {
+            history,
+            rows,
+            experience: Experience::default(),
+            recent_waits: BTreeMap::new(),
+            waiting: BTreeMap::new(),
+            seen: 0,
+            stride: pieces_in_all.div_ceil(MOST_ASKED),
+        }
     }
 
     /// After each step. It knows only of runs that have ended by then.
@@ -58,7 +65,8 @@ impl<'h> Trial<'h> {
         self.waiting.extend(arrivals.iter().map(|piece| (*piece, None)));
         for &piece in &simulation.started {
             let Some(told) = self.waiting.remove(&piece) else { continue };
-            let (wait, recent) = (now - pieces[piece].submitted, self.recent_waits.entry(queue_of(piece)).or_default());
+            let wait = now - pieces[piece].submitted;
+            let recent = self.recent_waits.entry(queue_of(piece)).or_default();
             recent.push_front(wait);
             recent.truncate(RECENT);
             if let Some((likely, plain)) = told {
@@ -90,7 +98,10 @@ impl<'h> Trial<'h> {
     }
 
     fn guess(&self, piece: usize, so_far: i64) -> Option<Guess<'_>> {
-        let row = Some(self.rows[piece]).filter(|row| !row.is_model)?;
+        let row = self.rows[piece];
+        if row.is_model {
+            return None;
+        }
         let [queue, namespace, user] = [row.queue, row.namespace, row.user].map(|word| self.history.text(word));
         let traits =
             Traits { queue, namespace, user, name: &row.name, gpus: row.gpu, cpu: row.cpu, memory: row.memory };

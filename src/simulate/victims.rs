@@ -135,9 +135,10 @@ fn borrowers<'h>(
             if node != side && pools.borrows(node, claim.contested.iter().copied()) {
                 unseen.extend(&rules.nodes[node].children);
                 // Kueue does not see the work of a queue that is stopped.
-                let reached =
-                    claim.reaches(holders[node].values(), reclaim).filter(|_| !rules.nodes[node].policy.is_stopped);
-                found.extend(reached.map(|holder| Borrower { holder, shared, is_owed }));
+                if !rules.nodes[node].policy.is_stopped {
+                    let reached = claim.reaches(holders[node].values(), reclaim);
+                    found.extend(reached.map(|holder| Borrower { holder, shared, is_owed }));
+                }
             }
         }
     }
