@@ -7,12 +7,14 @@ use serde_json::{Value, json};
 use super::connection::Connection;
 use super::error::Error;
 use super::input;
-use super::output::{self, Format};
+use super::output::{self, Format, HEADING, paint};
+use crate::api::status::{Capacity, CapacitySource};
 use crate::base::names;
 use crate::cluster::Source;
 use crate::inquiry::Reading;
 use crate::plan::{self, Review};
 use crate::state::Installation;
+use crate::view::words::range;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,7 +68,31 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let stated = &in_force["gpuCapacity"];
     let stated = (!stated.is_null())
         .then(|| format!("the add-on sets gpuCapacity to {stated}, which takes the place of this figure"));
-    let mut lines = output::capacity_lines(capacity);
+    let mut lines = lines(capacity);
     lines.extend(cautions.iter().chain(&stated).flat_map(|note| output::note(Some(note))));
     Ok(output::print_lines(&lines)?)
+}
+
+/// The ceiling and each flavor's, with one line for each source.
+pub fn lines(capacity: &Capacity) -> Vec<String> {
+    let section = |title: &str, figure: String, resource: &str, sources: &[CapacitySource]| {
+        let figures: Vec<_> = sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
+        let width = figures.iter().map(String::len).max().unwrap_or(0);
+        let rows = sources
+            .iter()
+            .zip(figures)
+            .map(|(source, figure)| format!("  {figure:>width$}  {} {}: {}", source.kind, source.name, source.detail));
+        std::iter::once(format!("{} {figure} {resource}", paint(HEADING, title))).chain(rows).collect::<Vec<_>>()
+    };
+    let mut lines =
+        section("Ceiling:", range(capacity.at_least, capacity.at_most), &capacity.resource, &capacity.sources);
+    for flavor in &capacity.flavors {
+        lines.extend(section(
+            &format!("Flavor {}:", flavor.name),
+            range(flavor.at_least, flavor.at_most),
+            &flavor.resource,
+            &flavor.sources,
+        ));
+    }
+    lines
 }

@@ -6,8 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::api::status::{Capacity, CapacitySource};
-use crate::view::words::{Tone, range};
+use crate::view::words::Tone;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -90,28 +89,4 @@ pub fn json(value: &impl Serialize) -> String {
         }
     }
     written + "\n"
-}
-
-/// The ceiling and each flavor's, with one line for each source.
-pub fn capacity_lines(capacity: &Capacity) -> Vec<String> {
-    let section = |title: &str, figure: String, resource: &str, sources: &[CapacitySource]| {
-        let figures: Vec<_> = sources.iter().map(|source| range(source.at_least, source.at_most)).collect();
-        let width = figures.iter().map(String::len).max().unwrap_or(0);
-        let rows = sources
-            .iter()
-            .zip(figures)
-            .map(|(source, figure)| format!("  {figure:>width$}  {} {}: {}", source.kind, source.name, source.detail));
-        std::iter::once(format!("{} {figure} {resource}", paint(HEADING, title))).chain(rows).collect::<Vec<_>>()
-    };
-    let mut lines =
-        section("Ceiling:", range(capacity.at_least, capacity.at_most), &capacity.resource, &capacity.sources);
-    for flavor in &capacity.flavors {
-        lines.extend(section(
-            &format!("Flavor {}:", flavor.name),
-            range(flavor.at_least, flavor.at_most),
-            &flavor.resource,
-            &flavor.sources,
-        ));
-    }
-    lines
 }

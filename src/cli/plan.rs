@@ -10,7 +10,7 @@ use super::assumed::Assumed;
 use super::connection::Connection;
 use super::error::Error;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
-use super::{input, planning};
+use super::{capacity, input, planning};
 use crate::base::json::ValueExt;
 use crate::base::{calendar, text, yaml};
 use crate::inquiry::Reading;
@@ -112,7 +112,7 @@ fn lines(report: &PlanReport<'_>, findings: Vec<String>, zone: impl Fn() -> Time
     let verdict = format!("{}: {counts}", paint(if report.refusals.is_empty() { GOOD } else { BAD }, report.verdict));
 
     let has_ceiling = !report.unchecked.contains(&Unchecked::Capacity) || !report.capacity.sources.is_empty();
-    let ceiling = if has_ceiling { output::capacity_lines(report.capacity) } else { Vec::new() };
+    let ceiling = if has_ceiling { capacity::lines(report.capacity) } else { Vec::new() };
     let unchecked: Vec<_> = report.unchecked.iter().map(|check| json!(check).text().to_owned()).collect();
     let unchecked =
         (!unchecked.is_empty()).then(|| format!("{} {}", paint(HEADING, "Not checked:"), unchecked.join(", ")));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::usage::ResourceUse;
+use super::resource_use::ResourceUse;
 use crate::base::Quantity;
 use crate::explain::Scene;
 use crate::object::{Key, Kind};

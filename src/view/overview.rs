@@ -11,7 +11,7 @@ use super::nodes::{self, HeldOutside, Unavailable};
 use super::selection::{Page, Selection};
 use super::summary::Summary;
 use super::tally::Tally;
-use super::usage::ResourceUse;
+use super::resource_use::ResourceUse;
 use super::viewer::Viewer;
 use crate::api::status::Phase;
 use crate::base::{Quantity, calendar};

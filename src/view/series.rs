@@ -6,7 +6,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::past::{Sums, UsageReport};
+use super::usage::{Sums, UsageReport};
 use crate::base::calendar;
 use crate::usage::{DAYS_KEPT, Grouping};
 

@@ -3,7 +3,7 @@
 use crate::base::text;
 use crate::simulate::{History, Setting};
 use crate::usage::Run;
-use crate::view::past::HistoryReport;
+use crate::view::history::HistoryReport;
 
 pub struct Runs {
     pub history: History,
