@@ -66,10 +66,13 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
         return Ok(output::print(&output::json(capacity))?);
     }
     let stated = &in_force["gpuCapacity"];
-    let stated = (!stated.is_null())
-        .then(|| format!("the add-on sets gpuCapacity to {stated}, which takes the place of this figure"));
     let mut lines = lines(capacity);
-    lines.extend(cautions.iter().chain(&stated).flat_map(|note| output::note(Some(note))));
+    lines.extend(cautions.iter().flat_map(|caution| output::note(caution)));
+    if !stated.is_null() {
+        lines.extend(output::note(&format!(
+            "the add-on sets gpuCapacity to {stated}, which takes the place of this figure"
+        )));
+    }
     Ok(output::print_lines(&lines)?)
 }
 

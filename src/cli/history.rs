@@ -33,7 +33,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
     let (mut lines, zone) = (vec![span.heading(), String::new()], calendar::zone(&span.time_zone));
     if runs.is_empty() {
-        lines.push("No work has held quota in that time.".to_owned());
+        lines.push(past::NO_RUNS.to_owned());
         return lines;
     }
     let rows = runs.iter().map(|row| {

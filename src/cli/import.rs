@@ -1,6 +1,5 @@
 //! `wq import`: the add-on for a Kueue that was set up by hand.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::assumed::Assumed;
@@ -41,7 +40,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     };
     let imported = import::of(found);
     notes.extend(imported.iter().flat_map(|imported| imported.notes.iter().cloned()));
-    notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: {note}"))?;
+    output::tell_notes(&notes)?;
     match imported {
         Ok(imported) => {
             let comments = notes.iter().flat_map(|note| output::wrap(note).into_iter().enumerate());
@@ -49,7 +48,10 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
             output::print(&comments.chain([yaml::to_string(&imported.addon)]).collect::<String>())?;
             Ok(true)
         }
-        Err(refusal @ Failure::DoesNotFit(_)) => Ok(writeln!(io::stderr(), "refused: {refusal}").map(|()| false)?),
+        Err(refusal @ Failure::DoesNotFit(_)) => {
+ output::tell(&format!("refused: {refusal}"))?;
+ Ok(false)
+}
         Err(failure) => Err(Error::Cluster(failure.to_string())),
     }
 }
@@ -94,5 +96,5 @@ fn of_files(
             files.passed_over.iter().map(|(kind, count)| text::count(count, &format!("{kind} object"))).collect();
         notes.push(format!("{} {}", import::LEFT_ALONE, counts.join(", ")));
     }
-    Ok((Reading { snapshot: files.into_snapshot(), installation, knows_state: true, forbidden: Vec::new() }, notes))
+    Ok((Reading::offline(files.into_snapshot(), installation), notes))
 }

@@ -32,8 +32,7 @@ pub struct Args {
 }
 
 fn state(written: &str) -> Result<WorkState, &'static str> {
-    let all = [WorkState::Running, WorkState::Waiting, WorkState::Stuck, WorkState::Ended];
-    all.into_iter()
+    WorkState::ALL.into_iter()
         .find(|state| format!("{state:?}").eq_ignore_ascii_case(written))
         .ok_or("use Running, Waiting, Stuck or Ended")
 }

@@ -45,6 +45,15 @@ pub fn tell(line: &str) -> io::Result<()> {
     writeln!(io::stderr(), "{line}")
 }
 
+pub fn tell_notes(notes: &[String]) -> io::Result<()> {
+    notes.iter().try_for_each(|note| tell(&format!("note: {note}")))
+}
+
+/// As [`tell`], for lines with colour.
+pub fn tell_painted(lines: &[String]) -> io::Result<()> {
+    lines.iter().try_for_each(|line| writeln!(anstream::stderr(), "{line}"))
+}
+
 /// Writes `control` as it is, then the text. Returns whether anyone still reads.
 pub fn print_frame(control: &str, text: &str) -> io::Result<bool> {
     match io::stdout().write_all(control.as_bytes()).and_then(|()| anstream::stdout().write_all(text.as_bytes())) {
@@ -64,14 +73,19 @@ pub fn wrap(paragraph: &str) -> Vec<String> {
     lines
 }
 
-/// A paragraph after the report, if there is one.
-pub fn note(text: Option<&str>) -> Vec<String> {
-    text.into_iter().flat_map(|text| std::iter::once(String::new()).chain(wrap(&format!("Note: {text}")))).collect()
+/// With a blank line between those that are not empty.
+pub fn sections(all: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+    all.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
+}
+
+/// A paragraph after the report.
+pub fn note(text: &str) -> Vec<String> {
+    std::iter::once(String::new()).chain(wrap(&format!("Note: {text}"))).collect()
 }
 
 /// A report, and what it leaves out.
 pub fn page(lines: &[String], missing: Option<&str>) -> String {
-    [lines, &note(missing)].concat().join("\n") + "\n"
+    [lines, &missing.map(note).unwrap_or_default()].concat().join("\n") + "\n"
 }
 
 pub fn print_lines(lines: &[String]) -> io::Result<()> {

@@ -7,6 +7,8 @@ use super::output::{self, HEADING, paint};
 use crate::base::text;
 use crate::view::{AskedPeriod, Span};
 
+pub const NO_RUNS: &str = "No work has held quota in that time.";
+
 #[derive(clap::Args)]
 pub struct PeriodArgs {
     /// One calendar month [default: this one]
@@ -52,12 +54,12 @@ pub fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>, first_num
 }
 
 pub fn print_text(mut lines: Vec<String>, span: &Span, missing: Option<&str>) -> Result<(), Error> {
-    lines.extend(span.caveats(missing).iter().flat_map(|caveat| output::note(Some(caveat))));
+    lines.extend(span.caveats(missing).iter().flat_map(|caveat| output::note(caveat)));
     Ok(output::print_lines(&lines)?)
 }
 
 /// The caveats go to standard error, so that they are seen and the file stays plain.
 pub fn print_csv(csv: &str, span: &Span, missing: Option<&str>) -> Result<(), Error> {
-    span.caveats(missing).iter().try_for_each(|caveat| output::tell(&format!("note: {caveat}")))?;
+    output::tell_notes(&span.caveats(missing))?;
     Ok(output::print(csv)?)
 }

@@ -1,6 +1,5 @@
 //! `wq plan`: the verdict on an add-on file, before anything is applied.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
@@ -12,12 +11,12 @@ use super::error::Error;
 use super::output::{self, BAD, DOUBTFUL, GOOD, HEADING, paint};
 use super::{capacity, input, planning};
 use crate::base::json::ValueExt;
-use crate::base::{calendar, text, yaml};
+use crate::base::{calendar, yaml};
 use crate::inquiry::Reading;
 use crate::plan::changes::{Action, Change};
 use crate::plan::{self, Inputs, Outcome, Unchecked};
 use crate::settings::Document;
-use crate::view::PlanReport;
+use crate::view::{PlanReport, words};
 
 /// As text, a first install of a thousand queues would bury the verdict.
 const MOST_CHANGES_SHOWN: usize = 100;
@@ -82,15 +81,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         Format::Text => output::print_lines(&lines(&report, findings, zone))?,
         Format::Json => output::print(&output::json(&report))?,
         Format::Yaml => {
-            findings.iter().try_for_each(|line| writeln!(anstream::stderr(), "{line}"))?;
-            output::print(
-                &report
-                    .objects
-                    .iter()
-                    .map(|manifest| yaml::to_string(&manifest.body()))
-                    .collect::<Vec<_>>()
-                    .join("---\n"),
-            )?;
+            output::tell_painted(&findings)?;
+            let objects: Vec<_> = report.objects.iter().map(|manifest| yaml::to_string(&manifest.body())).collect();
+            output::print(&objects.join("---\n"))?;
         }
     }
     Ok(verdict.plan().is_some() && (report.warnings.is_empty() || !args.fail_on_warning))
@@ -104,29 +97,22 @@ fn after(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
 }
 
 fn lines(report: &PlanReport<'_>, findings: Vec<String>, zone: impl Fn() -> TimeZone) -> Vec<String> {
-    let counts =
-        [(report.refusals.len(), "refusal"), (report.warnings.len(), "warning"), (report.changes.len(), "change")];
-    let counts: Vec<_> =
-        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun)).collect();
+    let counts = words::plan_counts(report.refusals.len(), report.warnings.len(), report.changes.len());
     let counts = if counts.is_empty() { "nothing to change".to_owned() } else { counts.join(", ") };
     let verdict = format!("{}: {counts}", paint(if report.refusals.is_empty() { GOOD } else { BAD }, report.verdict));
 
     let has_ceiling = !report.unchecked.contains(&Unchecked::Capacity) || !report.capacity.sources.is_empty();
     let ceiling = if has_ceiling { capacity::lines(report.capacity) } else { Vec::new() };
-    let unchecked: Vec<_> = report.unchecked.iter().map(|check| json!(check).text().to_owned()).collect();
-    let unchecked =
-        (!unchecked.is_empty()).then(|| format!("{} {}", paint(HEADING, "Not checked:"), unchecked.join(", ")));
-    let next = report.next_quota_change.map(|at| calendar::show(at.as_second(), &zone()));
-    let next = next.map(|at| format!("A window next changes a quota at {at}; --at shows that moment."));
-    let sections = [
-        vec![verdict],
-        findings,
-        ceiling,
-        change_lines(&report.changes),
-        next.into_iter().collect(),
-        unchecked.into_iter().collect(),
-    ];
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
+    let mut sections = vec![vec![verdict], findings, ceiling, change_lines(&report.changes)];
+    if let Some(at) = report.next_quota_change {
+        let at = calendar::show(at.as_second(), &zone());
+        sections.push(vec![format!("A window next changes a quota at {at}; --at shows that moment.")]);
+    }
+    if !report.unchecked.is_empty() {
+        let unchecked: Vec<_> = report.unchecked.iter().map(|check| json!(check).text().to_owned()).collect();
+        sections.push(vec![format!("{} {}", paint(HEADING, "Not checked:"), unchecked.join(", "))]);
+    }
+    output::sections(sections)
 }
 
 fn change_lines(changes: &[Change]) -> Vec<String> {

@@ -49,7 +49,7 @@ pub fn read_files(paths: &[PathBuf], installation: Installation) -> Result<Readi
         output::tell(&format!("warning: {warning}"))?;
     }
     let snapshot = if paths.is_empty() { Snapshot::default() } else { files.into_snapshot() };
-    Ok(Reading { snapshot, installation, knows_state: true, forbidden: Vec::new() })
+    Ok(Reading::offline(snapshot, installation))
 }
 
 /// For the file of `--base`, with its own faults.

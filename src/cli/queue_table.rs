@@ -125,7 +125,7 @@ fn rows(name: String, resources: &[ResourceUse], counts: [&str; 3], depth: usize
     let mut lines = named_rows(name, std::iter::empty(), counts);
     for accounts in shown.chunk_by(|a, b| a.flavor == b.flavor) {
         let name = format!("{}in {}", indent(depth + 1), text::name(&accounts[0].flavor));
-        lines.extend(named_rows(name, accounts.iter().map(|account| usage(short_name(account), account)), [""; 3]));
+        lines.extend(named_rows(name, accounts.iter().map(|account| usage(account.short_name(), account)), [""; 3]));
     }
     lines
 }
@@ -141,11 +141,10 @@ fn named_rows(name: String, mut usages: impl Iterator<Item = String>, counts: [&
 }
 
 fn label(account: &ResourceUse) -> &str {
-    words::queue::chosen_flavor(&account.flavor).filter(|_| account.is_device()).unwrap_or_else(|| short_name(account))
-}
-
-fn short_name(account: &ResourceUse) -> &str {
-    account.resource.rsplit('/').next().unwrap_or_default()
+    match words::queue::chosen_flavor(&account.flavor) {
+        Some(flavor) if account.is_device() => flavor,
+        _ => account.short_name(),
+    }
 }
 
 fn usage(label: &str, account: &ResourceUse) -> String {

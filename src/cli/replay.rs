@@ -1,7 +1,6 @@
 //! `wq replay`: what recorded work would have met under another spec.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -76,7 +75,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     let verdict = proposal.verdict().with(file.check_envelope());
     if verdict.plan().is_none() {
         let findings = planning::finding_lines(&verdict.review().findings, &file, &input::name_of(&args.file));
-        findings.iter().try_for_each(|line| writeln!(anstream::stderr(), "{line}"))?;
+        output::tell_painted(&findings)?;
         output::tell("The add-on would be refused, so nothing is replayed.")?;
         return Ok(false);
     }
@@ -115,7 +114,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
         remarks.extend(
             (never_fit > 0).then(|| format!("Left out: {} that would never fit.", text::count(never_fit, "run"))),
         );
-        remarks.iter().try_for_each(|remark| output::tell(&format!("note: {remark}")))?;
+        output::tell_notes(&remarks)?;
         output::print(&history_file::write(&history_file::COLUMNS, proposed.runs.iter().map(history_file::cells)))?;
         return Ok(true);
     }
@@ -172,7 +171,7 @@ fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<Runs,
 
 async fn from_record(connection: &Connection, mut period: AskedPeriod) -> Result<Runs, Error> {
     if period.month.is_none() && period.since.is_none() && period.until.is_none() {
-        period.since = Some(Runs::USUAL_SINCE.to_owned());
+        period = AskedPeriod::starting(Runs::USUAL_SINCE);
     }
     Ok(Runs::of_record(connection.inquiry().await?.history(period, None).await?, Timestamp::now().as_second()))
 }

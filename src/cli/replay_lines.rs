@@ -21,8 +21,7 @@ pub fn of(report: &ReplayReport, zone: &TimeZone) -> Vec<String> {
     let more = report.changes.len() - shown.len();
     remarks.extend((more > 0).then(|| format!("-o json has {} that changed less.", text::count(more, "more queue"))));
     remarks.extend(replay::left_out(report));
-    let sections = [verdicts, table(report, shown), output::wrap(&remarks.join(" ")), estimates(report)];
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join(&String::new())
+    output::sections([verdicts, table(report, shown), output::wrap(&remarks.join(" ")), estimates(report)])
 }
 
 fn verdict(Comparison { name, change }: &Comparison, old: &QueueOutcome, new: &QueueOutcome) -> Option<String> {

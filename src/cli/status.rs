@@ -74,9 +74,10 @@ fn detail_lines(detail: &Detail, now: i64) -> Vec<String> {
     let mut lines = vec![paint(HEADING, format!("{} {}", detail.kind, text::name(&detail.name)))];
     lines.extend(words::queue::settings(detail).into_iter().map(|(label, words)| row(label, words)));
     // A queue's own limits are among its settings, and a cohort's queues get a paragraph each.
-    let members = if detail.policy.is_some() { &[][..] } else { &detail.queues[..] };
-    let remarks = words::limits::remarks(members, &[], &detail.time_zone);
-    lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
+    if !detail.is_queue() {
+        let remarks = words::limits::remarks(&detail.queues, &[], &detail.time_zone);
+        lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
+    }
     let spans_namespaces = detail.work.windows(2).any(|pair| pair[0].why.work.namespace != pair[1].why.work.namespace);
     let parts = [
         lines,

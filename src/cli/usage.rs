@@ -10,8 +10,7 @@ use super::error::Error;
 use super::past::{self, Format, PeriodArgs};
 use super::{input, output};
 use crate::base::text;
-use crate::usage::Grouping;
-use crate::usage::history_file;
+use crate::usage::{Grouping, history_file};
 use crate::view::{AskedPeriod, Sums, UsageReport};
 
 #[derive(clap::Args)]
@@ -50,7 +49,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 fn lines(report: &UsageReport) -> Vec<String> {
     let mut lines = vec![report.span.heading(), String::new()];
     if report.rows.is_empty() {
-        lines.push("No work has held quota in that time.".to_owned());
+        lines.push(past::NO_RUNS.to_owned());
         return lines;
     }
     // A column has as many places as its smallest figure needs.

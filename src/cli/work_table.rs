@@ -48,7 +48,7 @@ fn cells(row: &WorkRow, now: i64) -> Cells {
         row.gpu.map(|count| format!("{count}{flavor}")),
         row.priority.map(|priority| priority.to_string()),
         Some(format!("{:?}", row.state)),
-        row.since.map(|since| text::seconds((now - since.as_second()).max(0))),
+        row.seconds_in_state(now).map(text::seconds),
         row.why.place.map(|place| place.to_string()),
         Some(row.why.reason.to_string()),
         row.why.estimated_start.as_ref().and_then(|start| words::start::cell(start, now)),

@@ -16,6 +16,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Files hide nothing, and stand for a cluster that has no state yet.
+    pub fn offline(snapshot: Snapshot, installation: Installation) -> Self {
+        Self { snapshot, installation, knows_state: true, forbidden: Vec::new() }
+    }
+
     /// All that it takes to judge an add-on.
     pub async fn for_planning(inquiry: &Inquiry, assumed: Installation) -> Result<Self, Error> {
         Self::live(inquiry, assumed, |installation| {

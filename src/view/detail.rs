@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::cohorts::{self, CohortUse};
-use super::limits::{self, HeldFlavor};
+use super::limits::{self, HeldFlavor, LimitUse};
 use super::list::{self, WorkRow};
 use super::overview::{self, QueueUse};
 use super::selection::Page;
@@ -60,6 +60,15 @@ pub struct Sharing {
 }
 
 impl Detail {
+    pub fn is_queue(&self) -> bool {
+        self.policy.is_some()
+    }
+
+    /// `None` for a cohort, whose queues each have theirs.
+    pub fn own_limits(&self) -> Option<&LimitUse> {
+        if self.is_queue() { self.queues.first()?.limits.as_ref() } else { None }
+    }
+
     pub(super) fn of_queue(viewer: Viewer<'_>, name: &str) -> Result<Self, String> {
         let (facts, tree) = (viewer.scene.queues.facts, &viewer.scene.queues.tree);
         let id = tree.queue(name).ok_or_else(|| not_found(viewer, Kind::ClusterQueue, name, tree.queues()))?;

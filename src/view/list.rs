@@ -70,6 +70,10 @@ struct Item<'a> {
     cluster_queue: Option<&'a str>,
 }
 
+impl WorkState {
+    pub const ALL: [Self; 4] = [Self::Running, Self::Waiting, Self::Stuck, Self::Ended];
+}
+
 impl WorkList {
     pub(super) fn of(viewer: Viewer<'_>, namespace: &str, filter: &Filter) -> Self {
         let is_wanted = |item: &Item<'_>| {
@@ -99,6 +103,10 @@ impl WorkRow {
     /// As a table shows it.
     pub fn short_user(&self) -> Option<&str> {
         self.user.as_deref().map(short_user)
+    }
+
+    pub fn seconds_in_state(&self, now: i64) -> Option<i64> {
+        self.since.map(|since| (now - since.as_second()).max(0))
     }
 }
 

@@ -21,6 +21,10 @@ pub struct AskedPeriod {
 }
 
 impl AskedPeriod {
+    pub fn starting(since: impl Into<String>) -> Self {
+        Self { since: Some(since.into()), ..Self::default() }
+    }
+
     /// With no start it is a month. It goes no further than the current second.
     pub fn resolve(&self, zone: &TimeZone, now: i64) -> Result<Range<i64>, String> {
         let (since, until) = self.edges(zone, now)?;

@@ -30,6 +30,11 @@ impl ResourceUse {
         )
     }
 
+    /// "gpu" for "nvidia.com/gpu".
+    pub fn short_name(&self) -> &str {
+        self.resource.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn is_device(&self) -> bool {
         self.resource.contains('/')
     }

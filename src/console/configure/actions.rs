@@ -8,7 +8,7 @@ use serde_json::json;
 use super::check::Check;
 use super::controls::{List, Step};
 use super::draft::Draft;
-use super::form::{Form, entry_address, step_address};
+use super::form::{Form, Remark, entry_address, step_address};
 use super::replay::Replayed;
 use super::review::{Review, Way};
 use super::steps;
@@ -20,7 +20,6 @@ use crate::console::errand::{Done, Errand};
 use crate::console::html::parts;
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Session, addon_right};
-use crate::object::Keeper;
 use crate::view::words::Tone;
 
 const OUT_OF_DATE: &str = "The draft had changed in another tab or in the cluster. This is how it stands now.";
@@ -42,8 +41,7 @@ struct Standing {
 impl Standing {
     fn yaml(&self) -> String {
         let mut manifest = stored::manifest(&self.draft.document, self.live.as_ref());
-        let is_for_helm = matches!(self.way, Way::Through(Keeper::Helm { .. }));
-        yaml::to_string(&if is_for_helm { json!({"addon": {"spec": manifest["spec"].take()}}) } else { manifest })
+        yaml::to_string(&if self.way.is_helm() { json!({"addon": {"spec": manifest["spec"].take()}}) } else { manifest })
     }
 }
 
@@ -115,8 +113,8 @@ impl Configure {
 
     fn flag(&self, form: &Form<'_>) -> Vec<String> {
         let mut draft = self.draft();
-        let remarks = form.remarks.iter().filter(|own| own.is_refusal || !own.finding.reason.exposes_work());
-        for control in remarks.filter_map(|own| own.spot.as_ref()?.control.as_ref()) {
+        let remarks = form.remarks.iter().filter(|own| !own.warns_of_exposure());
+        for control in remarks.filter_map(Remark::control) {
             draft.flag(control.pointer.clone());
         }
         draft.flagged.clone()

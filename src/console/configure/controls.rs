@@ -121,13 +121,17 @@ impl List {
         format!("{QUEUEING}/{}", self.key())
     }
 
+    pub fn entry_pointer(self, index: usize) -> String {
+        format!("{}/{index}", self.pointer())
+    }
+
     pub fn entries(self, document: &Value) -> &[Value] {
         document.pointer(&self.pointer()).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     /// Those that are always in sight, and the rest.
     pub fn controls(self, index: usize, entry: &Value) -> [Vec<Control>; 2] {
-        let base = format!("{}/{index}", self.pointer());
+        let base = self.entry_pointer(index);
         if self == Self::LocalQueues {
             return [
                 controls(
@@ -191,7 +195,7 @@ impl Spot {
 
     /// Of the control or the entry that shows the field's findings.
     pub fn pointer(&self) -> Option<String> {
-        let entry = || self.entry.map(|(list, index)| format!("{}/{index}", list.pointer()));
+        let entry = || self.entry.map(|(list, index)| list.entry_pointer(index));
         self.control.as_ref().map(|control| control.pointer.clone()).or_else(entry)
     }
 }

@@ -35,6 +35,15 @@ pub struct Form<'a> {
 }
 
 impl Remark<'_> {
+    pub fn control(&self) -> Option<&Control> {
+        self.spot.as_ref()?.control.as_ref()
+    }
+
+    /// The review has a card for those, so they are not among its findings.
+    pub fn warns_of_exposure(&self) -> bool {
+        !self.is_refusal && self.finding.reason.exposes_work()
+    }
+
     pub fn show(&self) -> Markup {
         let (tone, word) = if self.is_refusal { (Tone::Bad, "Refused") } else { (Tone::Doubtful, "Warning") };
         html! { p.remark.(parts::class(tone)) { b { (word) ": " (parts::spaced(self.finding.reason)) "." } " " (self.finding.message) } }

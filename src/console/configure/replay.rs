@@ -22,7 +22,7 @@ pub struct Replayed {
 
 impl Replayed {
     pub async fn run(inquiry: &Inquiry, draft: &Draft, reading: &KeptReading) -> Self {
-        let period = AskedPeriod { since: Some(Runs::USUAL_SINCE.to_owned()), ..AskedPeriod::default() };
+        let period = AskedPeriod::starting(Runs::USUAL_SINCE);
         let history = inquiry.history(period, None).await.map_err(|error| text::causes(&error));
         let outcome = history.and_then(|history| {
             let (runs, inputs) =

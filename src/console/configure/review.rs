@@ -11,6 +11,7 @@ use crate::console::address::word;
 use crate::console::html::parts::{self, card, notice};
 use crate::object::Keeper;
 use crate::plan::changes::{Action, Change};
+use crate::settings::Findings;
 use crate::view::words::{self, Tone};
 
 const MOST_FINDINGS: usize = 20;
@@ -26,6 +27,12 @@ pub enum Way {
     SomeoneElse,
     /// Not as it is.
     Conflict,
+}
+
+impl Way {
+    pub fn is_helm(&self) -> bool {
+        matches!(self, Self::Through(Keeper::Helm { .. }))
+    }
 }
 
 pub struct Review<'a> {
@@ -53,7 +60,7 @@ impl Review<'_> {
             }
             @if let Some(replay) = &self.replay { (card("If the last 30 days ran again", replay)) }
             @if is_change { (self.carrying_out(passed)) }
-            (card(if matches!(self.way, Way::Through(Keeper::Helm { .. })) { "As Helm values" } else { "As YAML" }, &html! {
+            (card(if self.way.is_helm() { "As Helm values" } else { "As YAML" }, &html! {
                 p.aside {
                     @if self.yaml.len() <= LONGEST_YAML { button type="button" #copy { "Copy" } " " }
                     a.button href="/configure/addon.yaml" download { "Download" }
@@ -68,14 +75,8 @@ impl Review<'_> {
         let Some(check) = self.check else {
             return notice(Tone::Plain, "Checking…", &html! { p { "The dry run is under way." } });
         };
-        let counts = [
-            (check.findings.refusals.len(), "refusal"),
-            (check.findings.warnings.len(), "warning"),
-            (check.changes.len(), "change"),
-        ];
-        let counts = text::list(
-            counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun)),
-        );
+        let Findings { refusals, warnings, .. } = &check.findings;
+        let counts = text::list(words::plan_counts(refusals.len(), warnings.len(), check.changes.len()));
         let unchecked = text::list(check.unchecked.iter().map(word));
         let summary = html! { p {
             @if counts.is_empty() { "No object changes." } @else { (counts) "." }
@@ -91,12 +92,7 @@ impl Review<'_> {
     fn findings(&self) -> Markup {
         let (form, flagged) = (self.form, &self.form.draft.flagged);
         let is_elsewhere = |own: &&Remark<'_>| {
-            let is_at_control = own
-                .spot
-                .as_ref()
-                .and_then(|spot| spot.control.as_ref())
-                .is_some_and(|control| flagged.contains(&control.pointer));
-            is_at_control || !own.is_refusal && own.finding.reason.exposes_work()
+            own.control().is_some_and(|control| flagged.contains(&control.pointer)) || own.warns_of_exposure()
         };
         let rest: Vec<_> = form.remarks.iter().filter(|own| !is_elsewhere(own)).collect();
         let spots = flagged.iter().filter_map(|pointer| Spot::of(pointer, &form.draft.document));
@@ -109,7 +105,7 @@ impl Review<'_> {
                 }
             } }
             @for own in rest.iter().take(MOST_FINDINGS) { div.flagged { @if let Some(spot) = &own.spot { p.crumbs { (self.link(spot)) } } (own.show()) } }
-            @if rest.len() > MOST_FINDINGS { p.note { "And " (rest.len() - MOST_FINDINGS) " more. " code { "wq plan" } " lists them all." } }
+            (and_more(rest.len(), MOST_FINDINGS, "wq plan"))
         };
         html! { @if !flagged.is_empty() || !rest.is_empty() { (card("Findings", &form.around(Step::Review, &fields))) } }
     }
@@ -128,7 +124,7 @@ impl Review<'_> {
         html! {
             @if exposing.is_empty() { p.muted { "Nobody's. The dry run finds no work that would be stopped, stuck or open to eviction." } }
             @for own in exposing.iter().take(MOST_FINDINGS) { (own.show()) }
-            @if exposing.len() > MOST_FINDINGS { p.note { "And " (exposing.len() - MOST_FINDINGS) " more. " code { "wq plan" } " lists them all." } }
+            (and_more(exposing.len(), MOST_FINDINGS, "wq plan"))
         }
     }
 
@@ -168,6 +164,10 @@ impl Review<'_> {
     }
 }
 
+fn and_more(count: usize, most_shown: usize, command: &str) -> Markup {
+    html! { @if count > most_shown { p.note { "And " (count - most_shown) " more. " code { (command) } " lists them all." } } }
+}
+
 fn in_force(live: &Addon) -> Markup {
     let seen =
         words::verdict::of_addon(&live.status).filter(|_| live.status.observed_generation == Some(live.generation()));
@@ -197,7 +197,7 @@ fn changes(changes: &[Change]) -> Markup {
                 }
             }
         } }
-        @if changes.len() > MOST_CHANGES { p.note { "And " (changes.len() - MOST_CHANGES) " more. " code { "wq plan -o json" } " lists them all." } }
+        (and_more(changes.len(), MOST_CHANGES, "wq plan -o json"))
         @if !changes.iter().any(Change::starts_kueue) { p.note { "Kueue does not restart." } }
     }
 }

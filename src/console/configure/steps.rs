@@ -86,7 +86,7 @@ fn list(form: &Form<'_>, address: &Address, list: List) -> Markup {
     // One that is being renamed must not vanish.
     entries.retain(|(index, entry)| {
         matches(&["name", "cohort", "namespace", "clusterQueue"].map(|key| entry[key].text()))
-            || form.draft.was_typed_in(&format!("{}/{index}", list.pointer()))
+            || form.draft.was_typed_in(&list.entry_pointer(*index))
     });
     let page = selection.cut(&mut entries);
     card(
@@ -105,7 +105,7 @@ fn list(form: &Form<'_>, address: &Address, list: List) -> Markup {
 }
 
 fn entry(form: &Form<'_>, list: List, index: usize, entry: &Value) -> Markup {
-    let (pointer, name) = (format!("{}/{index}", list.pointer()), entry_name(list, index, entry));
+    let (pointer, name) = (list.entry_pointer(index), entry_name(list, index, entry));
     let [main, more] = list.controls(index, entry);
     let shown: Vec<_> = main.iter().chain(&more).map(|own| own.pointer.clone()).collect();
     let set = more.iter().filter(|own| !own.shown(&form.draft.document).is_empty()).count();

@@ -82,7 +82,7 @@ fn rows(name: &Markup, depth: usize, resources: &[ResourceUse], most: usize, que
 
 fn account(account: &ResourceUse) -> Markup {
     let ResourceUse { used, quota, borrowed, .. } = *account;
-    let resource = match account.resource.rsplit('/').next().unwrap_or_default() {
+    let resource = match account.short_name() {
         "gpu" => "GPU",
         "cpu" => "CPU",
         other => other,

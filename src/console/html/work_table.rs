@@ -57,7 +57,7 @@ fn row(row: &WorkRow, now: i64) -> Markup {
             td data-label="User" { (or_nothing(row.short_user().map(text::name))) }
             td.number data-label="GPUs" { (or_nothing(row.gpu)) @if let Some(flavor) = &row.flavor { small { (flavor) } } }
             td.number data-label="Priority" { (or_nothing(row.priority)) }
-            td.number data-label="For" { (or_nothing(row.since.map(|since| text::seconds((now - since.as_second()).max(0))))) }
+            td.number data-label="For" { (or_nothing(row.seconds_in_state(now).map(text::seconds))) }
         }
     }
 }

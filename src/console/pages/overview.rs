@@ -10,7 +10,7 @@ use crate::console::html::queue_table;
 use crate::console::reply::{Reply, Trouble};
 use crate::console::session::{Answer, Session, addon_right};
 use crate::inquiry::Error;
-use crate::kueue::QUEUE_LABEL;
+use crate::kueue::{PRIORITY_LABEL, QUEUE_LABEL};
 use crate::view::words::{self, Tone};
 use crate::view::{Overview, Question, Report, Summary, Topic, short_user};
 
@@ -171,7 +171,7 @@ fn labels(overview: &Overview) -> Markup {
     html! {
         dl.facts {
             @if let Some(own) = own { dt { "Your queues" } dd { @if own.is_empty() { "none" } @else { (own) } small { "with the label " code { (QUEUE_LABEL) } } } }
-            @if !overview.priority_classes.is_empty() { dt { "Priorities" } dd { (text::list(classes)) small { "with the label " code { "kueue.x-k8s.io/priority-class" } } } }
+            @if !overview.priority_classes.is_empty() { dt { "Priorities" } dd { (text::list(classes)) small { "with the label " code { (PRIORITY_LABEL) } } } }
         }
     }
 }

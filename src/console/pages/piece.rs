@@ -90,9 +90,9 @@ impl Piece {
 
     /// Earlier work of the same name has runs of its own.
     async fn runs(&self, session: &Session, work: Option<&Submission>) -> Option<Past<HistoryReport>> {
-        let period =
-            AskedPeriod { since: Some(calendar::timestamp(work?.created).to_string()), ..AskedPeriod::default() };
-        Some(session.history(self.inquiry.clone(), period, Only::Work(WorkName::from(work?.subject()))).await)
+        let work = work?;
+        let period = AskedPeriod::starting(calendar::timestamp(work.created).to_string());
+        Some(session.history(self.inquiry.clone(), period, Only::Work(WorkName::from(work.subject()))).await)
     }
 
     async fn actions(

@@ -16,20 +16,17 @@ use crate::view::{AskedPeriod, BudgetUse, Detail, Measure, Only, Question, Repor
 const SINCE: &str = "30d";
 
 pub async fn queue(session: &Session, address: &Address, topic: Topic) -> Result<Reply, Trouble> {
-    let only = match &topic {
-        Topic::ClusterQueue(name) => Some(Only::Queue(name.clone())),
-        _ => None,
-    };
+    let queue_name = if let Topic::ClusterQueue(name) = &topic { Some(name.clone()) } else { None };
     let past = async {
-        let period = AskedPeriod { since: Some(SINCE.to_owned()), ..AskedPeriod::default() };
-        Some(session.usage(period, vec![Grouping::User, Grouping::Day], Some(only?)).await)
+        let only = Only::Queue(queue_name?);
+        Some(session.usage(AskedPeriod::starting(SINCE), vec![Grouping::User, Grouping::Day], Some(only)).await)
     };
     let question = Question { selection: Some(address.selection()), ..session.inquiry.question(topic) };
     let (answer, past) = tokio::join!(session.ask(&question), past);
     let Answer { report: Report::Detail(detail), is_operator_away } = answer? else {
         return Err(Error::WrongAnswer.into());
     };
-    let is_queue = detail.policy.is_some();
+    let is_queue = detail.is_queue();
     let body = html! {
         header.title {
             p.crumbs { a href="/" { "Overview" } @if let Some(parent) = &detail.parent { " / " a href=(Address::cohort(parent)) { (parent) } } }
@@ -84,8 +81,7 @@ fn no_work(detail: &Detail) -> Markup {
 }
 
 fn budget(detail: &Detail) -> Markup {
-    let own = detail.queues.first().filter(|_| detail.policy.is_some());
-    let Some(BudgetUse::Known(spending)) = own.and_then(|queue| queue.limits.as_ref()?.budget.as_ref()) else {
+    let Some(BudgetUse::Known(spending)) = detail.own_limits().and_then(|limits| limits.budget.as_ref()) else {
         return html! {};
     };
     let (used, budget) = (spending.used_gpu_hours, spending.budget);

@@ -73,8 +73,6 @@ pub async fn work_list(session: &Session, address: &Address) -> Result<Reply, Tr
 
 fn states(address: &Address, current: Option<WorkState>, list: Option<&WorkList>) -> Markup {
     let counts = list.and_then(|list| list.page.as_ref()).map(|page| &page.counts);
-    let all =
-        [None, Some(WorkState::Running), Some(WorkState::Waiting), Some(WorkState::Stuck), Some(WorkState::Ended)];
     let link = |state: Option<WorkState>| {
         let name = word(state);
         // Work that has ended is read only when it is asked for.
@@ -84,5 +82,5 @@ fn states(address: &Address, current: Option<WorkState>, list: Option<&WorkList>
             html! { @if state.is_some() { (name) } @else { "All" } @if let Some(count) = count { " " b { (count) } } };
         (address.anew_with("state", &name), words, state == current)
     };
-    parts::choices("State", all.map(link))
+    parts::choices("State", std::iter::once(None).chain(WorkState::ALL.map(Some)).map(link))
 }

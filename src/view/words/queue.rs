@@ -27,8 +27,9 @@ pub fn settings(detail: &Detail) -> Vec<(&'static str, String)> {
             );
         }
     }
-    let own = detail.queues.iter().filter(|_| detail.policy.is_some()).flat_map(|queue| &queue.limits);
-    rows.extend(own.flat_map(|own| limits::of(own, &detail.time_zone)));
+    if let Some(own) = detail.own_limits() {
+        rows.extend(limits::of(own, &detail.time_zone));
+    }
     rows.extend(detail.held_flavors.iter().map(|flavor| ("FlavorHeld", limits::hold(flavor))));
     rows
 }
