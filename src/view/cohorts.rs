@@ -20,25 +20,33 @@ pub struct CohortUse {
     pub is_declared: bool,
 }
 
+#[derive(Default)]
+struct Sum {
+    used: Quantity,
+    quota: Quantity,
+}
+
 /// In the order of their names.
 pub fn of(scene: &Scene<'_>) -> Vec<CohortUse> {
     let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
-    let mut sums: BTreeMap<NodeId, BTreeMap<&Account, [Quantity; 2]>> = BTreeMap::new();
-    let held = tree
-        .queues()
-        .flat_map(|id| scene.usage.accounts(id).map(move |(account, used)| (id, account, [used, Quantity::ZERO])));
-    let quotas = tree.queues().chain(tree.cohorts());
-    let quotas = quotas
-        .flat_map(|id| tree.quotas(id).map(move |(account, quota)| (id, account, [Quantity::ZERO, quota.nominal])));
-    for (id, account, [used, quota]) in held.chain(quotas) {
-        for node in tree.ancestry(id) {
-            let sum = sums.entry(node).or_default().entry(account).or_default();
-            *sum = [sum[0] + used, sum[1] + quota];
+    let mut sums: BTreeMap<NodeId, BTreeMap<&Account, Sum>> = BTreeMap::new();
+    for id in tree.queues() {
+        for (account, used) in scene.usage.accounts(id) {
+            for node in tree.ancestry(id) {
+                sums.entry(node).or_default().entry(account).or_default().used += used;
+            }
+        }
+    }
+    for id in tree.queues().chain(tree.cohorts()) {
+        for (account, quota) in tree.quotas(id) {
+            for node in tree.ancestry(id) {
+                sums.entry(node).or_default().entry(account).or_default().quota += quota.nominal;
+            }
         }
     }
     let cohort_use = |id: NodeId| {
         let (name, parent) = (tree.name(id), tree.cohort(id));
-        let resource_use = |(account, [used, quota]): (&Account, [Quantity; 2])| {
+        let resource_use = |(account, Sum { used, quota }): (&Account, Sum)| {
             let quota = Some(quota).filter(|quota| *quota < quota::no_limit(&account.resource));
             let borrowed = parent.and(quota).map_or(Quantity::ZERO, |quota| used - quota);
             ResourceUse::new(account, used, quota, borrowed)

@@ -42,7 +42,8 @@ impl Draft {
     /// `None` unless it is one of [`Self::KINDS`].
     pub fn of(object: DynamicObject) -> Option<Self> {
         let kind = object.types.as_ref()?.kind.clone();
-        let (name, has_label) = (object.name_any(), object.labels().contains_key(QUEUE_LABEL));
+        let name = object.name_any();
+        let has_label = object.labels().contains_key(QUEUE_LABEL);
         let (integration, work) = if kind == CRON_JOB {
             let job: DynamicObject = serde_json::from_value(object.data["spec"]["jobTemplate"].clone()).ok()?;
             let types = TypeMeta { api_version: "batch/v1".to_owned(), kind: Integration::Job.kind().to_owned() };
@@ -116,7 +117,7 @@ impl Draft {
         Ok(WorkReport {
             why: WhyReport::of(viewer, subject, &why, Some(workload)),
             queue: work.queue.clone(),
-            cluster_queue: viewer.scene.queues.facts.queue_of(workload).map(str::to_owned),
+            cluster_queue: facts.queue_of(workload).map(str::to_owned),
             replicas: work.model().map(|model| model.replicas),
             tally: Tally::of(&[], viewer.now),
             admission_seconds: None,

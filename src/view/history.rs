@@ -46,7 +46,8 @@ impl From<RunRow> for ShownRun {
     fn from(RunRow(run): RunRow) -> Self {
         let Run { queue, gpu, namespace, kind, name, priority, flavor, cpu, memory, pods, outcome, price, .. } = run;
         let [submitted, started] = [run.submitted, run.started].map(calendar::timestamp);
-        let (ended, user, cohort) = (run.ended.map(calendar::timestamp), known(run.user), known(run.cohort));
+        let ended = run.ended.map(calendar::timestamp);
+        let [user, cohort] = [run.user, run.cohort].map(known);
         Self {
             submitted,
             started,
@@ -74,8 +75,8 @@ impl From<ShownRun> for RunRow {
         let ShownRun { queue, gpu, namespace, kind, name, priority, flavor, cpu, memory, pods, outcome, price, .. } =
             run;
         let [submitted, started] = [run.submitted, run.started].map(Timestamp::as_second);
-        let (ended, [user, cohort]) =
-            (run.ended.map(Timestamp::as_second), [run.user, run.cohort].map(Option::unwrap_or_default));
+        let ended = run.ended.map(Timestamp::as_second);
+        let [user, cohort] = [run.user, run.cohort].map(Option::unwrap_or_default);
         Self(Run {
             submitted,
             started,

@@ -49,7 +49,8 @@ pub struct HeldFlavor {
 impl LimitUse {
     pub(super) fn of(viewer: Viewer<'_>, queue: &str, work: &[&Workload]) -> Option<Self> {
         let (scene, facts) = (viewer.scene, viewer.scene.queues.facts);
-        let (limits, mut waiting) = (facts.limits(queue)?, BTreeMap::new());
+        let limits = facts.limits(queue)?;
+        let mut waiting = BTreeMap::new();
         for cause in work.iter().filter_map(|workload| explain::limit_on(scene, workload)) {
             *waiting.entry(cause).or_default() += 1;
         }

@@ -70,31 +70,43 @@ struct Item<'a> {
     cluster_queue: Option<&'a str>,
 }
 
+impl Filter {
+    /// But for its state, which is known only once it is judged.
+    fn takes(&self, item: &Item<'_>, own_namespace: &str) -> bool {
+        let is_its_queue = |name: &String| {
+            item.cluster_queue == Some(name) || queue_name(item.work, item.workloads).as_ref() == Some(name)
+        };
+        let is_its_user = |name: &String| item.user().is_some_and(|user| user == name || short_user(user) == name);
+        (self.all_namespaces || item.subject.namespace == own_namespace)
+            && self.namespace.as_ref().is_none_or(|wanted| item.subject.namespace == wanted)
+            && self.queue.as_ref().is_none_or(is_its_queue)
+            && self.user.as_ref().is_none_or(is_its_user)
+    }
+}
+
+impl<'a> Item<'a> {
+    fn user(&self) -> Option<&'a str> {
+        self.work?.user.as_deref()
+    }
+
+    fn priority(&self) -> Option<i64> {
+        self.workloads.first().map(|own| own.priority)
+    }
+}
+
 impl WorkState {
     pub const ALL: [Self; 4] = [Self::Running, Self::Waiting, Self::Stuck, Self::Ended];
 }
 
 impl WorkList {
     pub(super) fn of(viewer: Viewer<'_>, namespace: &str, filter: &Filter) -> Self {
-        let is_wanted = |item: &Item<'_>| {
-            let is_its_queue = |name: &String| {
-                item.cluster_queue == Some(name) || queue_name(item.work, item.workloads).as_ref() == Some(name)
-            };
-            let user = item.work.and_then(|work| work.user.as_deref());
-            (filter.all_namespaces || item.subject.namespace == namespace)
-                && filter.namespace.as_ref().is_none_or(|wanted| item.subject.namespace == wanted)
-                && filter.queue.as_ref().is_none_or(is_its_queue)
-                && filter
-                    .user
-                    .as_ref()
-                    .is_none_or(|wanted| user.is_some_and(|user| user == wanted || short_user(user) == wanted))
-        };
-        let (work, page) = rows(viewer, filter.state, is_wanted);
-        let unseen = viewer.reader.namespace.filter(|_| filter.all_namespaces).map(|own| {
-            format!(
+        let (work, page) = rows(viewer, filter.state, |item| filter.takes(item, namespace));
+        let unseen = match viewer.reader.namespace {
+            Some(own) if filter.all_namespaces => Some(format!(
                 "Only namespace {own} is shown. Other namespaces' work needs the ClusterRole workload-queueing-reader."
-            )
-        });
+            )),
+            _ => None,
+        };
         Self { work, page, missing: viewer.missing.map(str::to_owned).or(unseen) }
     }
 }
@@ -178,8 +190,10 @@ struct Judged<'a> {
 
 impl<'a> Judged<'a> {
     fn of(scene: &'a Scene<'a>, item: Item<'a>) -> Self {
-        let (workloads, next) = (item.workloads, explain::next_of(scene, item.workloads));
-        let why = match (item.work, next.or(workloads.first().copied())) {
+        let workloads = item.workloads;
+        let next = explain::next_of(scene, workloads);
+        let leading = next.or(workloads.first().copied());
+        let why = match (item.work, leading) {
             (Some(work), _) => explain::submission(scene, work),
             (None, Some(workload)) => explain::workload(scene, workload),
             (None, None) => explain::Entry::Finished.into(),
@@ -191,45 +205,32 @@ impl<'a> Judged<'a> {
             .filter(|(resource, _)| accelerator::is_known(resource));
         let gpus = held(workloads).map(|(_, amount)| *amount).chain(asked.map(|(_, amount)| *amount));
         let gpu = (!workloads.is_empty()).then(|| gpus.sum::<Quantity>().floor());
+        let created = item.work.map(|work| work.created);
         let since = match state {
-            WorkState::Running => workloads.iter().filter_map(|own| own.admitted_at).min(),
+            WorkState::Running => workloads.iter().filter_map(|own| own.admitted_at).min().or(created),
+            WorkState::Waiting | WorkState::Stuck => leading.map(|own| line::rank(scene, own).1).or(created),
             WorkState::Ended => next.and_then(|own| own.evicted_at),
-            _ => next.or(workloads.first().copied()).map(|own| line::rank(scene, own).1),
         };
-        let since = since.or(item.work.filter(|_| state != WorkState::Ended).map(|work| work.created));
         Self { item, next, why, state, gpu, since }
     }
 
     /// Of the work that waits, what is admitted comes first, and what is out of the line last.
     fn place_in_list(&self, scene: &Scene<'_>) -> impl Ord + use<'a> {
-        let rank = self.next.filter(|_| self.state != WorkState::Running).map(|next| line::rank(scene, next));
+        let rank = if self.state == WorkState::Running { None } else { self.next.map(|next| line::rank(scene, next)) };
         let is_out_of_line = work::place(scene, &self.why, self.next).is_none()
             && self.item.workloads.iter().all(|own| own.reservation.is_none());
         (self.state, is_out_of_line, rank, self.since)
     }
 
-    fn user(&self) -> Option<&'a str> {
-        self.item.work?.user.as_deref()
-    }
-
-    fn priority(&self) -> Option<i64> {
-        self.item.workloads.first().map(|own| own.priority)
-    }
-
     fn is_found_by(&self, matches: impl Fn(&[&str]) -> bool) -> bool {
-        let (Subject { kind, namespace, name }, reason) = (self.item.subject, self.why.reason().to_string());
-        let local_queue = queue_name(self.item.work, self.item.workloads).unwrap_or_default();
-        let made = [format!("{kind}/{name}"), format!("{namespace}/{name}"), reason, local_queue];
-        let flavors = held(self.item.workloads).map(|(account, _)| &*account.flavor);
-        matches(
-            &made
-                .iter()
-                .map(String::as_str)
-                .chain(self.user())
-                .chain(self.item.cluster_queue)
-                .chain(flavors)
-                .collect::<Vec<_>>(),
-        )
+        let item = &self.item;
+        let Subject { kind, namespace, name } = item.subject;
+        let local_queue = queue_name(item.work, item.workloads).unwrap_or_default();
+        let made =
+            [format!("{kind}/{name}"), format!("{namespace}/{name}"), self.why.reason().to_string(), local_queue];
+        let flavors = held(item.workloads).map(|(account, _)| &*account.flavor);
+        let names = made.iter().map(String::as_str).chain(item.user()).chain(item.cluster_queue).chain(flavors);
+        matches(&names.collect::<Vec<_>>())
     }
 
     /// Names go up, and figures down.
@@ -238,9 +239,9 @@ impl<'a> Judged<'a> {
             Order::Line => Ordering::Equal,
             Order::Name => self.item.subject.name.cmp(other.item.subject.name),
             Order::Queue => self.item.cluster_queue.cmp(&other.item.cluster_queue),
-            Order::User => self.user().map(short_user).cmp(&other.user().map(short_user)),
+            Order::User => self.item.user().map(short_user).cmp(&other.item.user().map(short_user)),
             Order::Gpu => other.gpu.cmp(&self.gpu),
-            Order::Priority => other.priority().cmp(&self.priority()),
+            Order::Priority => other.item.priority().cmp(&self.item.priority()),
             Order::Time => other.since.map(Reverse).cmp(&self.since.map(Reverse)),
         }
     }
@@ -253,10 +254,10 @@ impl<'a> Judged<'a> {
             why: WhyReport::of(viewer, item.subject, &self.why, self.next),
             queue: queue_name(item.work, item.workloads),
             cluster_queue: item.cluster_queue.map(str::to_owned),
-            user: self.user().map(str::to_owned),
+            user: item.user().map(str::to_owned),
             gpu: self.gpu,
             flavor: (!flavors.is_empty()).then(|| Vec::from_iter(flavors).join(",")),
-            priority: self.priority(),
+            priority: item.priority(),
             state: self.state,
             since: self.since.and_then(|second| Timestamp::from_second(second).ok()),
         }

@@ -49,8 +49,9 @@ pub fn unavailable(viewer: Viewer<'_>) -> Option<Vec<Unavailable>> {
     let mut sums: BTreeMap<&str, (Quantity, usize)> = BTreeMap::new();
     let nodes = viewer.scene.queues.facts.fleet.as_ref()?.nodes.iter().filter(|node| !node.is_available());
     for (resource, amount) in nodes.flat_map(|node| node.accelerators()) {
-        let sum = sums.entry(resource).or_default();
-        *sum = (sum.0 + amount, sum.1 + 1);
+        let (sum, count) = sums.entry(resource).or_default();
+        *sum += amount;
+        *count += 1;
     }
     Some(
         sums.into_iter()

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::cohorts::{self, CohortUse};
 use super::limits::{self, HeldFlavor, LimitUse};
 use super::nodes::{self, HeldOutside, Unavailable};
+use super::resource_use::ResourceUse;
 use super::selection::{Page, Selection};
 use super::summary::Summary;
 use super::tally::Tally;
-use super::resource_use::ResourceUse;
 use super::viewer::Viewer;
 use crate::api::status::Phase;
 use crate::base::{Quantity, calendar};
@@ -84,7 +84,9 @@ pub enum QueueState {
 
 impl Overview {
     pub(super) fn of(viewer: Viewer<'_>, phase: Option<Phase>) -> Self {
-        let (scene, sees_quota) = (viewer.scene, viewer.scene.queues.access >= Access::Queues);
+        let scene = viewer.scene;
+        let sees_quota = scene.queues.access >= Access::Queues;
+        let lacks_kueue = scene.queues.lacks_kueue();
         let (queues, cluster_queues) = match viewer.reader.namespace {
             _ if !sees_quota => (local_queues(viewer), None),
             Some(_) => (local_queues(viewer), Some(cluster_queues(viewer, |_| true))),
@@ -108,11 +110,11 @@ impl Overview {
             priority_classes,
             held_flavors: limits::held_flavors(scene.queues.facts),
             time_zone: calendar::zone_name(&scene.queues.facts.zone()).to_owned(),
-            outside: nodes::held_outside(viewer).filter(|_| sees_quota && !scene.queues.lacks_kueue()),
+            outside: if sees_quota && !lacks_kueue { nodes::held_outside(viewer) } else { None },
             unavailable: nodes::unavailable(viewer),
             stuck: stuck.iter().map(|(work, _)| work.subject().into()).collect(),
             missing: missing(viewer),
-            lacks_kueue: scene.queues.lacks_kueue(),
+            lacks_kueue,
         };
         if let Some(selection) = viewer.selection {
             overview.select(selection);
@@ -127,7 +129,8 @@ impl Overview {
 
     /// Keeps some of those, and the cohorts that they are in.
     fn select(&mut self, selection: &Selection) {
-        let (queues, matches) = (self.cluster_queues.as_mut().unwrap_or(&mut self.queues), selection.matcher());
+        let queues = self.cluster_queues.as_mut().unwrap_or(&mut self.queues);
+        let matches = selection.matcher();
         let parents: BTreeMap<_, _> =
             self.cohorts.iter().map(|own| (own.name.as_str(), own.parent.as_deref())).collect();
         let above = |queue: &QueueUse| {
@@ -154,7 +157,7 @@ pub(super) fn cluster_queues(viewer: Viewer<'_>, is_wanted: impl Fn(&str) -> boo
     let (facts, tree) = (scene.queues.facts, &scene.queues.tree);
     let work = facts.workloads_by(|workload| facts.queue_of(workload));
     let queue_use = |live: &Live| {
-        let id = tree.queue(&live.key.name).filter(|_| is_wanted(&live.key.name))?;
+        let id = tree.queue(&live.key.name)?;
         let mut used: BTreeMap<_, _> = tree.quotas(id).map(|(account, _)| (account, Quantity::ZERO)).collect();
         used.extend(scene.usage.accounts(id));
         let resources = used
@@ -163,7 +166,8 @@ pub(super) fn cluster_queues(viewer: Viewer<'_>, is_wanted: impl Fn(&str) -> boo
         let cohort = tree.cohort(id).map(|cohort| tree.name(cohort).to_owned());
         Some(QueueUse::new(live, cohort, resources.collect(), work.get(&Some(live.key.name.as_str())), viewer))
     };
-    let mut queues: Vec<_> = facts.of_kind(Kind::ClusterQueue).filter_map(queue_use).collect();
+    let mut queues: Vec<_> =
+        facts.of_kind(Kind::ClusterQueue).filter(|live| is_wanted(&live.key.name)).filter_map(queue_use).collect();
     queues.sort_by_cached_key(|queue| (queue.cohort.is_none(), queue.cohort.clone()));
     queues
 }
@@ -179,13 +183,8 @@ fn local_queues(viewer: Viewer<'_>) -> Vec<QueueUse> {
         {
             *used.entry(account).or_default() += *amount;
         }
-        QueueUse::new(
-            live,
-            None,
-            used.into_iter().map(|(account, used)| ResourceUse::of_queue(account, used, None)).collect(),
-            work,
-            viewer,
-        )
+        let resources = used.into_iter().map(|(account, used)| ResourceUse::of_queue(account, used, None));
+        QueueUse::new(live, None, resources.collect(), work, viewer)
     };
     facts.of_kind(Kind::LocalQueue).filter(|live| viewer.reader.sees(&live.key.namespace)).map(queue_use).collect()
 }

@@ -83,7 +83,8 @@ impl Coverage {
     /// An edge from before `runs_since` is moved out to the whole day.
     pub fn split(&mut self, runs_since: i64, now: i64) -> (Range<i64>, Vec<Range<i64>>) {
         self.whole_since = self.whole_since.max(now - DAYS_KEPT * 86_400);
-        let (day, asked) = (|second| period_at(Period::Day, second, &self.zone), self.period.clone());
+        let day = |second| period_at(Period::Day, second, &self.zone);
+        let asked = self.period.clone();
         if asked.is_empty() {
             return (asked, Vec::new());
         }
@@ -94,11 +95,10 @@ impl Coverage {
         let whole_start = if start == first.start { start } else { first.end.min(end) };
         // The rest of today is empty.
         let whole_end = if end == last.end || end > now { end } else { last.start.max(whole_start) };
-        (self.period, self.is_rounded) = (start..end, (start..end) != asked);
-        (
-            whole_start..whole_end,
-            [start..whole_start, whole_end..end].into_iter().filter(|edge| !edge.is_empty()).collect(),
-        )
+        self.period = start..end;
+        self.is_rounded = self.period != asked;
+        let edges = [start..whole_start, whole_end..end].into_iter().filter(|edge| !edge.is_empty());
+        (whole_start..whole_end, edges.collect())
     }
 
     pub(super) fn into_span(mut self) -> Span {

@@ -32,11 +32,15 @@ impl<'a> PlanReport<'a> {
     pub fn of(verdict: &'a Verdict, facts: &Facts, knows_state: bool) -> Self {
         let (review, plan) = (verdict.review(), verdict.plan());
         let setup = plan.and_then(|plan| plan.desired.kueue.as_ref());
+        let mut unchecked = review.unchecked.clone();
+        if !knows_state {
+            unchecked.push(Unchecked::State);
+        }
         Self {
             verdict: if plan.is_some() { "Accepted" } else { "Refused" },
             refusals: review.findings.refusals.iter().map(Into::into).collect(),
             warnings: review.findings.warnings.iter().map(Into::into).collect(),
-            unchecked: review.unchecked.iter().copied().chain((!knows_state).then_some(Unchecked::State)).collect(),
+            unchecked,
             capacity: &review.capacity,
             objects: plan.map_or(&[], |plan| &plan.desired.queues),
             kueue_configuration: setup.map_or_else(|| json!({}), |setup| setup.configuration.keys(setup.version)),

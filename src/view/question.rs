@@ -123,7 +123,8 @@ impl Question {
 
     /// The error says what to ask instead.
     pub fn answer(&self, from: Standpoint<'_>) -> Result<Report, String> {
-        let (facts, namespace) = (self.with_own_objects(from.facts), self.namespace.as_str());
+        let facts = self.with_own_objects(from.facts);
+        let namespace = self.namespace.as_str();
         let scene = &Scene::new(Queues::new(&facts, from.access, from.unqueued_namespaces, self.now));
         let reader = Reader { queues: &scene.queues, namespace: (!from.sees_all_names).then_some(namespace) };
         let estimates = from.experience.map(Estimates::new);
@@ -138,7 +139,7 @@ impl Question {
         Ok(match &self.topic {
             Topic::Overview => {
                 // Its message and its warnings may name anyone's work.
-                let status = from.status.filter(|_| from.sees_all_names).cloned().map(Box::new);
+                let status = if from.sees_all_names { from.status.cloned().map(Box::new) } else { None };
                 Report::Overview(Overview::of(viewer, from.status.and_then(|status| status.phase)).into(), status)
             }
             Topic::ClusterQueue(name) => Report::Detail(Detail::of_queue(viewer, name)?.into()),

@@ -37,10 +37,8 @@ impl Span {
             caveats.push(format!("The record is whole from {}.", self.show(self.whole_since)));
         }
         if self.rounded {
-            caveats.push(
-            "The period is widened to whole days, since its single runs are no longer kept, or timeZone has changed."
-                .to_owned(),
-        );
+            let widened = "The period is widened to whole days, since its single runs are no longer kept, or timeZone has changed.";
+            caveats.push(widened.to_owned());
         }
         for (reason, words) in
             [(GapReason::Damaged, "The record is damaged"), (GapReason::NotWatched, "No operator was watching")]
@@ -53,7 +51,9 @@ impl Span {
                     self.show(gap.since)
                 )
             }));
-            caveats.extend((!gaps.is_empty()).then(|| format!("{words} {gaps}, so some use may be missing there.")));
+            if !gaps.is_empty() {
+                caveats.push(format!("{words} {gaps}, so some use may be missing there."));
+            }
         }
         caveats.extend(missing.map(str::to_owned));
         caveats

@@ -66,7 +66,7 @@ impl Summary {
             stuck.iter().take(MOST_STUCK).map(|(work, why)| WhyReport::of(viewer, work.subject(), why, None));
         Self {
             gpu_used,
-            gpu_quota: quota.filter(|_| tree.queues().next().is_some()),
+            gpu_quota: if tree.queues().next().is_some() { quota } else { None },
             tally: Tally::of(&facts.workloads.iter().map(|own| &**own).collect::<Vec<_>>(), viewer.now),
             held_by_others: gpu_used - holders.iter().map(|holder| holder.gpu).sum(),
             holders,

@@ -11,6 +11,15 @@ use crate::kueue::submission::{CRON_JOB, Subject, Submission};
 use crate::kueue::workload::Workload;
 
 const WORKLOAD: &str = "Workload";
+const SHORT_NAMES: [(&str, &str); 7] = [
+    ("cj", "cronjob"),
+    ("cq", "clusterqueue"),
+    ("deploy", "deployment"),
+    ("sts", "statefulset"),
+    ("po", "pod"),
+    ("wl", "workload"),
+    ("lws", "leaderworkerset"),
+];
 
 /// `KIND/NAME`, as kubectl takes it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -56,16 +65,7 @@ impl FromStr for Target {
         let (kind, name) =
             written.split_once('/').ok_or("write KIND/NAME, such as job/train; wq why takes a file with -f")?;
         let kind = kind.split('.').next().unwrap_or_default().to_lowercase();
-        let short_names = [
-            ("cj", "cronjob"),
-            ("cq", "clusterqueue"),
-            ("deploy", "deployment"),
-            ("sts", "statefulset"),
-            ("po", "pod"),
-            ("wl", "workload"),
-            ("lws", "leaderworkerset"),
-        ];
-        let kind = short_names
+        let kind = SHORT_NAMES
             .into_iter()
             .find(|(short, _)| *short == kind)
             .map_or(kind.trim_end_matches('s'), |(_, long)| long);

@@ -33,8 +33,11 @@ impl<'a> TreeLine<'a> {
             pending.extend(below.remove(&name).into_iter().flatten().map(|child| (child, depth + 1)));
         }
         if let Some(alone) = members.remove(&None) {
-            lines.extend((!cohorts.is_empty()).then_some((0, Self::NoCohort)));
-            lines.extend(alone.into_iter().map(|queue| (usize::from(!cohorts.is_empty()), Self::Queue(queue))));
+            let has_heading = !cohorts.is_empty();
+            if has_heading {
+                lines.push((0, Self::NoCohort));
+            }
+            lines.extend(alone.into_iter().map(|queue| (usize::from(has_heading), Self::Queue(queue))));
         }
         lines
     }

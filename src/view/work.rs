@@ -42,16 +42,18 @@ pub struct WorkReport {
 
 impl WhyReport {
     pub(super) fn of(viewer: Viewer<'_>, subject: Subject<'_>, why: &Why<'_>, next: Option<&Workload>) -> Self {
-        let waiting = next.filter(|_| why.outlook() == Outlook::Waiting && why.reason().is_about_quota());
+        let waits_for_quota = why.outlook() == Outlook::Waiting && why.reason().is_about_quota();
+        let estimate = match (next, viewer.estimates) {
+            (Some(next), Some(estimates)) if waits_for_quota => estimates.of(viewer.scene, next),
+            _ => None,
+        };
         Self {
             work: subject.into(),
             outlook: why.outlook(),
             reason: why.reason(),
             message: why.message(viewer.reader),
             place: place(viewer.scene, why, next),
-            estimated_start: waiting
-                .and_then(|next| viewer.estimates?.of(viewer.scene, next))
-                .map(EstimatedStart::from),
+            estimated_start: estimate.map(EstimatedStart::from),
             missing: viewer.missing.map(str::to_owned),
         }
     }
@@ -82,7 +84,7 @@ impl WorkReport {
 pub(super) fn place(scene: &Scene<'_>, why: &Why<'_>, next: Option<&Workload>) -> Option<usize> {
     // Kueue does not know all that is stuck, and lets some of it stand in line.
     let may_be_in_line = why.outlook() == Outlook::Waiting || why.is_stuck() && !matches!(why, Why::Entry(_));
-    line::number(scene, next.filter(|_| may_be_in_line)?)
+    if may_be_in_line { line::number(scene, next?) } else { None }
 }
 
 /// The LocalQueue. Kueue moves no evicted work to the one that its label names.

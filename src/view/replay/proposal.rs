@@ -45,7 +45,8 @@ impl<'a> Proposal<'a> {
     /// Its routes are yet to be set. An error has the spec's own faults.
     pub fn setting(&self, period: Option<Range<i64>>) -> Result<Setting, Vec<Finding>> {
         let now = self.inputs.now.as_second();
-        let (settings, period) = (self.document.settings(), period.unwrap_or(now..now));
+        let settings = self.document.settings();
+        let period = period.unwrap_or(now..now);
         let at = |moment: i64| -> Result<Facts, Vec<Finding>> {
             let facts =
                 plan::assume(&self.document.value, Inputs { now: calendar::timestamp(moment), ..self.inputs() })?.facts;
@@ -77,23 +78,27 @@ impl<'a> Proposal<'a> {
         renamed: &BTreeMap<String, String>,
         is_base: bool,
     ) -> Result<BTreeMap<String, String>, String> {
-        let (has, recorded) = (|name: &str| setting.facts.cluster_queue(name).is_some(), history.queues());
+        let recorded = history.queues();
+        let has = |name: &str| setting.facts.cluster_queue(name).is_some();
         let known = || setting.facts.cluster_queues().map(|(name, _)| name);
         let (mut routes, mut lacking) = (BTreeMap::new(), Vec::new());
         for &old in &recorded {
-            match renamed.get(old).filter(|_| !(is_base && has(old))) {
+            let new = if is_base && has(old) { None } else { renamed.get(old) };
+            match new {
                 Some(new) if !has(new) => {
                     let (new, all) = (text::quoted(new), text::list(known()));
                     return Err(format!("it has no ClusterQueue {new}, which --map names; it has {all}"));
                 }
                 None if !has(old) => lacking.push(old),
-                new => drop(routes.insert(old.to_owned(), new.map_or(old, String::as_str).to_owned())),
+                _ => {
+                    routes.insert(old.to_owned(), new.map_or(old, String::as_str).to_owned());
+                }
             }
         }
         let Some(first) = lacking.first() else { return Ok(routes) };
         let unused = || known().find(|name| !recorded.contains(name));
-        let (all, new) =
-            (text::list(lacking.iter().map(|name| text::quoted(name))), text::nearest(first, known()).or_else(unused));
+        let all = text::list(lacking.iter().map(|name| text::quoted(name)));
+        let new = text::nearest(first, known()).or_else(unused);
         Err(format!(
             "the history has runs in {all}, and this add-on has no such ClusterQueue, but only \
              {}; send each to one of those with --map OLD=NEW, such as --map {}={}",

@@ -10,8 +10,9 @@ use crate::base::calendar;
 use crate::simulate::{Errors, History, LeftOut, Replay, Setting, Sums};
 use crate::view::tally::AdmissionTimes;
 
-/// A mean wait has changed if it has by one part in so many, and by so many seconds.
-const LEAST_CHANGE: (i64, i64) = (20, 5);
+/// A mean wait has changed if it has by one part in so many, and by [`LEAST_CHANGE_SECONDS`].
+const LEAST_CHANGE_PARTS: i64 = 20;
+const LEAST_CHANGE_SECONDS: i64 = 5;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -101,15 +102,16 @@ impl ReplayReport {
                 period.and_then(|own| Some(quota.gpu_seconds(&own)?.max(least_gpus * calendar::length(&own))));
             Side::of(replay.queues, &setting.routes, capacity)
         };
-        let settings = [Some(setting), base.as_ref().map(|(setting, _)| *setting)];
-        let left_out = settings
-            .iter()
-            .flatten()
-            .flat_map(|own| own.routes.values().flat_map(|queue| LeftOut::of(&own.facts, queue)));
-        let (left_out, estimates) = (left_out.collect(), replay.errors.take().map(EstimateCheck::of));
+        let base_setting = base.as_ref().map(|(setting, _)| *setting);
+        let left_out = std::iter::once(setting)
+            .chain(base_setting)
+            .flat_map(|own| own.routes.values().flat_map(|queue| LeftOut::of(&own.facts, queue)))
+            .collect();
+        let estimates = replay.errors.take().map(EstimateCheck::of);
         // The record does not have the quota that was in force.
-        let recorded = side(Replay::recorded(history), settings[1].unwrap_or(setting), history.peak_gpus());
-        let (base, proposed) = (base.map(|(setting, replay)| side(replay, setting, 0.0)), side(replay, setting, 0.0));
+        let recorded = side(Replay::recorded(history), base_setting.unwrap_or(setting), history.peak_gpus());
+        let base = base.map(|(setting, replay)| side(replay, setting, 0.0));
+        let proposed = side(replay, setting, 0.0);
         Self {
             since: period.as_ref().map(|own| calendar::timestamp(own.start)),
             until: period.as_ref().map(|own| calendar::timestamp(own.end)),
@@ -135,7 +137,8 @@ impl Side {
         let mut renamed = BTreeMap::<&str, Sums>::new();
         for (name, mut sums) in queues {
             let all = renamed.entry(names.get(name).map_or(name, String::as_str)).or_default();
-            (all.pieces, all.preemptions) = (all.pieces + sums.pieces, all.preemptions + sums.preemptions);
+            all.pieces += sums.pieces;
+            all.preemptions += sums.preemptions;
             all.timed_out += sums.timed_out;
             all.gpu_seconds += sums.gpu_seconds;
             all.waits.append(&mut sums.waits);
@@ -172,7 +175,7 @@ impl QueueOutcome {
 fn compare(before: &Side, after: &Side) -> Vec<Comparison> {
     let difference = |(old, new): (&QueueOutcome, &QueueOutcome)| {
         let [was, is] = [old, new].map(|own| own.mean_wait().unwrap_or_default());
-        let is_notable = (is - was).abs() >= (was / LEAST_CHANGE.0).max(LEAST_CHANGE.1);
+        let is_notable = (is - was).abs() >= (was / LEAST_CHANGE_PARTS).max(LEAST_CHANGE_SECONDS);
         let [had, has] = [old, new].map(|own| (own.never_fit + own.timed_out).cast_signed());
         (has - had, if is_notable { is - was } else { 0 })
     };

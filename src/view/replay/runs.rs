@@ -33,9 +33,9 @@ impl Runs {
         }
         let cut = setting.facts.cluster_queues().filter(|(_, queue)| !queue.declared.is_empty());
         let cut = text::list(cut.map(|(name, _)| text::name(name)));
-        remarks.extend(
-            (!cut.is_empty()).then(|| format!("The quota of {cut} is cut to the ceiling; wq plan shows how far.")),
-        );
+        if !cut.is_empty() {
+            remarks.push(format!("The quota of {cut} is cut to the ceiling; wq plan shows how far."));
+        }
         remarks
     }
 }

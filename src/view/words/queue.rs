@@ -14,17 +14,21 @@ pub fn settings(detail: &Detail) -> Vec<(&'static str, String)> {
     if let Some(policy) = &detail.policy {
         rows.push(("Order", if policy.is_strict { "strict" } else { "what fits may pass what does not" }.to_owned()));
         rows.push(("Preemption", format!("{:?}", policy.preemption)));
-        rows.extend(detail.parent.as_ref().map(|_| ("Reclaim", format!("{:?}", policy.reclaim))));
+        if detail.parent.is_some() {
+            rows.push(("Reclaim", format!("{:?}", policy.reclaim)));
+        }
         for (label, names) in [("Checks", &policy.admission_checks), ("Reached by", &policy.local_queues)] {
-            rows.extend((!names.is_empty()).then(|| (label, text::list(names.iter().map(|name| text::name(name))))));
+            if !names.is_empty() {
+                rows.push((label, text::list(names.iter().map(|name| text::name(name)))));
+            }
         }
     }
     for limit in &detail.limits {
         let flavor = chosen_flavor(&limit.flavor).map(|name| format!(" in {}", text::name(name))).unwrap_or_default();
         for (label, amount) in [("Borrows", limit.borrowing_limit), ("Lends", limit.lending_limit)] {
-            rows.extend(
-                amount.map(|amount| (label, format!("at most {amount} {}{flavor}", text::name(&limit.resource)))),
-            );
+            if let Some(amount) = amount {
+                rows.push((label, format!("at most {amount} {}{flavor}", text::name(&limit.resource))));
+            }
         }
     }
     if let Some(own) = detail.own_limits() {

@@ -37,9 +37,9 @@ pub fn basis(report: &ReplayReport, zone: &TimeZone) -> Option<Vec<String>> {
     let runs = text::count(report.recorded.queues.iter().map(|queue| queue.runs).sum::<usize>(), "run");
     let mut remarks =
         vec![format!("It replays {runs} from {since} until {until}, and compares with the {}.", compared_with(report))];
-    remarks.extend(
-        report.base.is_none().then(|| "The record has no quota, so its utilization goes by the proposal's.".to_owned()),
-    );
+    if report.base.is_none() {
+        remarks.push("The record has no quota, so its utilization goes by the proposal's.".to_owned());
+    }
     Some(remarks)
 }
 

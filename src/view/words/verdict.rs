@@ -59,7 +59,8 @@ pub fn of_phase(phase: Phase) -> Tone {
 
 /// With its word and its sentence.
 pub fn of_addon(status: &Status) -> Option<(Tone, String, String)> {
-    let (phase, message) = (status.phase?, text::plain(status.message.trim_start_matches("paused: "), 1000));
+    let phase = status.phase?;
+    let message = text::plain(status.message.trim_start_matches("paused: "), 1000);
     let is_paused = status.condition("Ready").is_some_and(|ready| ready.reason == "Paused");
     Some(if is_paused {
         (Tone::Doubtful, "Paused".to_owned(), message)
