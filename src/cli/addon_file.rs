@@ -141,7 +141,9 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
             .map_or_else(|| "remove it, or check the indentation".to_owned(), |known| format!("did you mean {known}?"));
         return findings.invalid(&field, format_args!("is not a known field; {fix}"));
     }
-    if !matches!(name, "labels" | "annotations") || !value.is_object() {
+    if matches!(name, "labels" | "annotations") && value.is_object() {
+        check_entries(&field, value, name == "labels", findings);
+    } else {
         if let Err(error) = serde_json::from_value::<kube::api::ObjectMeta>(serde_json::json!({name: value})) {
             findings.invalid(&field, format_args!("cannot be read ({}); correct or remove it", text::causes(&error)));
         }
@@ -152,10 +154,12 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
         } else if name == "ownerReferences" && !value.items().all(is_whole_reference) {
             findings.invalid(&field, "has an entry without apiVersion, kind, name or uid; complete or remove it");
         }
-        return;
     }
+}
+
+/// Of the labels or the annotations.
+fn check_entries(field: &Field, value: &Value, is_label: bool, findings: &mut Findings) {
     for (key, value) in value.entries() {
-        let is_label = name == "labels";
         let problem = if !names::is_qualified_name(&if is_label { key.to_owned() } else { key.to_lowercase() }) {
             "is not a valid key; write name or example.com/name, in letters, digits, '-', '_' and '.'"
         } else if !value.is_string() && !value.is_null() {
@@ -168,7 +172,7 @@ fn check_metadata_field(name: &str, value: &Value, findings: &mut Findings) {
         findings.invalid(&field.key(key), problem);
     }
     if value.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > ANNOTATION_BYTES {
-        findings.invalid(&field, "hold over 256 KiB; remove some");
+        findings.invalid(field, "hold over 256 KiB; remove some");
     }
 }
 

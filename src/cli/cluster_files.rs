@@ -32,7 +32,9 @@ fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let entry = entry.map_err(|error| input::fault(folder, text::causes(&error)))?;
         let is_manifest = entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
-        paths.extend((is_manifest && !entry.file_type().is_dir()).then(|| entry.into_path()));
+        if is_manifest && !entry.file_type().is_dir() {
+            paths.push(entry.into_path());
+        }
     }
     if paths.is_empty() {
         return Err(input::fault(folder, "it holds no .yaml, .yml or .json file; name a folder that does"));
@@ -48,7 +50,8 @@ fn add(path: &Path, is_in_folder: bool, files: &mut Files) -> Result<(), Error> 
         );
         return Ok(());
     }
-    let (text, mut objects) = (input::read_text(path, MOST_MEBIBYTES)?, 0);
+    let text = input::read_text(path, MOST_MEBIBYTES)?;
+    let mut objects = 0;
     let added = yaml::for_each_object(&text, |object| -> Result<(), Box<dyn std::error::Error>> {
         objects += 1;
         match files.add(object) {

@@ -1,6 +1,6 @@
 //! What ends a command with exit code 2.
 
-use crate::{cluster, inquiry, kueue, operator};
+use crate::{inquiry, kueue, operator};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -8,10 +8,8 @@ pub enum Error {
     File { file: String, problem: String },
     #[error("cannot set up a connection; check --kubeconfig and --context, or work from files with --cluster")]
     Connect(#[source] Box<dyn std::error::Error>),
-    #[error(transparent)]
-    Call(#[from] cluster::CallError),
     #[error("{0}")]
-    Cluster(String),
+    Message(String),
     #[error(transparent)]
     Inquiry(#[from] inquiry::Error),
     #[error(transparent)]

@@ -31,11 +31,12 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 }
 
 fn lines(HistoryReport { span, runs, .. }: &HistoryReport) -> Vec<String> {
-    let (mut lines, zone) = (vec![span.heading(), String::new()], calendar::zone(&span.time_zone));
+    let mut lines = vec![span.heading(), String::new()];
     if runs.is_empty() {
         lines.push(past::NO_RUNS.to_owned());
         return lines;
     }
+    let zone = calendar::zone(&span.time_zone);
     let rows = runs.iter().map(|row| {
         let run = &row.0;
         vec![

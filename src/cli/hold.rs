@@ -24,7 +24,10 @@ pub struct Args {
 pub async fn run(connection: &Connection, args: Args, holds: bool) -> Result<bool, Error> {
     let (after, is_done) = match hold::set(&connection.inquiry().await?, &args.target, holds, !args.no_wait).await? {
         Outcome::Written { after, is_done } => (after, is_done),
-        Outcome::Refused(problem) => return Ok(output::tell(&format!("refused: {problem}")).map(|()| false)?),
+        Outcome::Refused(problem) => {
+            output::tell(&format!("refused: {problem}"))?;
+            return Ok(false);
+        }
     };
     if !is_done {
         output::tell(

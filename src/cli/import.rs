@@ -49,10 +49,10 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
             Ok(true)
         }
         Err(refusal @ Failure::DoesNotFit(_)) => {
- output::tell(&format!("refused: {refusal}"))?;
- Ok(false)
-}
-        Err(failure) => Err(Error::Cluster(failure.to_string())),
+            output::tell(&format!("refused: {refusal}"))?;
+            Ok(false)
+        }
+        Err(failure) => Err(Error::Message(failure.to_string())),
     }
 }
 
@@ -67,13 +67,13 @@ async fn of_cluster(connection: &Connection, assumed: Installation) -> Result<Re
         None => source.is(api::KIND),
     };
     if let Some(source) = reading.forbidden.iter().find(is_needed) {
-        return Err(Error::Cluster(format!(
+        return Err(Error::Message(format!(
             "you may not list {source}, so the import would be incomplete; ask an administrator, or work from files with --cluster"
         )));
     }
     let queues = "clusterqueues.kueue.x-k8s.io";
     if facts.unserved.contains(queues) && facts.crds.as_ref().is_some_and(|crds| crds.contains_key(queues)) {
-        return Err(Error::Cluster(
+        return Err(Error::Message(
             "this Kueue does not serve kueue.x-k8s.io/v1beta2; upgrade it, or save its objects with kubectl get -o yaml and give --cluster".to_owned(),
         ));
     }

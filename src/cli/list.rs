@@ -32,7 +32,8 @@ pub struct Args {
 }
 
 fn state(written: &str) -> Result<WorkState, &'static str> {
-    WorkState::ALL.into_iter()
+    WorkState::ALL
+        .into_iter()
         .find(|state| format!("{state:?}").eq_ignore_ascii_case(written))
         .ok_or("use Running, Waiting, Stuck or Ended")
 }
@@ -40,8 +41,8 @@ fn state(written: &str) -> Result<WorkState, &'static str> {
 pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let Args { all_namespaces, queue, user, state, watch, output: format } = args;
     let is_filtered = queue.is_some() || user.is_some() || state.is_some();
-    let (inquiry, topic) =
-        (connection.inquiry().await?, Topic::List(Filter { all_namespaces, namespace: None, queue, user, state }));
+    let inquiry = connection.inquiry().await?;
+    let topic = Topic::List(Filter { all_namespaces, namespace: None, queue, user, state });
     let render = |report: &Report, now| match (report, format) {
         (Report::List(list), Format::Text) if list.work.is_empty() => {
             let place =

@@ -66,7 +66,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     let was_annotated = |key: &str| reading.snapshot.addon.as_ref().is_some_and(|addon| addon.is_annotated(key));
     let is_annotated = |key: &str| file.annotation(key).map_or_else(|| was_annotated(key), |value| value == "true");
     let mut inputs = reading.snapshot.inputs(&reading.installation, is_annotated);
-    let base = args.base.as_deref().map(|path| after(path, &reading)).transpose()?;
+    let base = args.base.as_deref().map(|path| with_in_force(path, &reading)).transpose()?;
     if let Some(Outcome { state, facts }) = &base {
         inputs = Inputs { state, facts, ..inputs };
     }
@@ -90,7 +90,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
 }
 
 /// The cluster with the add-on of this file in force.
-fn after(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
+fn with_in_force(path: &Path, reading: &Reading) -> Result<Outcome, Error> {
     let base = planning::read_addon(path)?;
     let inputs = reading.snapshot.inputs(&reading.installation, |key| base.annotation(key) == Some("true"));
     plan::assume(&base.document, inputs).map_err(|faults| planning::not_in_force(path, &base, &faults))

@@ -28,7 +28,8 @@ impl Progress {
         if self.done.is_multiple_of(STRIDE) && self.next_draw.is_some_and(|due| due <= Instant::now()) {
             let total = self.total.map(|total| format!(" of {total}")).unwrap_or_default();
             let _ = write!(io::stderr(), "{CLEAR_LINE}{}: {}{total} runs", self.label, self.done);
-            (self.next_draw, self.is_drawn) = (Some(Instant::now() + INTERVAL), true);
+            self.next_draw = Some(Instant::now() + INTERVAL);
+            self.is_drawn = true;
         }
     }
 }

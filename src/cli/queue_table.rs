@@ -18,9 +18,13 @@ const DEEPEST: usize = 12;
 pub fn overview(overview: &Overview, status: Option<&Status>) -> Vec<String> {
     let queues = overview.main_queues();
     let mut lines = [status.map(headline).unwrap_or_default(), table(queues, &overview.cohorts)].concat();
-    lines.extend(overview.lacks_kueue.then(|| "Kueue is not installed.".to_owned()));
+    if overview.lacks_kueue {
+        lines.push("Kueue is not installed.".to_owned());
+    }
     let remarks = remarks(overview, queues);
-    lines.extend((!remarks.is_empty()).then(String::new));
+    if !remarks.is_empty() {
+        lines.push(String::new());
+    }
     lines.extend(remarks.iter().flat_map(|remark| output::wrap(remark)));
     lines
 }
@@ -28,7 +32,9 @@ pub fn overview(overview: &Overview, status: Option<&Status>) -> Vec<String> {
 fn remarks(overview: &Overview, queues: &[QueueUse]) -> Vec<String> {
     let mut remarks = Vec::new();
     for queue in queues {
-        remarks.extend(queue.problem.as_ref().map(|problem| format!("Note: {} {}: {problem}", queue.kind, queue.name)));
+        if let Some(problem) = &queue.problem {
+            remarks.push(format!("Note: {} {}: {problem}", queue.kind, queue.name));
+        }
     }
     remarks.extend(words::limits::remarks(queues, &overview.held_flavors, &overview.time_zone));
     if overview.cluster_queues.is_some() {
@@ -97,10 +103,11 @@ fn row(name: &str, usage: &str, [admitted, waiting, longest]: [&str; 3]) -> Stri
 }
 
 fn cohort_lines(cohort: &CohortUse, depth: usize) -> Vec<String> {
-    let heading = paint(HEADING, format!("{}cohort {}", indent(depth), text::name(&cohort.name)));
-    let has_sums = cohort.is_declared && cohort.resources.iter().any(ResourceUse::is_worth_showing);
-    let sums = has_sums.then(|| rows(format!("{}(total)", indent(depth + 1)), &cohort.resources, [""; 3], depth + 1));
-    std::iter::once(heading).chain(sums.into_iter().flatten()).collect()
+    let mut lines = vec![paint(HEADING, format!("{}cohort {}", indent(depth), text::name(&cohort.name)))];
+    if cohort.is_declared && cohort.resources.iter().any(ResourceUse::is_worth_showing) {
+        lines.extend(rows(format!("{}(total)", indent(depth + 1)), &cohort.resources, [""; 3], depth + 1));
+    }
+    lines
 }
 
 fn queue_lines(queue: &QueueUse, depth: usize) -> Vec<String> {

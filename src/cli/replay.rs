@@ -111,9 +111,9 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
     if options.keeps_runs {
         proposed.runs.sort_by_key(|run| (run.started, run.submitted));
         let never_fit: usize = proposed.queues.values().map(Sums::never_fit).sum();
-        remarks.extend(
-            (never_fit > 0).then(|| format!("Left out: {} that would never fit.", text::count(never_fit, "run"))),
-        );
+        if never_fit > 0 {
+            remarks.push(format!("Left out: {} that would never fit.", text::count(never_fit, "run")));
+        }
         output::tell_notes(&remarks)?;
         output::print(&history_file::write(&history_file::COLUMNS, proposed.runs.iter().map(history_file::cells)))?;
         return Ok(true);
@@ -129,7 +129,8 @@ pub async fn run(connection: &Connection, args: Args) -> Result<bool, Error> {
 }
 
 fn renamings(pairs: Vec<(String, String)>, history: &History) -> Result<BTreeMap<String, String>, Error> {
-    let (mut renamed, recorded) = (BTreeMap::new(), history.queues());
+    let recorded = history.queues();
+    let mut renamed = BTreeMap::new();
     for (old, new) in pairs {
         let name = text::quoted(&old);
         // A queue may just have been idle in this period.
@@ -140,7 +141,7 @@ fn renamings(pairs: Vec<(String, String)>, history: &History) -> Result<BTreeMap
             ))?;
         }
         if renamed.insert(old, new.clone()).is_some_and(|other| other != new) {
-            return Err(Error::Cluster(format!("--map sends {name} to two queues; keep one of the two")));
+            return Err(Error::Message(format!("--map sends {name} to two queues; keep one of the two")));
         }
     }
     Ok(renamed)
@@ -148,8 +149,9 @@ fn renamings(pairs: Vec<(String, String)>, history: &History) -> Result<BTreeMap
 
 /// A run counts whole if any of it lies in the period.
 fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<Runs, Error> {
-    let (since, until) = period.edges(zone, Timestamp::now().as_second()).map_err(Error::Cluster)?;
-    let (period, mut history) = (since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX), History::default());
+    let (since, until) = period.edges(zone, Timestamp::now().as_second()).map_err(Error::Message)?;
+    let period = since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX);
+    let mut history = History::default();
     let mut progress = Progress::new(format!("Reading {}", input::name_of(path)), None);
     let extent = joined::read(&input::read_text(path, history_file::MOST_MEBIBYTES)?, |place, run| {
         progress.step();

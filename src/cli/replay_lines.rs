@@ -19,7 +19,9 @@ pub fn of(report: &ReplayReport, zone: &TimeZone) -> Vec<String> {
         verdicts.push(replay::no_change(report));
     }
     let more = report.changes.len() - shown.len();
-    remarks.extend((more > 0).then(|| format!("-o json has {} that changed less.", text::count(more, "more queue"))));
+    if more > 0 {
+        remarks.push(format!("-o json has {} that changed less.", text::count(more, "more queue")));
+    }
     remarks.extend(replay::left_out(report));
     output::sections([verdicts, table(report, shown), output::wrap(&remarks.join(" ")), estimates(report)])
 }

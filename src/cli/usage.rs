@@ -33,7 +33,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
     let report = match &args.history {
         Some(path) => {
             let now = Timestamp::now().as_second();
-            let edges = period.edges(&TimeZone::UTC, now).map_err(Error::Cluster)?;
+            let edges = period.edges(&TimeZone::UTC, now).map_err(Error::Message)?;
             UsageReport::of_file(&input::read_text(path, history_file::MOST_MEBIBYTES)?, edges, &by, now)
                 .map_err(|problem| input::fault(path, problem))?
         }

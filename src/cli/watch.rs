@@ -21,7 +21,8 @@ pub async fn keep_showing(
     render: impl Fn(&Report, i64) -> String,
 ) -> Result<(), Error> {
     let is_screen = std::io::stdout().is_terminal() && format == Format::Text;
-    let (mut following, mut shown) = (None, None);
+    let mut following = None;
+    let mut shown = None;
     loop {
         let mut question = Question { now: 0, ..inquiry.question(topic().await?) };
         let timeless =
@@ -29,7 +30,13 @@ pub async fn keep_showing(
         if is_screen || timeless != shown {
             question.now = Timestamp::now().as_second();
             let frame = render(&follow(inquiry, &question, &mut following).await?, question.now);
-            let separator = if is_screen { CLEAR_SCREEN } else { shown.map_or("", |_| "\n") };
+            let separator = if is_screen {
+                CLEAR_SCREEN
+            } else if shown.is_some() {
+                "\n"
+            } else {
+                ""
+            };
             if !output::print_frame(separator, &frame)? {
                 return Ok(());
             }

@@ -52,7 +52,7 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
 async fn show(inquiry: &Inquiry, topic: Topic, format: Format, separator: &str) -> Result<(), Error> {
     let is_draft = matches!(topic, Topic::Draft(_));
     let Report::Work(report) = inquiry.ask(topic).await? else {
-        return Err(Error::Cluster("only work waits; for a queue or a cohort, use wq status".to_owned()));
+        return Err(Error::Message("only work waits; for a queue or a cohort, use wq status".to_owned()));
     };
     let shown = match format {
         Format::Json => output::json(&report.why),

@@ -8,12 +8,16 @@ use crate::view::{WorkRow, WorkState, words};
 
 const HEADINGS: [&str; 11] =
     ["NAMESPACE", "NAME", "QUEUE", "USER", "GPU", "PRIO", "STATE", "TIME", "#", "REASON", "START"];
+const NAMESPACE: usize = 0;
 const NAME: usize = 1;
+const QUEUE: usize = 2;
+const USER: usize = 3;
+const GPU: usize = 4;
 const STATE: usize = 6;
 /// It is shown only if some row has one.
 const START: usize = 10;
 /// The columns that are cut to make room, the widest first, and how far.
-const CUTS: [(usize, usize); 5] = [(0, 9), (NAME, 12), (2, 5), (3, 4), (4, 4)];
+const CUTS: [(usize, usize); 5] = [(NAMESPACE, 9), (NAME, 12), (QUEUE, 5), (USER, 4), (GPU, 4)];
 
 type Cells = [String; HEADINGS.len()];
 
@@ -61,8 +65,12 @@ fn cells(row: &WorkRow, now: i64) -> Cells {
 fn widths(rows: &[Cells], has_namespaces: bool, room: usize) -> [usize; HEADINGS.len()] {
     let widest = |column: usize| rows.iter().map(|cells| cells[column].chars().count()).max().unwrap_or_default();
     let mut widths = std::array::from_fn(|column| widest(column).max(HEADINGS[column].len()));
-    widths[0] *= usize::from(has_namespaces);
-    widths[START] *= usize::from(rows.iter().any(|cells| cells[START] != "-"));
+    if !has_namespaces {
+        widths[NAMESPACE] = 0;
+    }
+    if rows.iter().all(|cells| cells[START] == "-") {
+        widths[START] = 0;
+    }
     while widths.iter().filter(|width| **width > 0).map(|width| width + 1).sum::<usize>() - 1 > room {
         let cuts = CUTS.iter().filter(|(column, least)| widths[*column] > *least);
         let Some((column, _)) = cuts.max_by_key(|(column, least)| widths[*column] - least) else { break };

@@ -94,7 +94,9 @@ impl Inquiry {
             return None;
         }
         let answer = report::ask(&self.client, question).await?;
-        let is_whole_instead = question.selection.is_some() && answer.as_ref().is_ok_and(Report::ignores_selection);
-        (!is_whole_instead).then(|| answer.map_err(Error::Cluster))
+        if question.selection.is_some() && answer.as_ref().is_ok_and(Report::ignores_selection) {
+            return None;
+        }
+        Some(answer.map_err(Error::Cluster))
     }
 }

@@ -42,25 +42,32 @@ pub async fn set(inquiry: &Inquiry, target: &Target, holds: bool, waits: bool) -
     }
     annotate(inquiry, &lookup::resource(integration), &target.name, holds).await?;
 
-    let is_done = |report: &WorkReport| match report.why.reason {
-        Cause::Held => holds && report.tally.admitted == 0,
-        // Without an active Workload there is nothing to take out of the line.
-        _ => !holds || report.tally.admitted + report.tally.waiting == 0 || report.why.reason == Cause::Deactivated,
-    };
-    let (started, mut after) = (Instant::now(), inquiry.ask_about_work(target).await?);
-    let patience = |report: &WorkReport| match report.why.reason {
-        _ if !is_done(report) => PATIENCE,
-        Cause::Pending => KUEUE_DELAY,
-        _ => Duration::ZERO,
-    };
-    while waits && started.elapsed() < patience(&after) {
+    let started = Instant::now();
+    let mut after = inquiry.ask_about_work(target).await?;
+    while waits && started.elapsed() < patience(&after, holds) {
         tokio::time::sleep(POLL).await;
         after = inquiry.ask_about_work(target).await?;
     }
     if integration == Integration::Deployment && !holds {
         release_revisions(inquiry, &target.name).await?;
     }
-    Ok(Outcome::Written { is_done: is_done(&after), after: after.into() })
+    Ok(Outcome::Written { is_done: is_done(&after, holds), after: after.into() })
+}
+
+fn is_done(report: &WorkReport, holds: bool) -> bool {
+    match report.why.reason {
+        Cause::Held => holds && report.tally.admitted == 0,
+        // Without an active Workload there is nothing to take out of the line.
+        _ => !holds || report.tally.admitted + report.tally.waiting == 0 || report.why.reason == Cause::Deactivated,
+    }
+}
+
+fn patience(report: &WorkReport, holds: bool) -> Duration {
+    match report.why.reason {
+        _ if !is_done(report, holds) => PATIENCE,
+        Cause::Pending => KUEUE_DELAY,
+        _ => Duration::ZERO,
+    }
 }
 
 async fn annotate(inquiry: &Inquiry, resource: &ApiResource, name: &str, holds: bool) -> Result<(), Error> {
@@ -86,12 +93,15 @@ async fn release_revisions(inquiry: &Inquiry, deployment: &str) -> Result<(), Er
 /// `chain` is the work, and then its owners.
 pub fn objection(chain: &[DynamicObject], report: &WorkReport, holds: bool) -> Option<String> {
     let chain: Vec<_> = chain.iter().filter_map(Submission::of_any_kind).collect();
-    let (work, name) = (chain.first()?, report.why.work.subject());
-    if let Some(owner) = chain.iter().skip(1).rfind(|owner| owner.queue.is_some()).filter(|_| holds || !work.is_held) {
+    let work = chain.first()?;
+    let name = report.why.work.subject();
+    // A hold that is there can always be taken off.
+    let lifts_hold = !holds && work.is_held;
+    if !lifts_hold && let Some(owner) = chain.iter().skip(1).rfind(|owner| owner.queue.is_some()) {
         return Some(format!("{name} is queued as a part of {}; name that instead", owner.subject()));
     }
     match report.why.reason {
-        Cause::TimedOut if holds || !work.is_held => {
+        Cause::TimedOut if !lifts_hold => {
             Some(format!("{name} has run past its time limit, and stays stopped; submit it again"))
         }
         _ if !holds => None,

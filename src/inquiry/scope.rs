@@ -18,7 +18,8 @@ pub struct Scope {
     pub access: Access,
     namespace: String,
     experience: Experience,
-    skips_experience: bool,
+    /// If not, the experience was not read.
+    is_for_work: bool,
     /// The sources that the user may read.
     pub sources: Vec<Source>,
     /// What the user's rights leave out, in a sentence.
@@ -51,45 +52,27 @@ impl Scope {
         }
         sources.retain(|source| !forbidden.iter().any(|other| other.query == source.query));
 
-        let missing = match access {
-            Access::Cluster => None,
-            Access::Queues => Some(format!(
-                "You may not list {}, so some causes and names may be left out. The ClusterRole workload-queueing-reader has them.",
-                text::list(unseen)
-            )),
-            Access::Namespace if question.is_about_ended_work() => {
-                Some(format!("Only namespace {namespace} is shown."))
+        let experience = match installation.namespace.as_deref() {
+            Some(home) if access >= Access::Queues && question.is_about_work() => {
+                cluster::record::experience(client, home).await.ok()
             }
-            Access::Namespace => Some(format!(
-                "Only namespace {namespace} is shown. Quotas and places in line need an answer from the operator, or the ClusterRole workload-queueing-reader."
-            )),
-            Access::Submissions => Some(format!(
-                "You may not list localqueues and workloads in namespace {namespace}. Name your own with -n, or ask for the ClusterRole workload-queueing-user there."
-            )),
+            _ => None,
         };
-        let experience =
-            match installation.namespace.as_deref().filter(|_| access >= Access::Queues && question.is_about_work()) {
-                Some(home) => cluster::record::experience(client, home).await.ok(),
-                None => None,
-            };
-        let experience = experience.unwrap_or_else(Experience::unread);
-        Ok((
-            Self {
-                installation,
-                access,
-                namespace: namespace.clone(),
-                experience,
-                skips_experience: !question.is_about_work(),
-                sources,
-                missing,
-            },
-            snapshot,
-        ))
+        let scope = Self {
+            installation,
+            access,
+            namespace: namespace.clone(),
+            experience: experience.unwrap_or_else(Experience::unread),
+            is_for_work: question.is_about_work(),
+            sources,
+            missing: missing(access, question, &unseen),
+        };
+        Ok((scope, snapshot))
     }
 
     pub fn covers(&self, question: &Question) -> bool {
-        let has_experience = !question.is_about_work() || !self.skips_experience;
-        has_experience && (self.access >= Access::Queues || self.namespace == question.namespace)
+        (self.is_for_work || !question.is_about_work())
+            && (self.access >= Access::Queues || self.namespace == question.namespace)
     }
 
     pub fn answer(&self, snapshot: &Snapshot, question: &Question) -> Result<Report, Error> {
@@ -105,5 +88,23 @@ impl Scope {
             missing: self.missing.as_deref(),
         };
         question.answer(standpoint).map_err(Error::Cluster)
+    }
+}
+
+fn missing(access: Access, question: &Question, unseen: &BTreeSet<String>) -> Option<String> {
+    let namespace = &question.namespace;
+    match access {
+        Access::Cluster => None,
+        Access::Queues => Some(format!(
+            "You may not list {}, so some causes and names may be left out. The ClusterRole workload-queueing-reader has them.",
+            text::list(unseen)
+        )),
+        Access::Namespace if question.is_about_ended_work() => Some(format!("Only namespace {namespace} is shown.")),
+        Access::Namespace => Some(format!(
+            "Only namespace {namespace} is shown. Quotas and places in line need an answer from the operator, or the ClusterRole workload-queueing-reader."
+        )),
+        Access::Submissions => Some(format!(
+            "You may not list localqueues and workloads in namespace {namespace}. Name your own with -n, or ask for the ClusterRole workload-queueing-user there."
+        )),
     }
 }
