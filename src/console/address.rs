@@ -78,9 +78,12 @@ impl Address {
     /// An empty value takes the field away.
     #[must_use]
     pub fn with(&self, name: &str, value: impl fmt::Display) -> Self {
-        let (mut changed, value) = (self.clone(), value.to_string());
+        let mut changed = self.clone();
+        let value = value.to_string();
         changed.query.0.retain(|(own, text)| ![name, "token", PROBLEM].contains(&own.as_str()) && !text.is_empty());
-        changed.query.0.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
+        if !value.is_empty() {
+            changed.query.0.push((name.to_owned(), value));
+        }
         changed
     }
 

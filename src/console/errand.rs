@@ -34,7 +34,8 @@ pub struct Done<T> {
 
 impl<T> Done<T> {
     pub async fn of(work: impl Future<Output = T>) -> Self {
-        let (started, value) = (Instant::now(), work.await);
+        let started = Instant::now();
+        let value = work.await;
         Self { value, fresh_until: Instant::now() + (started.elapsed() * REST).max(SHORTEST_REST) }
     }
 
@@ -60,8 +61,10 @@ impl<T: Send + Sync + 'static> Errand<T> {
         if let Some(done) = self.last().filter(|done| will_do(done)) {
             return Some(done);
         }
-        if self.0.send_if_modified(|state| !std::mem::replace(&mut state.is_running, true)) {
-            let (state, working) = (self.0.clone(), on_own_thread(async move || Done::of(work()).await));
+        let is_ours_to_start = self.0.send_if_modified(|state| !std::mem::replace(&mut state.is_running, true));
+        if is_ours_to_start {
+            let state = self.0.clone();
+            let working = on_own_thread(async move || Done::of(work()).await);
             let ending = tokio::spawn(async move {
                 let done = working.await.ok().map(Arc::new);
                 state.send_modify(|state| (state.is_running, state.last) = (false, done));

@@ -49,7 +49,8 @@ impl Guard {
         if headers.get_all(ORIGIN).iter().any(|origin| text(origin) != format!("http://{host}")) {
             return Err("The console answers no other site's page.");
         }
-        let (cookies, start) = (headers.get_all(COOKIE).iter().map(text).collect::<Vec<_>>(), format!("wq-{port}="));
+        let cookies: Vec<_> = headers.get_all(COOKIE).iter().map(text).collect();
+        let start = format!("wq-{port}=");
         let offered = cookies.iter().flat_map(|line| line.split(';')).filter_map(|own| own.trim().strip_prefix(&start));
         // Comparing digests takes a time that tells nothing about the token.
         let hashed = |token: &str| digest(&SHA256, token.as_bytes());

@@ -42,7 +42,8 @@ impl Link {
             Ok(Err(error)) => Trouble::Away(cause(&error)),
             Err(_) => Trouble::Away(format!("no answer within {} seconds", PATIENCE.as_secs())),
         };
-        if tried.elapsed() > if matches!(trouble, Trouble::Away(_)) { PAUSE_WHILE_AWAY } else { PAUSE } {
+        let pause = if matches!(trouble, Trouble::Away(_)) { PAUSE_WHILE_AWAY } else { PAUSE };
+        if tried.elapsed() > pause {
             lock().1 = Instant::now();
             if let Ok(inquiry) = (self.connect)().await {
                 lock().0 = Session::new(inquiry).into();

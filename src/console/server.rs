@@ -6,7 +6,7 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Request, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, SET_COOKIE};
-use axum::http::{Method, StatusCode};
+use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -57,9 +57,9 @@ impl Console {
     /// `form` is that of a POST.
     async fn respond(&self, address: &Address, form: Option<&Fields>) -> Response {
         // What is typed is kept even while the cluster is away.
-        let (reply, reads_addon) = match form.filter(|_| address.path == "/configure/draft") {
-            Some(form) => (Ok(self.configure.edit(form)), false),
-            None => match self.link.open().await {
+        let (reply, reads_addon) = match form {
+            Some(form) if address.path == "/configure/draft" => (Ok(self.configure.edit(form)), false),
+            _ => match self.link.open().await {
                 Ok((session, reads_addon)) => (self.route(&session, address, form).await, reads_addon),
                 Err(trouble) => (Err(trouble), address.path.starts_with("/configure")),
             },
@@ -111,7 +111,7 @@ impl Console {
     }
 }
 
-fn address_of(uri: &axum::http::Uri) -> Address {
+fn address_of(uri: &Uri) -> Address {
     Address { path: uri.path().to_owned(), query: Fields::parse(uri.query().unwrap_or_default().as_bytes()) }
 }
 
@@ -124,8 +124,9 @@ async fn admit(State(console): State<Arc<Console>>, request: Request, next: Next
     (guard::HEADERS, response).into_response()
 }
 
-async fn handle(State(console): State<Arc<Console>>, method: Method, uri: axum::http::Uri, body: Bytes) -> Response {
-    let (address, form) = (address_of(&uri), (method == Method::POST).then(|| Fields::parse(&body)));
+async fn handle(State(console): State<Arc<Console>>, method: Method, uri: Uri, body: Bytes) -> Response {
+    let address = address_of(&uri);
+    let form = (method == Method::POST).then(|| Fields::parse(&body));
     let responding = on_own_thread(async move || console.respond(&address, form.as_ref()).await);
     responding.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }

@@ -86,7 +86,8 @@ impl Session {
     }
 
     pub async fn usage(&self, period: AskedPeriod, by: Vec<Grouping>, only: Option<Only>) -> Past<UsageReport> {
-        let (inquiry, key) = (self.inquiry.clone(), json!([period, by, only]).to_string());
+        let key = json!([period, by, only]).to_string();
+        let inquiry = self.inquiry.clone();
         let read = async move || inquiry.usage(period, by, only).await.map_err(|error| text::causes(&error));
         Past(self.usages.fresh(key, read).await)
     }
@@ -100,8 +101,8 @@ impl Session {
     /// The API server's own answer.
     pub async fn may(&self, action: ResourceAttributes) -> Result<bool, CallError> {
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(action), ..Default::default() };
-        let (reviews, review) =
-            (Api::all(self.inquiry.client.clone()), SelfSubjectAccessReview { spec, ..Default::default() });
+        let review = SelfSubjectAccessReview { spec, ..Default::default() };
+        let reviews = Api::all(self.inquiry.client.clone());
         let answered = call("check your rights", reviews.create(&PostParams::default(), &review)).await?;
         Ok(answered.status.is_some_and(|status| status.allowed))
     }

@@ -1,6 +1,6 @@
 //! What each request does with the draft.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maud::{Markup, html};
 use serde_json::json;
@@ -41,7 +41,11 @@ struct Standing {
 impl Standing {
     fn yaml(&self) -> String {
         let mut manifest = stored::manifest(&self.draft.document, self.live.as_ref());
-        yaml::to_string(&if self.way.is_helm() { json!({"addon": {"spec": manifest["spec"].take()}}) } else { manifest })
+        yaml::to_string(&if self.way.is_helm() {
+            json!({"addon": {"spec": manifest["spec"].take()}})
+        } else {
+            manifest
+        })
     }
 }
 
@@ -76,19 +80,9 @@ impl Configure {
         let tries = step == Step::Review
             && matches!(standing.way, Way::Deploy)
             && (standing.draft.is_edited() || standing.live.is_none());
-        let revision = standing.draft.revision;
-        let is_current = move |check: &Check| {
-            check.revision == revision && (check.trial.is_some() == tries || !check.passes() && check.trial.is_none())
-        };
-        let (inquiry, draft, kept) = (
-            session.inquiry.clone(),
-            standing.draft.clone(),
-            self.checking.last().map(|last| last.value.reading.clone()),
-        );
-        let will_do = |done: &Done<Check>| is_current(&done.value) && done.is_fresh();
-        let done = self.checking.latest(will_do, async move || Check::run(&inquiry, &draft, kept, tries).await).await;
+        let done = self.check(session, &standing.draft, tries).await;
         let latest = done.as_ref().map(|done| &done.value);
-        let current = latest.filter(|check| is_current(check));
+        let current = latest.filter(|check| check.is_of(standing.draft.revision, tries));
         if step == Step::Review {
             standing.draft.flagged = self.flag(&Form::new(&standing.draft, current));
         }
@@ -109,6 +103,15 @@ impl Configure {
         };
         let body = html! { (heading(&standing)) div.wizard data-key="wizard" { (steps::navigation(&form, step)) div { (content) } } };
         Ok(Reply::page(format!("Configure: {}", step.title()), body))
+    }
+
+    /// It may be that of an earlier revision, while this one's is under way.
+    async fn check(&self, session: &Session, draft: &Draft, tries: bool) -> Option<Arc<Done<Check>>> {
+        let revision = draft.revision;
+        let will_do = |done: &Done<Check>| done.value.is_of(revision, tries) && done.is_fresh();
+        let kept = self.checking.last().map(|last| last.value.reading.clone());
+        let (inquiry, draft) = (session.inquiry.clone(), draft.clone());
+        self.checking.latest(will_do, async move || Check::run(&inquiry, &draft, kept, tries).await).await
     }
 
     fn flag(&self, form: &Form<'_>) -> Vec<String> {
@@ -147,7 +150,8 @@ impl Configure {
 
     /// Saves the form, and does what its button says. The browser saves with no button as the user types.
     pub fn edit(&self, form: &Fields) -> Reply {
-        let (mut draft, here) = (self.draft(), step_address(Step::named(form.text("step")).unwrap_or(Step::Version)));
+        let here = step_address(Step::named(form.text("step")).unwrap_or(Step::Version));
+        let mut draft = self.draft();
         let is_saved = draft.save(form);
         Reply::GoTo(match form.text("do").split_whitespace().collect::<Vec<_>>()[..] {
             [] => return Reply::Saved(if is_saved { "" } else { OUT_OF_DATE }),
@@ -186,8 +190,13 @@ impl Configure {
                 "the dry run does not pass".to_owned()
             }
             Way::Deploy => {
-                let written = stored::write(&session.inquiry.client, &draft.document, &draft.identity, false).await;
-                written.map(|()| self.draft().base = draft.document).err().unwrap_or_default()
+                match stored::write(&session.inquiry.client, &draft.document, &draft.identity, false).await {
+                    Ok(()) => {
+                        self.draft().base = draft.document;
+                        String::new()
+                    }
+                    Err(problem) => problem,
+                }
             }
         };
         Ok(Reply::GoTo(address.with(PROBLEM, problem)))

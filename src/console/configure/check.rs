@@ -54,6 +54,11 @@ impl Check {
         Self { revision: draft.revision, edition: draft.edition, reading, findings, changes, unchecked, trial }
     }
 
+    /// Whether it is what a run on that revision would make. One that does not pass never gets to its trial.
+    pub fn is_of(&self, revision: usize, tries: bool) -> bool {
+        self.revision == revision && (self.trial.is_some() == tries || !self.passes() && self.trial.is_none())
+    }
+
     /// Why it does not pass, but for the refusals.
     pub fn failure(&self) -> Option<&String> {
         self.reading.value.as_ref().err().or_else(|| self.trial.as_ref()?.as_ref().err())

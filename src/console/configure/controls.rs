@@ -49,7 +49,14 @@ impl Step {
         [Self::Version, Self::Settings, Self::Gang, Self::Advanced, Self::Resources, Self::Review];
 
     pub fn title(self) -> &'static str {
-        ["Version", "Settings", "Gang scheduling", "Advanced", "Resources", "Review"][self as usize]
+        match self {
+            Self::Version => "Version",
+            Self::Settings => "Settings",
+            Self::Gang => "Gang scheduling",
+            Self::Advanced => "Advanced",
+            Self::Resources => "Resources",
+            Self::Review => "Review",
+        }
     }
 
     pub fn name(self) -> String {
@@ -106,11 +113,17 @@ impl List {
     pub const ALL: [Self; 2] = [Self::Queues, Self::LocalQueues];
 
     pub fn key(self) -> &'static str {
-        ["clusterQueues", "localQueues"][self as usize]
+        match self {
+            Self::Queues => "clusterQueues",
+            Self::LocalQueues => "localQueues",
+        }
     }
 
     pub fn noun(self) -> &'static str {
-        ["queue", "LocalQueue"][self as usize]
+        match self {
+            Self::Queues => "queue",
+            Self::LocalQueues => "LocalQueue",
+        }
     }
 
     pub fn named(key: &str) -> Option<Self> {

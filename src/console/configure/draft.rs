@@ -71,7 +71,8 @@ impl Draft {
     }
 
     fn begin_edition(&mut self) {
-        (self.revision, self.edition) = (self.revision + 1, self.edition + 1);
+        self.revision += 1;
+        self.edition += 1;
         self.flagged.clear();
         self.saved_at.clear();
     }
@@ -122,7 +123,8 @@ impl Draft {
     /// Returns its place.
     pub fn add(&mut self, list: List) -> usize {
         let entries = list.entries(&self.document);
-        let (place, entries) = (entries.len(), [entries, &[self.new_entry(list)]].concat());
+        let place = entries.len();
+        let entries = [entries, &[self.new_entry(list)]].concat();
         self.set(&list.pointer(), entries.into());
         place
     }
@@ -151,7 +153,10 @@ impl Draft {
 
 /// Null takes the key away, and with it each mapping above that is left empty.
 fn put(place: &mut Value, path: &[&str], value: Value) {
-    let Some((key, rest)) = path.split_first() else { return *place = value };
+    let Some((key, rest)) = path.split_first() else {
+        *place = value;
+        return;
+    };
     if let Some(entry) = key.parse().ok().and_then(|index: usize| place.get_mut(index)) {
         return put(entry, rest, value);
     }

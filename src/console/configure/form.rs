@@ -9,6 +9,7 @@ use super::check::Check;
 use super::controls::{Control, List, Spot, Step, VERSION};
 use super::draft::Draft;
 use crate::api::Integration;
+use crate::base::text;
 use crate::console::address::Address;
 use crate::console::html::parts;
 use crate::kueue::Version;
@@ -59,12 +60,11 @@ pub fn entry_address(list: List, index: usize) -> Address {
 }
 
 pub fn entry_name(list: List, index: usize, entry: &Value) -> String {
-    let key = if list == List::Queues { "name" } else { "namespace" };
-    let name = entry[key].as_str().map_or_else(
-        || (index + 1).to_string(),
-        |name| if list == List::Queues { name.to_owned() } else { format!("in {name}") },
-    );
-    format!("{} {}", list.noun(), crate::base::text::name(&name))
+    let name = match list {
+        List::Queues => entry["name"].as_str().map(str::to_owned),
+        List::LocalQueues => entry["namespace"].as_str().map(|namespace| format!("in {namespace}")),
+    };
+    format!("{} {}", list.noun(), text::name(&name.unwrap_or_else(|| (index + 1).to_string())))
 }
 
 impl<'a> Form<'a> {
@@ -80,10 +80,10 @@ impl<'a> Form<'a> {
         let remarks: Vec<_> =
             all.flat_map(|(all, is_refusal)| all.iter().map(move |own| remark(own, is_refusal))).collect();
         let mut placed = BTreeMap::<_, Vec<_>>::new();
-        for (index, pointer) in
-            remarks.iter().enumerate().filter_map(|(index, own)| Some((index, own.spot.as_ref()?.pointer()?)))
-        {
-            placed.entry(pointer).or_default().push(index);
+        for (index, remark) in remarks.iter().enumerate() {
+            if let Some(pointer) = remark.spot.as_ref().and_then(Spot::pointer) {
+                placed.entry(pointer).or_default().push(index);
+            }
         }
         let reading = check.and_then(|check| check.reading.value.as_ref().ok());
         let releases = reading.map_or(Version::SHIPPED.into(), |own| {

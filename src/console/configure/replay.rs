@@ -25,9 +25,9 @@ impl Replayed {
         let period = AskedPeriod::starting(Runs::USUAL_SINCE);
         let history = inquiry.history(period, None).await.map_err(|error| text::causes(&error));
         let outcome = history.and_then(|history| {
-            let (runs, inputs) =
-                (Runs::of_record(history, Timestamp::now().as_second()), check::inputs(reading.value.as_ref()?));
-            ReplayReport::of_change(&runs, &draft.document, draft.identity.as_ref().map(|_| &*draft.base), inputs)
+            let runs = Runs::of_record(history, Timestamp::now().as_second());
+            let base = draft.identity.is_some().then_some(&*draft.base);
+            ReplayReport::of_change(&runs, &draft.document, base, check::inputs(reading.value.as_ref()?))
                 .ok_or_else(|| "the spec has faults".to_owned())
         });
         Self { revision: draft.revision, outcome }

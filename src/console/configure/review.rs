@@ -169,8 +169,8 @@ fn and_more(count: usize, most_shown: usize, command: &str) -> Markup {
 }
 
 fn in_force(live: &Addon) -> Markup {
-    let seen =
-        words::verdict::of_addon(&live.status).filter(|_| live.status.observed_generation == Some(live.generation()));
+    let is_seen = live.status.observed_generation == Some(live.generation());
+    let seen = if is_seen { words::verdict::of_addon(&live.status) } else { None };
     let (tone, word, message) =
         seen.unwrap_or((Tone::Doubtful, "Written".to_owned(), "the operator has yet to see it".to_owned()));
     notice(

@@ -43,15 +43,16 @@ pub async fn read(client: &Client) -> Result<Option<Stored>, CallError> {
 
 /// The operator marks the empty add-on that it makes, so that Helm may take it later. Until then it is nobody's.
 fn keeper(object: &DynamicObject) -> Option<Keeper> {
-    let has_marked = |manager: &str| {
-        let entries = object.managed_fields().iter().filter(|entry| entry.manager.as_deref() == Some(manager));
-        entries
-            .filter_map(|entry| entry.fields_v1.as_ref())
-            .any(|fields| fields.0["f:metadata"]["f:annotations"].get("f:meta.helm.sh/release-name").is_some())
-    };
-    let has_helm_written = object.managed_fields().iter().any(|entry| entry.manager.as_deref() == Some("helm"));
-    Keeper::of(&object.metadata)
-        .filter(|keeper| !matches!(keeper, Keeper::Helm { .. }) || has_helm_written || !has_marked(api::NAME))
+    let keeper = Keeper::of(&object.metadata)?;
+    let written_by =
+        |manager| object.managed_fields().iter().filter(move |entry| entry.manager.as_deref() == Some(manager));
+    let has_operator_marked = written_by(api::NAME)
+        .filter_map(|entry| entry.fields_v1.as_ref())
+        .any(|fields| fields.0["f:metadata"]["f:annotations"].get("f:meta.helm.sh/release-name").is_some());
+    if matches!(keeper, Keeper::Helm { .. }) && has_operator_marked && written_by("helm").next().is_none() {
+        return None;
+    }
+    Some(keeper)
 }
 
 /// As a file has it.
@@ -71,26 +72,18 @@ pub fn manifest(document: &Value, stored: Option<&Addon>) -> Value {
 
 /// Only if the add-on is still the one that `base` names.
 pub async fn write(client: &Client, document: &Value, base: &Identity, dry_run: bool) -> Result<(), String> {
-    let (api, params) = (addons(client), PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) });
+    let api = addons(client);
+    let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
     for _ in 0..ATTEMPTS {
         let live = get(client).await.map_err(|error| text::causes(&error))?;
         if identity(live.clone().map(Addon::from).as_ref()) != *base {
             break;
         }
-        let written = match live {
-            Some(live) => {
-                call("change the add-on", api.replace(api::NAME, &params, &live.data(document.clone()))).await
-            }
-            None => {
-                call(
-                    "create the add-on",
-                    api.create(
-                        &params,
-                        &DynamicObject::new(api::NAME, &lookup::addon_resource()).data(document.clone()),
-                    ),
-                )
-                .await
-            }
+        let written = if let Some(live) = live {
+            call("change the add-on", api.replace(api::NAME, &params, &live.data(document.clone()))).await
+        } else {
+            let new = DynamicObject::new(api::NAME, &lookup::addon_resource()).data(document.clone());
+            call("create the add-on", api.create(&params, &new)).await
         };
         match written {
             Err(error) if error.is_conflict() => {}

@@ -18,7 +18,8 @@ pub fn chart(series: &Series, measure: Measure) -> Markup {
     let ticks = ticks(series.steps.iter().map(|step| step.total).fold(0.0, f64::max));
     let y = |amount: f64| HEIGHT - amount / ticks.last().unwrap_or(&1.0) * HEIGHT;
     let count = f64::from(u32::try_from(series.steps.len()).unwrap_or(u32::MAX));
-    let (slot, date_every) = (100.0 / count, series.steps.len().div_ceil(MOST_DATES));
+    let slot = 100.0 / count;
+    let date_every = series.steps.len().div_ceil(MOST_DATES);
     let width = (slot * 0.76).min(8.0);
     let placed = || series.steps.iter().zip((0..).map(|index| (f64::from(index) + 0.5) * slot));
     html! {

@@ -63,13 +63,11 @@ pub fn operator_away(is_away: bool) -> Markup {
 /// A message that was written to follow "error:".
 pub fn sentence(message: &str) -> String {
     let mut letters = message.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .chain((!message.ends_with(['.', '?'])).then_some('.'))
-        .collect()
+    let mut sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    if !message.ends_with(['.', '?']) {
+        sentence.push('.');
+    }
+    sentence
 }
 
 /// "QuotaInUse" as "Quota in use".
@@ -121,6 +119,7 @@ pub fn bar(parts: &[f64], whole: f64) -> Markup {
 }
 
 pub fn percent(share: f64) -> String {
+    // An empty sum is -0, which would be written with its sign.
     format!("{:.2}%", share + 0.0)
 }
 

@@ -23,15 +23,16 @@ pub struct Piece {
 
 impl Piece {
     pub fn named(session: &Session, namespace: &str, kind: &str, name: &str) -> Result<Self, Trouble> {
-        let target = format!("{kind}/{name}").parse::<Target>().ok().filter(|_| names::is_dns_label(namespace));
-        let target = target.filter(|own| matches!(own.kind, TargetKind::Work(_) | TargetKind::Workload));
-        Ok(Self { inquiry: session.inquiry.within(namespace), target: target.ok_or(Trouble::NoSuchPage)? })
+        let target: Target = format!("{kind}/{name}").parse().map_err(|_| Trouble::NoSuchPage)?;
+        if !names::is_dns_label(namespace) || !matches!(target.kind, TargetKind::Work(_) | TargetKind::Workload) {
+            return Err(Trouble::NoSuchPage);
+        }
+        Ok(Self { inquiry: session.inquiry.within(namespace), target })
     }
 
     pub async fn hold(&self, address: &Address, form: &Fields) -> Reply {
-        Reply::GoTo(
-            address.with(PROBLEM, self.carry_out(form.text("do")).await.unwrap_or_else(|error| text::causes(&error))),
-        )
+        let problem = self.carry_out(form.text("do")).await.unwrap_or_else(|error| text::causes(&error));
+        Reply::GoTo(address.with(PROBLEM, problem))
     }
 
     /// Returns why not, or nothing.

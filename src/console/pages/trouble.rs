@@ -8,7 +8,11 @@ use crate::console::reply::{Page, Trouble};
 /// Its title, what to do, and the cause as it was given.
 pub fn trouble_words(trouble: &Trouble) -> (&'static str, String, Option<&String>) {
     match trouble {
-Trouble::NoRights(namespace) => ("You have no rights in that namespace", format!("You may not see the queued work of namespace {namespace}. Start the console with the name of your own, as in wq console -n NAMESPACE, or ask for the role view there."), None),
+        Trouble::NoRights(namespace) => (
+            "You have no rights in that namespace",
+            format!("You may not see the queued work of namespace {namespace}. Start the console with the name of your own, as in wq console -n NAMESPACE, or ask for the role view there."),
+            None,
+        ),
         Trouble::NoSuchPage => ("There is no such page", "Check the address, or start from the overview.".to_owned(), None),
         Trouble::Credentials(cause) => (
             "Your credentials have expired",

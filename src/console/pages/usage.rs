@@ -23,7 +23,7 @@ fn asked(Address { query, .. }: &Address) -> (AskedPeriod, Grouping) {
 
 pub async fn usage_csv(session: &Session, address: &Address) -> Result<Reply, Trouble> {
     let (period, key) = asked(address);
-    let by = std::iter::once(key).chain(address.query.get("daily").map(|_| Grouping::Day)).collect();
+    let by = if address.query.get("daily").is_some() { vec![key, Grouping::Day] } else { vec![key] };
     Ok(Reply::Download { name: "usage.csv", text: session.inquiry.usage(period, by, None).await?.csv() })
 }
 
@@ -65,10 +65,11 @@ fn figures(address: &Address, report: &UsageReport, daily: &Past<UsageReport>, k
     if report.rows.is_empty() {
         return html! { section.card { (parts::empty("No work has held quota in that time", "Use shows here as soon as work runs. For other work, choose another period.")) } (caveats) };
     }
-    let (selection, has_cost) = (address.selection(), report.total.cost.is_some());
+    let selection = address.selection();
+    let has_cost = report.total.cost.is_some();
     let mut rows: Vec<_> = report.rows.iter().collect();
     let page = selection.cut(&mut rows);
-    let measure = address.query.choice("measure").filter(|_| has_cost).unwrap_or_default();
+    let measure = if has_cost { address.query.choice("measure").unwrap_or_default() } else { Measure::GpuHours };
     let measures = [(Measure::GpuHours, "GPU-hours"), (Measure::Cost, "Cost")];
     let measures = measures.map(|(own, name)| (address.with("measure", word(own)), html! { (name) }, own == measure));
     let csv = Address { path: "/usage.csv".to_owned(), ..address.anew_with("measure", "") };

@@ -77,7 +77,7 @@ fn states(address: &Address, current: Option<WorkState>, list: Option<&WorkList>
         let name = word(state);
         // Work that has ended is read only when it is asked for.
         let is_counted = state.is_some() && (state != Some(WorkState::Ended) || state == current);
-        let count = counts.filter(|_| is_counted).map(|counts| counts.get(&name).copied().unwrap_or_default());
+        let count = if is_counted { counts.map(|counts| counts.get(&name).copied().unwrap_or_default()) } else { None };
         let words =
             html! { @if state.is_some() { (name) } @else { "All" } @if let Some(count) = count { " " b { (count) } } };
         (address.anew_with("state", &name), words, state == current)
