@@ -6,6 +6,9 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+/// In seconds, where no change of clocks matters.
+pub const DAY: i64 = 86_400;
+
 /// `None` unless it starts with the year. One without an offset is in `zone`.
 pub fn parse_moment(text: &str, zone: &TimeZone) -> Option<i64> {
     let local = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();

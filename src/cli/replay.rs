@@ -12,6 +12,7 @@ use super::error::Error;
 use super::past::{Format, PeriodArgs};
 use super::progress::Progress;
 use super::{input, output, planning, replay_lines};
+use crate::base::calendar::DAY;
 use crate::base::{calendar, text};
 use crate::simulate::{History, Options, Replay, Setting, Sums};
 use crate::usage::{history_file, joined};
@@ -161,7 +162,7 @@ fn from_file(path: &Path, period: &AskedPeriod, zone: &TimeZone) -> Result<Runs,
     });
     let remarks = extent.map_err(|problem| input::fault(path, problem))?.remarks();
     history.sort();
-    if let Some(all) = history.period().filter(|all| all.end - all.start > MOST_YEARS * 366 * 86_400) {
+    if let Some(all) = history.period().filter(|all| all.end - all.start > MOST_YEARS * 366 * DAY) {
         let [first, last] = [all.start, all.end].map(calendar::timestamp);
         let problem = format!(
             "its runs go from {first} to {last}, over {MOST_YEARS} years; correct the row that has one of those times"

@@ -23,7 +23,7 @@ pub async fn list(client: &Client, sources: &[Source]) -> Result<(Snapshot, Vec<
     for (source, answer) in sources.iter().zip(answers) {
         match answer {
             Ok(table) => add(source, table, &mut snapshot),
-            Err(error) if error.code() == Some(403) && !matches!(source.role, Role::Ceiling(_)) => {
+            Err(error) if error.is_forbidden() && !matches!(source.role, Role::Ceiling(_)) => {
                 forbidden.push(source.clone());
             }
             Err(error) if source.role.is_required() => return Err(error),

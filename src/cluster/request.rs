@@ -26,6 +26,10 @@ impl CallError {
         }
     }
 
+    pub fn is_forbidden(&self) -> bool {
+        self.code() == Some(403)
+    }
+
     pub fn is_not_found(&self) -> bool {
         self.code() == Some(404)
     }

@@ -62,7 +62,7 @@ pub fn troubled<'s>(scene: &'s Scene<'_>) -> Vec<(&'s Submission, Why<'s>)> {
 
 /// The admitted work that holds devices which no quota counts.
 pub fn with_uncounted_claims<'s>(scene: &'s Scene<'_>) -> impl Iterator<Item = &'s Submission> {
-    let has_some = |workload: &&Workload| workload.is_admitted() && workload.claims != Claims::None;
+    let has_some = |workload: &&Workload| workload.is_admitted() && workload.claims != Claims::Absent;
     let roots = scene.queues.ignores_claims.then(|| scene.lineage.roots()).into_iter().flatten();
     roots.filter(move |work| scene.workloads_of(work.subject()).iter().any(has_some))
 }

@@ -177,7 +177,7 @@ impl<'a> Queues<'a> {
     pub(super) fn charge_of<'w>(&self, workload: &'w Workload) -> Option<Cow<'w, Demand>> {
         match workload.claims {
             _ if workload.is_charged => Some(Cow::Borrowed(&workload.demand)),
-            Claims::Some | Claims::Rejected(_) if !self.ignores_claims => None,
+            Claims::Present | Claims::Rejected(_) if !self.ignores_claims => None,
             _ => self.charge(&workload.demand),
         }
     }

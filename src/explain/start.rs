@@ -22,7 +22,7 @@ pub fn of<'s>(scene: &'s Scene<'_>, workload: &'s Workload, subject: Subject<'s>
         queue,
         gang_deadline: if workload.has_ready_pods { None } else { scene.queues.gang_timeout.clone() },
         deadline: run_time::deadline(scene.queues.facts, &scene.lineage, workload),
-        has_uncounted_claims: scene.queues.ignores_claims && workload.claims != Claims::None,
+        has_uncounted_claims: scene.queues.ignores_claims && workload.claims != Claims::Absent,
     })
 }
 

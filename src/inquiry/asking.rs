@@ -61,7 +61,7 @@ impl Inquiry {
     }
 
     fn unreadable(&self, error: CallError, plural: &str) -> Error {
-        if error.code() != Some(403) {
+        if !error.is_forbidden() {
             return error.into();
         }
         let (plural, namespace) = (plural.trim_end_matches('.'), text::name(&self.namespace));

@@ -37,7 +37,7 @@ impl Inquiry {
         let published = cluster::find_operator_namespace(client).await.unwrap_or_default();
         let home = published.as_deref().or(self.named_namespace()).unwrap_or(api::NAME);
         match record::answer(client, home, question, None, usize::MAX, Timestamp::now().as_second()).await {
-            Err(ReadError::Call(error)) if error.code() == Some(403) => {}
+            Err(ReadError::Call(error)) if error.is_forbidden() => {}
             // Whoever may not look for the operator's namespace has looked in their own.
             Err(missing @ ReadError::Missing(_)) => {
                 return report::ask_about_past(client, namespace, question)

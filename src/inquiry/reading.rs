@@ -37,7 +37,7 @@ impl Reading {
     ) -> Result<Self, Error> {
         let client = &inquiry.client;
         let (mut found, may_look) = match cluster::find_installation(client, inquiry.named_namespace()).await {
-            Err(error) if error.code() == Some(403) => (Vec::new(), false),
+            Err(error) if error.is_forbidden() => (Vec::new(), false),
             found => (found?, true),
         };
         if found.len() > 1 {

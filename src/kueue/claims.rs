@@ -3,8 +3,8 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Claims {
     #[default]
-    None,
-    Some,
+    Absent,
+    Present,
     Rejected(Fault),
 }
 
@@ -22,7 +22,7 @@ pub enum Fault {
 impl Claims {
     /// `rejection` is Kueue's message, if it has called the Workload inadmissible.
     pub(super) fn with(rejection: Option<&str>) -> Self {
-        let Some(words) = rejection else { return Self::Some };
+        let Some(words) = rejection else { return Self::Present };
         if words.contains("does not support use of resource claims") {
             Self::Rejected(Fault::Direct)
         } else if words.contains("failed to get claim spec") {
@@ -33,7 +33,7 @@ impl Claims {
             Self::Rejected(Fault::GateIsOff)
         } else if words.contains("insufficient matching devices") {
             // Kueue tries again, and a node may bring them.
-            Self::Some
+            Self::Present
         } else {
             Self::Rejected(Fault::UncountableRequest)
         }

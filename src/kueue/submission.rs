@@ -163,7 +163,11 @@ impl Submission {
             misspelt_label: if label(QUEUE_LABEL).is_none() { misspelt_label(object) } else { None },
             priority_class: label(PRIORITY_LABEL),
             pod_priority_classes: pod_classes.map(text::name).collect(),
-            pod_priority_labels: if integration.queues_pods() { pod_labels.map(text::name).collect() } else { Box::default() },
+            pod_priority_labels: if integration.queues_pods() {
+                pod_labels.map(text::name).collect()
+            } else {
+                Box::default()
+            },
             time_limit: label(TIME_LIMIT_LABEL).map(|seconds| seconds.parse().unwrap_or(0)),
             prebuilt_workload: label(PREBUILT).as_deref().or(annotation(PREBUILT)).map(|name| text::name(name).into()),
             user: annotation(api::SUBMITTED_BY).map(|name| text::name(name).into()),

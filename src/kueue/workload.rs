@@ -220,7 +220,7 @@ impl Workload {
             claims: if body.has_claims() {
                 Claims::with(rejection.map(|condition| condition.message))
             } else {
-                Claims::None
+                Claims::Absent
             },
             worker: body.status.cluster_name.map(|name| text::name(name).into()),
             pending_message: refusal.map(|condition| MESSAGES.share(text::plain(condition.message, 500))),

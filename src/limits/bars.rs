@@ -136,7 +136,7 @@ pub fn of_class(facts: &Facts, limits: Option<&QueueLimits>, root: Option<&Submi
 
 /// What bars it whatever other work there is. A model's replica may pass a spent budget all the same.
 pub fn of_itself(facts: &Facts, live: &ClusterQueue, spending: Option<Spending>, workload: &Workload) -> Option<Bar> {
-    let is_gpu_work = || Load::of(facts, workload).gpus > 0 || workload.claims != Claims::None;
+    let is_gpu_work = || Load::of(facts, workload).gpus > 0 || workload.claims != Claims::Absent;
     let budget = || spending.filter(|own| own.holds_work() && is_gpu_work()).map(|own| Bar::Budget(own, None));
     let mut unstoppable = workload.demand.pod_sets.iter().filter(|pods| queue::passes_holds(&pods.tolerations));
     let held = unstoppable.find_map(|pods| {

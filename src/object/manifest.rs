@@ -170,9 +170,7 @@ impl Stored {
             let live = self.body();
             covers(&live, &wanted) && !is_opened(&live, &wanted)
         };
-        self.is_applied()
-            && self.digest.as_ref() == Some(&manifest.digest)
-            && *self.is_intact.get_or_init(is_intact)
+        self.is_applied() && self.digest.as_ref() == Some(&manifest.digest) && *self.is_intact.get_or_init(is_intact)
     }
 
     /// Takes this as the outcome of our own apply, so that a mutating webhook that rewrites one of

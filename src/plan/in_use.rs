@@ -11,7 +11,7 @@ use crate::kueue::Version;
 use crate::kueue::claims::Claims;
 use crate::kueue::live::Live;
 use crate::kueue::submission::{Subject, Submission};
-use crate::object::{Key, Kind, Ownership};
+use crate::object::{Key, Kind};
 use crate::settings::{Field, Findings, Reason};
 
 /// Long-running work never ends, so what it needs cannot drain and must stay. Returns whether it refuses.
@@ -66,7 +66,7 @@ pub fn warn_of_upgrade(planner: &Planner<'_>, from: Version, to: Version, findin
         }
     };
     if !from.counts_claims_by_default() && to.counts_claims_by_default() {
-        let claiming = facts.workloads.iter().filter(|workload| workload.claims != Claims::None);
+        let claiming = facts.workloads.iter().filter(|workload| workload.claims != Claims::Absent);
         warn(
             claiming.map(|workload| planner.lineage().name(workload)).collect(),
             "The resource claims of what runs stay uncounted until it ends, and what waits is admitted only if Kueue can count them; \

@@ -86,11 +86,7 @@ fn check_image(planner: &Planner<'_>, version: Version, findings: &mut Findings)
 
 fn is_not_installed_elsewhere(planner: &Planner<'_>, findings: &mut Findings) -> bool {
     let (facts, namespace) = (planner.facts, &planner.installation.kueue.namespace);
-    let crds = facts
-        .crds
-        .iter()
-        .flatten()
-        .filter(|(name, is_ours)| !**is_ours && kueue::is_its_crd(name));
+    let crds = facts.crds.iter().flatten().filter(|(name, is_ours)| !**is_ours && kueue::is_its_crd(name));
     let mut foreign: Vec<String> = crds.map(|(name, _)| format!("CRD {}", text::name(name))).collect();
     if let Some((live, _)) = facts.manager()
         && !live.stored.is_ours()

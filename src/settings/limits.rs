@@ -4,11 +4,12 @@ use super::field::Field;
 use super::finding::Findings;
 use super::values;
 use crate::api::spec;
+use crate::base::calendar::DAY;
 use crate::base::{Duration, names, text};
 use crate::kueue::queue_limits::{Budget, QueueLimits, RunTime};
 
 /// Kueue keeps a time limit in 32 bits.
-const RUN_SECONDS: std::ops::RangeInclusive<i64> = 10..=3650 * 86_400;
+const RUN_SECONDS: std::ops::RangeInclusive<i64> = 10..=3650 * DAY;
 
 pub fn read(entry: &spec::ClusterQueue, queue: &Field, findings: &mut Findings) -> QueueLimits {
     let per_user = entry.per_user.clone().unwrap_or_default();

@@ -9,10 +9,11 @@ use jiff::tz::TimeZone;
 use super::field::Field;
 use super::finding::Findings;
 use crate::api::spec::{self, Day};
+use crate::base::calendar::DAY;
 use crate::base::{calendar, text};
 
 /// How far ahead a weekly window is worked out, in seconds. A change of the clocks can swallow one week's stretch.
-pub const HORIZON: i64 = 14 * 86_400;
+pub const HORIZON: i64 = 14 * DAY;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Schedule {

@@ -9,6 +9,7 @@ use super::need::{Needs, Piece};
 use super::present::Present;
 use super::rivals::Rivals;
 use super::worst_case;
+use crate::base::calendar::DAY;
 use crate::base::hash;
 use crate::usage::Lengths;
 
@@ -16,7 +17,7 @@ use crate::usage::Lengths;
 const DRAWS: [u64; 4] = [31, 13, 7, 3];
 const MOST_PIECES_DRAWN: u64 = 30_000;
 /// A draw goes no further ahead. Behind a model, a budget's periods would pass for ever.
-const FURTHEST: i64 = 366 * 86_400;
+const FURTHEST: i64 = 366 * DAY;
 /// Nor does it take more steps than this, divided by all that a step may have to look at. Anyone may ask the operator.
 const MOST_EFFORT: usize = 20_000_000;
 

@@ -14,7 +14,7 @@ use super::gap;
 use super::observer::{Observer, Stretch};
 use super::run::{Outcome, Run};
 use super::totals::{SECONDS_KEPT, Totals};
-use crate::base::calendar;
+use crate::base::calendar::{self, DAY};
 use crate::facts::meter::{Meters, PERIODS, period_at};
 
 /// For how many seconds a run that has ended is remembered. It allows for a watch that lags and clocks that differ.
@@ -180,7 +180,7 @@ impl Ledger {
     pub fn set_zone(&mut self, name: &str, now: i64) {
         // The day that is under way in the old zone may end a day after that in the new one has begun.
         if self.meters.time_zone != name && !self.days.is_empty() {
-            self.zone_since = now + 86_400;
+            self.zone_since = now + DAY;
         }
         name.clone_into(&mut self.meters.time_zone);
     }

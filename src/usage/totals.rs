@@ -9,10 +9,10 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::run::Run;
-use crate::base::calendar;
+use crate::base::calendar::{self, DAY};
 
 pub const DAYS_KEPT: i64 = 400;
-pub const SECONDS_KEPT: i64 = DAYS_KEPT * 86_400;
+pub const SECONDS_KEPT: i64 = DAYS_KEPT * DAY;
 /// A tenant can make any number of users, and a day must fit its ConfigMap.
 const MOST_ROWS: usize = 5000;
 /// In place of a name that is not kept, or that the reader may not see.

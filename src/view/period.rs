@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::span::Span;
 use crate::api::spec::Period;
+use crate::base::calendar::DAY;
 use crate::base::{Duration, calendar, text};
 use crate::facts::meter::period_at;
 use crate::usage::{DAYS_KEPT, Gap, GapReason};
@@ -82,7 +83,7 @@ impl Coverage {
     /// The whole days of the period, which totals answer for, and the rest, which takes single runs.
     /// An edge from before `runs_since` is moved out to the whole day.
     pub fn split(&mut self, runs_since: i64, now: i64) -> (Range<i64>, Vec<Range<i64>>) {
-        self.whole_since = self.whole_since.max(now - DAYS_KEPT * 86_400);
+        self.whole_since = self.whole_since.max(now - DAYS_KEPT * DAY);
         let day = |second| period_at(Period::Day, second, &self.zone);
         let asked = self.period.clone();
         if asked.is_empty() {
@@ -125,7 +126,6 @@ mod tests {
 
     #[test]
     fn a_period_is_whole_days_and_edges_and_is_rounded_where_its_runs_are_gone() {
-        const DAY: i64 = 86_400;
         let split = |period: Range<i64>, runs_since: i64| {
             let mut coverage = Coverage::new(period, TimeZone::UTC, 0);
             let (days, edges) = coverage.split(runs_since, 9 * DAY + 50);

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::usage::{Sums, UsageReport};
-use crate::base::calendar;
+use crate::base::calendar::{self, DAY};
 use crate::usage::{DAYS_KEPT, Grouping};
 
 const MOST_NAMES: usize = 5;
@@ -50,7 +50,7 @@ impl Series {
     pub fn of(report: &UsageReport, key: Grouping, measure: Measure) -> Self {
         let zone = calendar::zone(&report.span.time_zone);
         let (since, last) = (report.span.since.as_second(), report.span.until.as_second() - 1);
-        let [first, last] = [since.max(last - DAYS_KEPT * 86_400), last].map(|second| calendar::date_of(second, &zone));
+        let [first, last] = [since.max(last - DAYS_KEPT * DAY), last].map(|second| calendar::date_of(second, &zone));
         let days: Vec<_> = first.series(1.day()).take_while(|day| *day <= last).collect();
         let days_in_step = if days.len() > MOST_DAYS { 7 } else { 1 };
 
@@ -94,7 +94,7 @@ mod tests {
             .chain((1..=queues).map(run))
             .collect::<String>();
         let since = calendar::parse_moment("2027-01-01", &jiff::tz::TimeZone::UTC).unwrap();
-        let edges = (Some(since), Some(since + i64::from(days) * 86_400));
+        let edges = (Some(since), Some(since + i64::from(days) * DAY));
         Series::of(
             &UsageReport::of_file(&file, edges, &[Grouping::Queue, Grouping::Day], since).unwrap(),
             Grouping::Queue,

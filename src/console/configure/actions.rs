@@ -57,7 +57,7 @@ impl Configure {
     async fn standing(&self, session: &Session) -> Result<Standing, Trouble> {
         let (live, keeper) = match stored::read(&session.inquiry.client).await {
             Ok(stored) => stored.map(|Stored { addon, keeper }| (addon, keeper)).unzip(),
-            Err(error) if error.code() == Some(403) => {
+            Err(error) if error.is_forbidden() => {
                 return Err(Trouble::Unanswered("you may not read the add-on; ask an admin to change the queues, or for the ClusterRole workload-queueing-reader".to_owned()));
             }
             Err(error) => return Err(error.into()),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use crate::base::calendar::DAY;
 use crate::base::{calendar, text};
 use crate::facts::Facts;
 use crate::plan::{self, Inputs, Verdict};
@@ -14,7 +15,7 @@ use crate::simulate::{History, Quotas, Schedule, Setting};
 use crate::state::State;
 
 /// Windows are followed for this long after the last recorded end, for work that is still waiting by then.
-const AFTERMATH: i64 = 366 * 86_400;
+const AFTERMATH: i64 = 366 * DAY;
 
 pub struct Proposal<'a> {
     document: Document,
