@@ -1,24 +1,35 @@
 //! An object's labels, and conditions on them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::SelectorExt;
 use serde_json::Value;
 
 use super::json::ValueExt;
+use super::recent::Recent;
 
 /// The API server gives every namespace this label.
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
 const SEPARATOR: char = '\0';
 
-/// In one allocation, because thousands of Nodes are kept in memory.
+static SHARED: Recent<str> = Recent::new();
+
+/// As text, because thousands of Nodes are kept in memory. Those of one group differ only in their hostname, and share the rest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Labels(Box<str>);
+pub struct Labels {
+    shared: Arc<str>,
+    hostname: Option<Box<str>>,
+}
 
 impl Labels {
     pub fn get(&self, key: &str) -> Option<&str> {
+        if key == HOSTNAME {
+            return self.hostname.as_deref();
+        }
         self.iter().find_map(|(name, value)| (name == key).then_some(value))
     }
 
@@ -28,7 +39,8 @@ impl Labels {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.split(SEPARATOR).filter_map(|pair| pair.split_once('='))
+        let shared = self.shared.split(SEPARATOR).filter_map(|pair| pair.split_once('='));
+        shared.chain(self.hostname.as_deref().map(|name| (HOSTNAME, name)))
     }
 
     pub fn contains_all(&self, wanted: &BTreeMap<String, String>) -> bool {
@@ -36,9 +48,18 @@ impl Labels {
     }
 }
 
-impl<T: std::fmt::Display> FromIterator<(T, T)> for Labels {
+impl<T: AsRef<str>> FromIterator<(T, T)> for Labels {
     fn from_iter<I: IntoIterator<Item = (T, T)>>(labels: I) -> Self {
-        Self(labels.into_iter().map(|(key, value)| format!("{key}={value}{SEPARATOR}")).collect())
+        let (mut shared, mut hostname) = (String::new(), None);
+        for (key, value) in labels {
+            if key.as_ref() == HOSTNAME && hostname.is_none() {
+                hostname = Some(value.as_ref().into());
+            } else {
+                shared.extend([key.as_ref(), "=", value.as_ref()]);
+                shared.push(SEPARATOR);
+            }
+        }
+        Self { shared: SHARED.share(shared), hostname }
     }
 }
 

@@ -8,6 +8,7 @@ pub mod hash;
 pub mod json;
 pub mod labels;
 pub mod names;
+pub mod packed;
 pub mod quantity;
 pub mod recent;
 pub mod retry;

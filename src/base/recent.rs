@@ -1,4 +1,4 @@
-//! Sharing of equal values. A backlog of thousands has few shapes, and Kueue says the same of most.
+//! Sharing of equal values. Thousands of Workloads or Nodes have few shapes.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,6 +1,7 @@
 //! A Node, cut down to what the ceiling and the explanations need. A heartbeat changes none of it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::Toleration;
 use kube::ResourceExt;
@@ -12,7 +13,10 @@ use super::requirement::{self, INSTANCE_TYPE};
 use crate::base::Quantity;
 use crate::base::json::ValueExt;
 use crate::base::labels::Labels;
+use crate::base::recent::Recent;
 use crate::base::taint::{self, Taint};
+
+static TAINTS: Recent<[Taint]> = Recent::new();
 
 /// The labels that pick out a flavor's nodes.
 pub type NodeLabels = BTreeMap<String, String>;
@@ -23,14 +27,14 @@ pub struct Node {
     pub labels: Labels,
     pub(super) instance_type: Option<String>,
     /// Extended resources, by capacity: unlike allocatable, it also counts unhealthy devices.
-    advertised: Vec<(String, u64)>,
+    advertised: Box<[(String, u64)]>,
     hardware: Option<Hardware>,
     pub(super) scale_set: Option<String>,
     pub(super) machine: Option<Machine>,
     pub(super) is_deleting: bool,
     is_cordoned: bool,
     is_unready: bool,
-    taints: Vec<Taint>,
+    taints: Arc<[Taint]>,
     /// What pods may have of each, in thousandths.
     cpu: Option<u64>,
     memory: Option<u64>,
@@ -94,7 +98,7 @@ impl Node {
             is_deleting: object.metadata.deletion_timestamp.is_some(),
             is_cordoned: spec["unschedulable"] == true,
             is_unready: ["False", "Unknown"].contains(&object.data.condition("Ready")["status"].text()),
-            taints: Taint::read_all(&spec["taints"]).collect(),
+            taints: TAINTS.share(Taint::read_all(&spec["taints"]).collect::<Vec<_>>()),
             cpu: allocatable("cpu"),
             memory: allocatable("memory"),
             instance_type,

@@ -126,7 +126,8 @@ impl Query {
     pub(super) fn page_size(&self) -> u32 {
         match self.kind.as_str() {
             "CustomResourceDefinition" if !self.is_metadata_only => 1,
-            "ConfigMap" => 20,
+            "ConfigMap" | "Node" => 20,
+            "Job" | "Workload" => 50,
             _ => 100,
         }
     }

@@ -9,7 +9,7 @@ use super::release::{Catalog, Release};
 use super::setup::Setup;
 use super::{MANAGER, configuration, webhooks};
 use crate::base::json::{self, ValueExt};
-use crate::base::yaml;
+use crate::base::{labels, yaml};
 use crate::object::{Key, Kind, Manifest};
 
 /// On the manager's pods. It lets a plan tell whether Kueue restarts without having the release.
@@ -89,7 +89,7 @@ fn manager(release: &Release, setup: &Setup, options: &InstallOptions, config_ma
                     "priorityClassName": options.priority_class_name,
                     // Set for one copy too, so that adding a second does not restart the first.
                     "topologySpreadConstraints": [{
-                        "topologyKey": "kubernetes.io/hostname",
+                        "topologyKey": labels::HOSTNAME,
                         "maxSkew": 1,
                         "whenUnsatisfiable": "ScheduleAnyway",
                         "labelSelector": body["spec"]["selector"],

@@ -16,15 +16,16 @@ use super::meaning::{self, Meaning};
 use super::ownership::Ownership;
 use crate::api;
 use crate::base::json::{self, ValueExt};
+use crate::base::packed::Packed;
 
 /// The digest of the manifest last applied. It tells when we have stopped setting a field.
 pub const APPLIED: &str = "platform.astropulse.io/applied";
 
-/// An object as it should be. It is kept as text, which takes a tenth of the memory of a tree.
+/// An object as it should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     pub key: Key,
-    json: Box<str>,
+    json: Packed,
     digest: String,
 }
 
@@ -43,11 +44,11 @@ impl Manifest {
             "status": null,
         }));
         let json = body.to_string();
-        Self { key, digest: json::digest(&json), json: json.into() }
+        Self { key, digest: json::digest(&json), json: Packed::new(json) }
     }
 
     pub fn body(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
+        self.json.value()
     }
 
     /// With further keys, which win over its own.
@@ -97,7 +98,7 @@ pub struct Stored {
     pub keeper: Option<Box<Keeper>>,
     digest: Option<String>,
     /// Of a foreign object, only what adopting it depends on.
-    json: Box<str>,
+    json: Packed,
     /// Whether it still has every field of the manifest that `digest` names.
     is_intact: OnceLock<bool>,
 }
@@ -131,7 +132,7 @@ impl Stored {
             is_deleting: object.metadata.deletion_timestamp.is_some(),
             keeper: if is_ours { None } else { Keeper::of(&object.metadata).map(Box::new) },
             digest: object.annotations().get(APPLIED).cloned(),
-            json: json.into(),
+            json: Packed::new(json),
             is_intact: OnceLock::new(),
         }
     }
@@ -150,7 +151,7 @@ impl Stored {
     }
 
     pub fn body(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
+        self.json.value()
     }
 
     /// All of it, for a manifest that keeps it as it is.

@@ -12,6 +12,7 @@ use super::{selectors, values};
 use crate::api;
 use crate::api::spec::{self, NameOrEmpty, TaintEffect, TolerationOperator};
 use crate::base::json::ValueExt;
+use crate::base::labels::HOSTNAME;
 use crate::base::text;
 use crate::capacity::accelerator;
 use crate::capacity::node::NodeLabels;
@@ -22,7 +23,6 @@ const MOST_NODE_LABELS: usize = 8;
 const MOST_TAINTS: usize = 8;
 /// A ClusterQueue has at most 16 resource groups, and two are built in.
 const MOST_RESOURCES: usize = 14;
-const HOSTNAME: &str = "kubernetes.io/hostname";
 
 pub(super) const HOLD_TAKES_A_REASON: &str =
     "to hold the flavor, write why, such as \"driver upgrade\", and otherwise remove the field";
