@@ -8,6 +8,8 @@ CHART := charts/workload-queueing
 CRD := k8sclusteraddons.platform.astropulse.io.yaml
 # Each test runs a control plane of its own, which keeps about one core busy.
 THREADS ?= $(shell n=$$(nproc); echo $$((n < 7 ? n + 1 : 8)))
+# Go and Rust each leave a core idle for minutes, so they compile side by side. The shell would have the first ignore Ctrl-C.
+beside_setup = env --default-signal=INT scripts/setup.sh $(1) & $(2); built=$$?; wait $$! && exit $$built
 
 .PHONY: demo console screenshots test test-upgrade test-wide bench fuzz up down lint crd binaries
 
@@ -23,7 +25,7 @@ screenshots: binaries
 	cp $(BIN)/screenshots/overview.png docs/console.png
 
 test:
-	@scripts/setup.sh sandbox test
+	@$(call beside_setup,sandbox test,cargo test --locked --workspace --no-run)
 	cargo test --locked --workspace -- --test-threads=$(THREADS) --skip wide:: $(ONLY)
 
 test-upgrade:
@@ -71,5 +73,4 @@ crd:
 	cp crds/$(CRD) $(CHART)/crds/$(CRD)
 
 binaries:
-	@scripts/setup.sh sandbox
-	cargo build --locked --workspace
+	@$(call beside_setup,sandbox,cargo build --locked --workspace)

@@ -49,7 +49,7 @@ provide() {
 packages() {
   local name=$1
   shift
-  provide "$name" "$(cksum <<<"$*" | cut -d' ' -f1)" conda_create "$@"
+  provide "$name" "$(checksum <<<"$*")" conda_create "$@"
 }
 
 use_go() {
@@ -60,21 +60,26 @@ use_go() {
   fi
 }
 
+# Usage: count_packages TOTAL
 count_packages() {
   local count=0
   while read -r line; do
     if [[ $line == *' '* ]]; then
-      [[ $line == 'go: downloading '* ]] || echo "$line" >&2
+      echo "$line" >&2
     elif ((++count % 100 == 0)); then
-      say "  $count Go packages compiled$1"
+      say "  $count of at most $1 Go packages"
     fi
   done
 }
 
-# Usage: compile FOLDER PIN [NOTE]    Builds the one tool that tools/PIN/go.mod declares.
+# Usage: compile FOLDER PIN    Builds the one tool that tools/PIN/go.mod declares.
 compile() {
   use_go
-  CGO_ENABLED=0 go -C "$root/tools/$2" build -v -ldflags='-s -w' -o "$1/manager" tool 2>&1 | count_packages "${3:-}"
+  # The compiler is faster for collecting less garbage.
+  local go=(env CGO_ENABLED=0 GOGC=400 GOMEMLIMIT=2GiB go -C "$root/tools/$2") total
+  say "  downloading its Go modules"
+  total=$("${go[@]}" list -deps -f '{{if .Stale}}x{{end}}' tool 2> >(grep -v '^go: downloading ' >&2) | wc -l)
+  "${go[@]}" build -v -ldflags='-s -w' -o "$1/manager" tool 2>&1 | count_packages "$total"
 }
 
 # Usage: module_folder PIN MODULE[@VERSION]
@@ -90,12 +95,7 @@ render_releases() {
   PATH=$links/kubernetes/bin:$PATH "$root/scripts/render-kueue.sh" "$1"
 }
 
-build_kueue() {
-  say "compiling Kueue $2, which takes about five minutes on two cores"
-  compile "$1" "kueue/$2" ", of about 1,500"
-}
-
-kueue() { provide "kueue-$1" "$(checksum "$root/tools/kueue/$1"/go.*)" build_kueue "$1"; }
+kueue() { provide "kueue-$1" "$(checksum "$root/tools/kueue/$1"/go.*)" compile "kueue/$1"; }
 
 neighbour() { provide "$1" "$(checksum "$root/tools/neighbours/$1"/go.*)" compile "neighbours/$1"; }
 
@@ -199,11 +199,14 @@ npm_package() {
 
 # Usage: earlier_release FOLDER COMMIT
 earlier_release() {
-  cargo install --quiet --locked --debug --git "file://$root" --rev "$2" --root "$1" workload-queueing
+  CARGO_BUILD_BUILD_DIR=${CARGO_TARGET_DIR:-$root/target} \
+    cargo install --quiet --locked --debug --target-dir "$1/target" --git "file://$root" --rev "$2" --root "$1" workload-queueing
+  rm -rf "$1/target"
   git -C "$root" archive "$2" charts | tar -x -C "$1"
 }
 
 kubernetes() { packages "$1" etcd=3.4.16 "kubernetes-server=$2" "kubernetes-client=$2"; }
+browser() { provide chromium debian fetch_chromium; }
 helm() { packages helm kubernetes-helm=4.2.0; }
 
 for group in "$@"; do
@@ -220,11 +223,11 @@ for group in "$@"; do
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
     provide prometheus debian fetch_prometheus
-    provide chromium debian fetch_chromium
+    browser
     provide axe-core 4.11.0 npm_package axe-core@4.11.0
     provide manifests "$(checksum "$root"/tools/*/*/go.* "$0")" neighbour_manifests
     ;;
-  browser) provide chromium debian fetch_chromium ;;
+  browser) browser ;;
   wide)
     kubernetes kubernetes-oldest 1.30.3
     kubernetes kubernetes-too-old 1.29.4
