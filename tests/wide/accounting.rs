@@ -184,9 +184,12 @@ fn each_queue_namespace_and_user_is_charged_within_a_hundredth_of_what_was_watch
         for held in &watched {
             *expected.entry(value_of(held)).or_default() += held.gpus * (held.until - held.since) / 3600.0;
         }
-        let rows = cluster.report(&format!("usage {LATELY} --by {key}"))["rows"].take();
-        assert_eq!(rows.items().len(), expected.len(), "{rows}");
-        for row in rows.items() {
+        let report = cluster.report(&format!("usage {LATELY} --by {key}"));
+        // A Workload that is admitted just after its Job has gone holds quota for a moment, and is nobody's.
+        let is_stray = |row: &Value| row[key].is_null() && row["gpuHours"].as_f64() < Some(0.01);
+        let rows: Vec<_> = report["rows"].items().iter().filter(|row| !is_stray(row)).collect();
+        assert_eq!(rows.len(), expected.len(), "{report}");
+        for row in rows {
             let ratio = row["gpuHours"].as_f64().unwrap() / expected[row[key].text()];
             eprintln!("{key} {}: {ratio:.4} of what was watched", row[key]);
             assert!((0.99..=1.01).contains(&ratio), "{row} against {expected:?}");
