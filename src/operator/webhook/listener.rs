@@ -36,6 +36,8 @@ impl TlsListener {
             self.serving = Some(trusted);
         }
         let Some(acceptor) = &self.serving else { return };
+        // Someone's write waits for each answer, so no part of one is held back. Failing that only costs time.
+        let _ = stream.set_nodelay(true);
         let handshake = acceptor.accept(stream);
         self.handshakes.spawn(async move { Some((timeout(HANDSHAKE_DEADLINE, handshake).await.ok()?.ok()?, peer)) });
     }

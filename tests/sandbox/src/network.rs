@@ -86,6 +86,8 @@ impl Network {
         let Ok((service, mut pod)) = self.connect(&request, client).await else {
             return Ok(stream.write_all(b"HTTP/1.1 503 Service Unavailable\r\n\r\n").await?);
         };
+        // As the API server would. Otherwise a request's body waits 40 ms for its head to be acknowledged.
+        pod.set_nodelay(true)?;
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
         let mut routes = self.routes.subscribe();
         tokio::select! {
