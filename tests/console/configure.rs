@@ -165,6 +165,11 @@ fn an_addon_that_a_tool_manages_or_that_one_may_not_write_gets_yaml_and_no_butto
     // The one that the operator has made carries Helm's marks, and is in no release.
     let console = Console::start(&cluster, "");
     review(&console, "Asia/Tokyo");
+    console.await_text("#verdict", "The dry run passes");
+    throughout(3, "a second tab on another step leaves the review its verdict", || {
+        console.fetch("/configure/advanced");
+        console.fetch("/configure/review").contains("The dry run passes")
+    });
     deploy(&console);
     assert_eq!(stored(&cluster), queueing(&json!({"timeZone": "Asia/Tokyo"})));
 

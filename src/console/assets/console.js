@@ -8,6 +8,8 @@ const TYPING_PAUSE_MS = 200;
 let timer = 0;
 /** Counts fetches and keystrokes. An answer to anything but the latest is out of date. */
 let turn = 0;
+/** Orders the saves. It grows with each, even within one millisecond. */
+let savedAt = 0;
 /** @type {Promise<unknown>} */
 let saving = Promise.resolve();
 
@@ -118,7 +120,8 @@ function filter(form) {
  */
 function save(form, name) {
   const fields = fieldsOf(form).filter(([own]) => own === name || own === "edition");
-  const body = new URLSearchParams([...fields, ["at", String(Date.now())]]);
+  savedAt = Math.max(savedAt + 1, Date.now());
+  const body = new URLSearchParams([...fields, ["at", String(savedAt)]]);
   const sent = fetch("/configure/draft", { method: "POST", body, keepalive: true }).then((answer) => answer.text());
   saving = Promise.allSettled([saving, sent.then(tell)]);
   refreshIn(TYPING_PAUSE_MS);

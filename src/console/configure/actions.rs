@@ -27,7 +27,11 @@ const OUT_OF_DATE: &str = "The draft had changed in another tab or in the cluste
 #[derive(Default)]
 pub struct Configure {
     draft: Mutex<Draft>,
+    /// A slow request must not take the draft back to an add-on that it read earlier.
+    following: tokio::sync::Mutex<()>,
+    /// Without and with a trial. Apart, so that another tab or a page that was just left does not displace the review's.
     checking: Errand<Check>,
+    trying: Errand<Check>,
     replaying: Errand<Replayed>,
 }
 
@@ -55,6 +59,7 @@ impl Configure {
     }
 
     async fn standing(&self, session: &Session) -> Result<Standing, Trouble> {
+        let _in_turn = self.following.lock().await;
         let (live, keeper) = match stored::read(&session.inquiry.client).await {
             Ok(stored) => stored.map(|Stored { addon, keeper }| (addon, keeper)).unzip(),
             Err(error) if error.is_forbidden() => {
@@ -82,7 +87,7 @@ impl Configure {
             && (standing.draft.is_edited() || standing.live.is_none());
         let done = self.check(session, &standing.draft, tries).await;
         let latest = done.as_ref().map(|done| &done.value);
-        let current = latest.filter(|check| check.is_of(standing.draft.revision, tries));
+        let current = latest.filter(|check| check.revision == standing.draft.revision);
         if step == Step::Review {
             standing.draft.flagged = self.flag(&Form::new(&standing.draft, current));
         }
@@ -108,10 +113,12 @@ impl Configure {
     /// It may be that of an earlier revision, while this one's is under way.
     async fn check(&self, session: &Session, draft: &Draft, tries: bool) -> Option<Arc<Done<Check>>> {
         let revision = draft.revision;
-        let will_do = |done: &Done<Check>| done.value.is_of(revision, tries) && done.is_fresh();
-        let kept = self.checking.last().map(|last| last.value.reading.clone());
+        let will_do = |done: &Done<Check>| done.value.revision == revision && done.is_fresh();
+        let earlier = [&self.checking, &self.trying].into_iter().filter_map(Errand::last);
+        let kept = earlier.map(|last| last.value.reading.clone()).find(|reading| reading.is_fresh());
         let (inquiry, draft) = (session.inquiry.clone(), draft.clone());
-        self.checking.latest(will_do, async move || Check::run(&inquiry, &draft, kept, tries).await).await
+        let errand = if tries { &self.trying } else { &self.checking };
+        errand.latest(will_do, async move || Check::run(&inquiry, &draft, kept, tries).await).await
     }
 
     fn flag(&self, form: &Form<'_>) -> Vec<String> {

@@ -24,7 +24,7 @@ pub struct Check {
     pub changes: Vec<Change>,
     pub unchecked: Vec<Unchecked>,
     /// The API server's answer, if it was asked.
-    pub trial: Option<Result<(), String>>,
+    trial: Option<Result<(), String>>,
 }
 
 pub fn inputs(reading: &Reading) -> Inputs<'_> {
@@ -37,7 +37,7 @@ impl Check {
         let read = async {
             Reading::for_planning(inquiry, Installation::default()).await.map_err(|error| text::causes(&error))
         };
-        let reading = match kept.filter(|kept| kept.is_fresh()) {
+        let reading = match kept {
             Some(kept) => kept,
             None => Done::of(read).await.into(),
         };
@@ -52,11 +52,6 @@ impl Check {
             }
         }
         Self { revision: draft.revision, edition: draft.edition, reading, findings, changes, unchecked, trial }
-    }
-
-    /// Whether it is what a run on that revision would make. One that does not pass never gets to its trial.
-    pub fn is_of(&self, revision: usize, tries: bool) -> bool {
-        self.revision == revision && (self.trial.is_some() == tries || !self.passes() && self.trial.is_none())
     }
 
     /// Why it does not pass, but for the refusals.
