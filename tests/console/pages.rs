@@ -150,7 +150,7 @@ fn review_agrees(cluster: &Cluster, console: &Console) {
         "[data-key='Whose work it exposes']",
         "exceeded by 6 nvidia.com/gpu in flavor h100, and cohort research no longer has",
     );
-    console.click("#discarding summary");
+    console.activate("#discarding summary");
     console.follow("#discard");
 }
 
@@ -244,7 +244,7 @@ fn someone_with_rights_in_one_namespace_sees_their_work_and_only_their_actions()
     console.follow("button[value=release]");
     console.await_text(".verdict h2", "Quota in use");
     console.visit("/work/ml/job/small");
-    console.click("#confirm summary");
+    console.activate("#confirm summary");
     console.assert_accessible();
     let address = format!("{}/work/ml/job/small?token={}", console.origin, console.token);
     let unconfirmed = sandbox::http_client().post(address).send("do=hold").unwrap();

@@ -73,17 +73,18 @@ impl Console {
         );
     }
 
+    /// By Enter. A click aims at a place, and misses if a part of the page arrives in that moment.
     #[track_caller]
-    pub fn click(&self, selector: &str) {
+    pub fn activate(&self, selector: &str) {
         self.await_text(selector, "");
-        self.browser.act_on(selector, "click", "").unwrap();
+        self.browser.type_into(selector, ENTER).unwrap();
     }
 
-    /// Clicks a link or a form's button, and waits for the page that it leads to.
+    /// Activates a link or a form's button, and waits for the page that it leads to.
     #[track_caller]
     pub fn follow(&self, selector: &str) {
         self.value("window.isLeft = true");
-        self.click(selector);
+        self.activate(selector);
         eventually("the next page is there", || {
             self.browser
                 .run("return !window.isLeft && document.readyState == 'complete'", &[])
@@ -95,7 +96,7 @@ impl Console {
     #[track_caller]
     pub fn fill(&self, selector: &str, text: &str) {
         self.await_text(selector, "");
-        self.browser.act_on(selector, "value", &format!("\u{e009}a\u{e000}\u{e003}{text}")).unwrap();
+        self.browser.type_into(selector, &format!("\u{e009}a\u{e000}\u{e003}{text}")).unwrap();
     }
 
     /// Presses Tab until that element has the focus, which must then show.

@@ -11,8 +11,10 @@ use tempfile::TempDir;
 use crate::process::{Process, isolated};
 use crate::tools::Tools;
 
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "--headless",
+    // It then ends with its driver, even if that is killed.
+    "--remote-debugging-pipe",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-background-networking",
@@ -86,11 +88,10 @@ impl Browser {
         self.post("/execute/sync", &json!({"script": script, "args": arguments}))
     }
 
-    /// `action` is `click`, `clear` or `value`, which types `text`.
-    pub fn act_on(&self, selector: &str, action: &str, text: &str) -> Result<()> {
+    pub fn type_into(&self, selector: &str, text: &str) -> Result<()> {
         let element = self.post("/element", &json!({"using": "css selector", "value": selector}))?;
         let id = element[ELEMENT].as_str().context("no element")?;
-        self.post(&format!("/element/{id}/{action}"), &json!({"text": text})).map(drop)
+        self.post(&format!("/element/{id}/value"), &json!({"text": text})).map(drop)
     }
 
     /// On whatever has the focus.
