@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::base::json::ValueExt;
+use crate::base::json::{self, ValueExt};
 
 /// Server-side apply owns these whole, so an addition to one is drift too.
 const ATOMIC: [&str; 8] = [
@@ -48,6 +48,19 @@ pub fn field_set(body: &Value) -> Value {
     body.entries().map(|(name, field)| (format!("f:{name}"), below(name, field))).collect()
 }
 
+/// A CRD with a digest in place of each schema. As trees, Kueue's would take many megabytes to compare.
+pub fn outline(crd: &Value) -> Value {
+    let below = |name: &str, field: &Value| match name {
+        "openAPIV3Schema" => json::digest(&field.to_string()).into(),
+        _ => outline(field),
+    };
+    match crd {
+        Value::Object(_) => crd.entries().map(|(name, field)| (name, below(name, field))).collect(),
+        Value::Array(items) => items.iter().map(outline).collect(),
+        other => other.clone(),
+    }
+}
+
 fn covers_field(name: &str, live: &Value, wanted: &Value) -> bool {
     match (live, wanted) {
         (Value::Array(live), Value::Array(wanted)) if MERGED.contains(&name) => {
@@ -63,7 +76,7 @@ fn covers_field(name: &str, live: &Value, wanted: &Value) -> bool {
 mod tests {
     use serde_json::json;
 
-    use super::covers;
+    use super::{covers, outline};
 
     #[test]
     fn defaults_and_other_peoples_fields_are_not_drift() {
@@ -77,6 +90,16 @@ mod tests {
         assert!(!covers(&json!({"replicas": 0}), &json!({"replicas": 1})));
         assert!(!covers(&json!({}), &json!({"spec": {"cohortName": "a"}})));
         assert!(!covers(&json!({"args": ["a", "b"]}), &json!({"args": ["a"]})));
+    }
+
+    #[test]
+    fn any_change_to_a_schema_shows_in_the_outline_and_a_default_beside_it_does_not() {
+        let crd = |schema| outline(&json!({"versions": [{"schema": {"openAPIV3Schema": schema}}]}));
+        let wanted = crd(json!({"type": "object"}));
+        assert!(!covers(&crd(json!({"type": "object", "required": ["a"]})), &wanted));
+        let mut live = wanted.clone();
+        live["versions"][0]["deprecated"] = json!(false);
+        assert!(covers(&live, &wanted));
     }
 
     #[test]

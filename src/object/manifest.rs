@@ -8,7 +8,7 @@ use kube::api::DynamicObject;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::drift::{covers, is_opened};
+use super::drift::{covers, is_opened, outline};
 use super::keeper::Keeper;
 use super::key::Key;
 use super::kind::Kind;
@@ -26,25 +26,17 @@ pub const APPLIED: &str = "platform.astropulse.io/applied";
 pub struct Manifest {
     pub key: Key,
     json: Packed,
+    /// Of a CRD, its [`outline`].
+    outline: Option<Box<Packed>>,
     digest: String,
 }
 
 impl Manifest {
-    /// Gives `body` its type, its name and our label.
-    pub fn new(key: Key, mut body: Value) -> Self {
-        let resource = key.kind.resource();
-        body.merge(json!({
-            "apiVersion": resource.api_version,
-            "kind": resource.kind,
-            "metadata": {
-                "name": key.name,
-                "namespace": (!key.namespace.is_empty()).then_some(&key.namespace),
-                "labels": {api::MANAGED_BY: api::NAME},
-            },
-            "status": null,
-        }));
-        let json = body.to_string();
-        Self { key, digest: json::digest(&json), json: Packed::new(json) }
+    pub fn new(key: Key, body: Value) -> Self {
+        let body = as_ours(&key, body);
+        let is_crd = key.kind == Kind::CustomResourceDefinition;
+        let (json, outline) = (body.to_string(), is_crd.then(|| Packed::new(outline(&body).to_string()).into()));
+        Self { key, digest: json::digest(&json), json: Packed::new(json), outline }
     }
 
     pub fn body(&self) -> Value {
@@ -79,6 +71,22 @@ impl Manifest {
     }
 }
 
+/// Gives `body` its type, its name and our label.
+pub fn as_ours(key: &Key, mut body: Value) -> Value {
+    let resource = key.kind.resource();
+    body.merge(json!({
+        "apiVersion": resource.api_version,
+        "kind": resource.kind,
+        "metadata": {
+            "name": key.name,
+            "namespace": (!key.namespace.is_empty()).then_some(&key.namespace),
+            "labels": {api::MANAGED_BY: api::NAME},
+        },
+        "status": null,
+    }));
+    body
+}
+
 /// A body without the fields that its [`Key`] holds.
 pub fn without_identity(mut body: Value) -> Value {
     body.merge(json!({"apiVersion": null, "kind": null, "metadata": {"name": null, "namespace": null}}));
@@ -97,7 +105,7 @@ pub struct Stored {
     /// Only of a foreign object.
     pub keeper: Option<Box<Keeper>>,
     digest: Option<String>,
-    /// Of a foreign object, only what adopting it depends on.
+    /// Of a foreign object, only what adopting it depends on. Of a CRD, its [`outline`].
     json: Packed,
     /// Whether it still has every field of the manifest that `digest` names.
     is_intact: OnceLock<bool>,
@@ -122,7 +130,8 @@ impl Stored {
                 Value::Null
             };
             let is_kept = |name: &str| name != "status" && (kind != Kind::Secret || name != "data");
-            let fields = object.data.entries().filter(|(name, _)| is_kept(name)).collect();
+            let outline = (kind == Kind::CustomResourceDefinition).then(|| outline(&object.data));
+            let fields = outline.as_ref().unwrap_or(&object.data).entries().filter(|(name, _)| is_kept(name)).collect();
             serde_json::to_string(&Body { metadata, fields }).unwrap_or_default()
         } else {
             String::new()
@@ -167,8 +176,9 @@ impl Stored {
     /// Whether applying `manifest` would change nothing.
     pub fn matches(&self, manifest: &Manifest) -> bool {
         let is_intact = || {
-            let wanted = without_identity(manifest.phrased_like(Some(self)));
             let live = self.body();
+            let wanted = manifest.outline.as_deref().unwrap_or(&manifest.json).value();
+            let wanted = without_identity(meaning::phrased_like(manifest.key.kind, wanted, &live));
             covers(&live, &wanted) && !is_opened(&live, &wanted)
         };
         self.is_applied() && self.digest.as_ref() == Some(&manifest.digest) && *self.is_intact.get_or_init(is_intact)

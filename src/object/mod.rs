@@ -13,6 +13,6 @@ pub use drift::{covers, field_set, is_opened};
 pub use keeper::{Keeper, is_tools_mark};
 pub use key::Key;
 pub use kind::Kind;
-pub use manifest::{APPLIED, Extras, Manifest, Stored, without_identity};
+pub use manifest::{APPLIED, Extras, Manifest, Stored, as_ours, without_identity};
 pub use meaning::{Meaning, defaults, is_same_value};
 pub use ownership::Ownership;

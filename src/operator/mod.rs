@@ -29,6 +29,7 @@ pub use runtime::Config;
 
 use self::reconcile::Reconciler;
 use self::runtime::{Context, Election, Health, Metrics, RecordedUntil, Tenure};
+use crate::api::crd;
 use crate::cluster::{self, Source, Store};
 
 /// The API server keeps calling a pod's webhook for a moment after the pod is told to stop.
@@ -54,6 +55,8 @@ pub async fn run(client: Client, config: Config) -> Result<(), StartError> {
         Some(address) => Some(listen(address).await?),
         None => None,
     };
+    // Generating it takes megabytes for a moment, which the tables can reuse if they come after.
+    crd::schema();
     let (store, transitions) =
         Store::new(Source::for_operator(&config.installation, &config.namespace, reviews.is_some()));
     let context = Arc::new(Context {

@@ -7,7 +7,7 @@ use tracing::warn;
 use crate::base::json::ValueExt;
 use crate::cluster::own::SavedState;
 use crate::cluster::{CallError, Snapshot};
-use crate::object::{Key, Kind, Manifest};
+use crate::object::{Key, Kind, as_ours};
 use crate::operator::runtime::Context;
 use crate::state::{self, State};
 
@@ -24,7 +24,7 @@ pub async fn save(context: &Context, snapshot: &Snapshot, mut state: State) -> R
     if snapshot.state() == Ok(&state) {
         return Ok(());
     }
-    let mut body = Manifest::new(key(context), json!({"binaryData": {state::FILE: ByteString(state.encode())}})).body();
+    let mut body = as_ours(&key(context), json!({"binaryData": {state::FILE: ByteString(state.encode())}}));
     let read_at = snapshot.saved.as_ref().and_then(|saved| saved.resource_version.as_ref());
     body.merge(json!({"metadata": {"resourceVersion": read_at}}));
     context.writer().apply_body(&key(context), body).await
