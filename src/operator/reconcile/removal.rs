@@ -51,8 +51,9 @@ fn sources(keys: &[&Key], plan: &Plan, facts: &Facts) -> Vec<Source> {
     };
 
     let mut sources = naming(QUEUE_LABEL, local.iter().map(|key| key.name.as_str()).collect());
+    let has_flavor = of_kind(Kind::ResourceFlavor).next().is_some();
     // Workloads cannot be listed by queue. Anyone can have an automatic queue removed, so for those it is not done.
-    if local.iter().any(|key| !plan.desired.automatic.contains(key)) {
+    if !has_flavor && local.iter().any(|key| !plan.desired.automatic.contains(key)) {
         sources.push(Source::workloads());
     }
     if let Some(first) = local.first()
@@ -61,9 +62,7 @@ fn sources(keys: &[&Key], plan: &Plan, facts: &Facts) -> Vec<Source> {
         sources = sources.into_iter().map(|source| source.within(&first.namespace)).collect();
     }
     sources.extend(naming(PRIORITY_LABEL, of_kind(Kind::WorkloadPriorityClass).collect()));
-    if keys.iter().any(|key| key.kind == Kind::ResourceFlavor) {
-        sources.push(Source::workloads());
-    }
+    sources.extend(has_flavor.then(Source::workloads));
     sources
 }
 
