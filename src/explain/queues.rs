@@ -147,8 +147,7 @@ impl<'a> Queues<'a> {
 
     /// As [`Facts::queue_of`], for callers that go through all the work.
     pub fn queue_of<'s>(&'s self, workload: &'s Workload) -> Option<&'s str> {
-        let reserved = workload.reservation.as_ref().map(|reservation| reservation.cluster_queue.as_str());
-        reserved.or_else(|| self.way(&workload.namespace, &workload.local_queue)?.local.bound_queue())
+        workload.reserved_in().or_else(|| self.way(&workload.namespace, &workload.local_queue)?.local.bound_queue())
     }
 
     pub(super) fn stop<'s>(&'s self, namespace: &'s str, name: &'s str) -> Option<Obstacle<'s>> {

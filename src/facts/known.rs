@@ -206,8 +206,7 @@ impl Facts {
 
     /// The ClusterQueue that a workload runs in or waits for.
     pub fn queue_of<'a>(&'a self, workload: &'a Workload) -> Option<&'a str> {
-        let reserved = workload.reservation.as_ref().map(|reservation| reservation.cluster_queue.as_str());
-        reserved.or_else(|| self.bound_queue(&workload.namespace, &workload.local_queue))
+        workload.reserved_in().or_else(|| self.bound_queue(&workload.namespace, &workload.local_queue))
     }
 
     pub fn manager(&self) -> Option<(&Live, &Manager)> {

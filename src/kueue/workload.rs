@@ -235,6 +235,11 @@ impl Workload {
         }
     }
 
+    /// The ClusterQueue whose quota it holds.
+    pub fn reserved_in(&self) -> Option<&str> {
+        Some(&self.reservation.as_ref()?.cluster_queue)
+    }
+
     pub fn is_admitted(&self) -> bool {
         self.admitted_at.is_some()
     }

@@ -53,7 +53,7 @@ impl Reliance {
             }
         }
         for work in &facts.workloads {
-            let reserved_in = work.reservation.as_ref().map(|held| held.cluster_queue.as_str());
+            let reserved_in = work.reserved_in();
             // A model's replicas hold its queue however late they come.
             let is_replica = work
                 .owner
