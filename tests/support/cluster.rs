@@ -27,6 +27,7 @@ impl Cluster {
     }
 
     pub fn start_with(tools: Tools) -> Self {
+        failure::remember();
         let mut cluster = Self { sandbox: Sandbox::start(tools).unwrap(), namespace: NAME, bystanders: Vec::new() };
         for object in [node("cpu-1", 0), node("gpu-1", 8), object(NAMESPACE, "ml", &json!({}))] {
             cluster.create(&object);
@@ -183,6 +184,7 @@ impl Drop for Cluster {
                 eprintln!("{name}'s log ends:\n{}", lines[lines.len().saturating_sub(count)..].join("\n"));
             }
             eprintln!("Its status: {}", self.sandbox.get(ADDON, NAME).unwrap_or_default()["status"]);
+            failure::repeat();
             return;
         }
         assert!(!logs.contains("panicked"), "{logs}");

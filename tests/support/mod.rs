@@ -6,6 +6,7 @@ mod api;
 mod checks;
 mod cluster;
 mod console;
+mod failure;
 mod files;
 mod import;
 mod inventory;
