@@ -29,7 +29,7 @@ test:
 	cargo test --locked --workspace -- --test-threads=$(THREADS) --skip wide:: $(ONLY)
 
 test-upgrade:
-	@scripts/setup.sh sandbox test
+	@scripts/setup.sh sandbox v0.17.0
 	cargo test --locked --workspace -- wide::upgrade::
 
 test-wide:

@@ -218,8 +218,6 @@ for group in "$@"; do
     kueue "$default_kueue"
     ;;
   test)
-    # The Kueue of the oldest stored state, which an upgrade of the operator keeps.
-    kueue v0.17.0
     packages helm3 kubernetes-helm=3.19.0
     packages lua lua=5.1
     provide prometheus debian fetch_prometheus

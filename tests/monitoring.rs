@@ -71,6 +71,10 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
     for expression in series.into_iter().chain(panels.iter().map(String::as_str)) {
         eventually(&format!("{expression} has data"), || query(expression).stdout.contains("=>"));
     }
+    for name in read("tests/released/metrics.txt").lines() {
+        let is_declared = |scrape: &String| scrape.contains(&format!("# TYPE {name} "));
+        eventually(&format!("the released {name} is there"), || cluster.scrapes().iter().any(is_declared));
+    }
     let low = rules["groups"][0]["rules"].items().iter().find(|rule| rule["alert"] == "WorkloadQueueingBudgetIsLow");
     eventually("the budget's alert fires", || query(low.unwrap()["expr"].text()).ok().contains("=>"));
     let firing: Vec<_> = rules["groups"][0]["rules"]
