@@ -11,7 +11,8 @@ use crate::base::text;
 use crate::cluster::CallError;
 use crate::inquiry::Inquiry;
 
-const PATIENCE: Duration = Duration::from_secs(4);
+/// Giving up replaces the page and drops what was being sent, which a busy server is no reason for.
+const PATIENCE: Duration = Duration::from_secs(15);
 /// Connecting may run a login program, and seldom helps if the server is away.
 const PAUSE: Duration = Duration::from_secs(5);
 const PAUSE_WHILE_AWAY: Duration = Duration::from_mins(1);
