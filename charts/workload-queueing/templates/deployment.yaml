@@ -45,7 +45,7 @@ spec:
             - --history-size={{ .Values.historySizeMiB | default 16 | int }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
-            {{- if and .Values.addon.create (not .Values.addon.spec) }}
+            {{- if include "wq.createsAddon" . }}
             - --create-addon
             - --helm-release={{ .Release.Name }}
             {{- end }}
@@ -122,9 +122,11 @@ spec:
           {{- if $kueue.releases }}
           volumeMounts:
             - {name: releases, mountPath: /releases, readOnly: true}
-      volumes:
-        - {{ merge (dict "name" "releases") $kueue.releases | toJson }}
           {{- end }}
+      {{- with $kueue.releases }}
+      volumes:
+        - {{ merge (dict "name" "releases") . | toJson }}
+      {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1

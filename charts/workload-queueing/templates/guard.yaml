@@ -1,3 +1,4 @@
+{{- /* An upgrade with --reuse-values may lack the value, which then means on. */}}
 {{- if ne (toString .Values.guardAdopted) "false" }}
 # The Helm release or Git source that made an adopted object still lists it, and deleting a CRD deletes every Workload.
 apiVersion: admissionregistration.k8s.io/v1
@@ -45,10 +46,5 @@ spec:
         workload-queueing has adopted this object. Remove it from the add-on or, to delete it all the same,
         first remove its label platform.astropulse.io/guarded
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-{{ include "wq.clusterMetadata" (list . "workload-queueing-guard") }}
-spec:
-  policyName: workload-queueing-guard
-  validationActions: [Deny]
+{{ include "wq.denyBinding" (list . "workload-queueing-guard") }}
 {{- end }}

@@ -58,10 +58,5 @@ rules:
       - workloads/status
     verbs: [patch]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-{{ include "wq.clusterMetadata" (list . "workload-queueing-installer") }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: workload-queueing-installer}
-subjects:
-  - {kind: ServiceAccount, name: workload-queueing, namespace: {{ .Release.Namespace | quote }}}
+{{ include "wq.operatorBinding" (list . "workload-queueing-installer") }}
 {{- end }}

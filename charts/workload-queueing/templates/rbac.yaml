@@ -9,7 +9,7 @@ rules:
   {{- include "wq.planRules" . | nindent 2 }}
   - apiGroups: [platform.astropulse.io]
     resources: [k8sclusteraddons]
-    verbs: [{{ if and .Values.addon.create (not .Values.addon.spec) }}create, {{ end }}patch]
+    verbs: [{{ if include "wq.createsAddon" . }}create, {{ end }}patch]
   - apiGroups: [platform.astropulse.io]
     resources: [k8sclusteraddons/status]
     verbs: [patch]
@@ -19,6 +19,7 @@ rules:
     verbs: [create, patch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    # A rollback to the first release brings back the first of these.
     resourceNames: [workload-queueing, workload-queueing-admission]
     verbs: [list, watch, patch]
   - apiGroups: [kueue.x-k8s.io]
@@ -32,12 +33,7 @@ rules:
     resources: [events]
     verbs: [create]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-{{ include "wq.clusterMetadata" (list . "workload-queueing") }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: workload-queueing}
-subjects:
-  - {kind: ServiceAccount, name: workload-queueing, namespace: {{ .Release.Namespace | quote }}}
+{{ include "wq.operatorBinding" (list . "workload-queueing") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

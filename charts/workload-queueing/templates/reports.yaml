@@ -32,9 +32,4 @@ spec:
     - expression: has(request.dryRun) && request.dryRun
       message: a QueueReport is never stored; use wq, which creates it as a dry run
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-{{ include "wq.clusterMetadata" (list . "workload-queueing-reports") }}
-spec:
-  policyName: workload-queueing-reports
-  validationActions: [Deny]
+{{ include "wq.denyBinding" (list . "workload-queueing-reports") }}

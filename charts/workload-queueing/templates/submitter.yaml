@@ -20,9 +20,4 @@ spec:
         true || {{ include "wq.isController" . }}
       message: the annotation platform.astropulse.io/submitted-by does not belong in a template; drop it
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-{{ include "wq.clusterMetadata" (list . "workload-queueing-submitter") }}
-spec:
-  policyName: workload-queueing-submitter
-  validationActions: [Deny]
+{{ include "wq.denyBinding" (list . "workload-queueing-submitter") }}
