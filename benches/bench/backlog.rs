@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use sandbox::Watch;
 
-use crate::fleet::{self, NAMESPACES, seen};
+use crate::fleet::{self, NAMESPACES, earliest, seen};
 use crate::process::cpu_seconds_of;
 use crate::support::*;
 use crate::table::{Figure, Table};
@@ -169,14 +169,12 @@ fn assert_reached(cluster: &Cluster, state: State) {
 fn time_repair(cluster: &Cluster, queues: &Watch, name: &str) -> Duration {
     let edit = json!({"spec": {"preemption": {"withinClusterQueue": "Never"}}});
     eventually("the queue is edited", || cluster.sandbox.patch(CLUSTER_QUEUE, name, &edit).is_ok());
-    let answered = Instant::now();
     let has = |policy: &'static str| {
         move |queue: &Value| {
             queue["metadata"]["name"] == name && queue["spec"]["preemption"]["withinClusterQueue"] == policy
         }
     };
-    // A watch that lags must not shorten the time.
-    let edited = seen(queues, has("Never")).min(answered);
+    let edited = earliest(queues, has("Never"));
     seen(queues, has("LowerPriority")).duration_since(edited)
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::fleet::{self, as_shipped, raw_chart, seen, time_until_active};
+use crate::fleet::{self, as_shipped, earliest, raw_chart, seen, time_until_active};
 use crate::support::*;
 use crate::table::{Figure, RUNS, Table};
 
@@ -70,7 +70,7 @@ fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure, setting
         (cluster.watch(ADDON), cluster.watch(CLUSTER_QUEUE), cluster.watch(LOCAL_QUEUE));
     measure("One quota changed, from stored until its queue has it", &|index| {
         let stored = cluster.apply(&addon(&fleet::spec(QUEUES, 65 + index))).unwrap();
-        let start = seen(&addons, |addon| addon["metadata"]["generation"] == stored["metadata"]["generation"]);
+        let start = earliest(&addons, |addon| addon["metadata"]["generation"] == stored["metadata"]["generation"]);
         (start, seen(&queues, |queue| cpu(queue) == (65 + index).to_string()))
     });
     measure("One ClusterQueue edited, until repaired", &|_| {
@@ -78,7 +78,7 @@ fn single_changes(table: &mut Table, cluster: &Cluster, reapply: Figure, setting
         let is_in = |cohort: &'static str| {
             move |queue: &Value| queue["metadata"]["name"] == "q7" && queue["spec"]["cohortName"] == cohort
         };
-        (seen(&queues, is_in("edited")), seen(&queues, is_in("c0")))
+        (earliest(&queues, is_in("edited")), seen(&queues, is_in("c0")))
     });
     for (name, kind, path, watch) in
         [("ClusterQueue", CLUSTER_QUEUE, "q8", &queues), ("LocalQueue", LOCAL_QUEUE, "team-0/q0", &local_queues)]

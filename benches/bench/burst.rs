@@ -1,7 +1,7 @@
 //! What the operator, and its limits, cost a burst of Jobs that all fit.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::backlog::submit;
 use crate::fleet::{self, seen};
@@ -9,6 +9,7 @@ use crate::support::*;
 use crate::table::{Figure, RUNS, Table};
 
 const JOBS: usize = 2000;
+const NODES_SETTLE: Duration = Duration::from_secs(5);
 
 /// Each cap is as tight as it can be for all the Jobs to run.
 fn every_limit() -> Value {
@@ -44,6 +45,8 @@ fn as_shipped(spec: &Value) -> Cluster {
 }
 
 fn seconds_until_admitted(cluster: &Cluster) -> f64 {
+    cluster.create_all((1..JOBS / 8).map(|number| node(&format!("burst-{number}"), 8))).unwrap();
+    std::thread::sleep(NODES_SETTLE);
     let (workloads, started, mut admitted) = (cluster.watch(WORKLOAD), Instant::now(), BTreeSet::new());
     submit(cluster, "a", 0..JOBS);
     let last = seen(&workloads, |workload| {

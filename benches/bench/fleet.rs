@@ -36,8 +36,13 @@ pub fn deployed() -> Cluster {
 
 /// When the next change that passes the test was seen.
 pub fn seen(watch: &Watch, mut passes: impl FnMut(&Value) -> bool) -> Instant {
-    let mut changes = std::iter::repeat_with(|| watch.recv_timeout(Duration::from_mins(5)).unwrap());
+    let mut changes = std::iter::repeat_with(|| watch.recv_timeout(Duration::from_mins(20)).unwrap());
     changes.find(|(_, object)| passes(object)).unwrap().0
+}
+
+/// As [`seen`], for a write that has just been answered. A watch that lags must not shorten what is timed from it.
+pub fn earliest(watch: &Watch, passes: impl FnMut(&Value) -> bool) -> Instant {
+    Instant::now().min(seen(watch, passes))
 }
 
 /// Seconds from the start of `apply` until the queues of [`spec`] are all Active.

@@ -24,7 +24,7 @@ fn large_node(index: usize) -> Value {
     let image = |image: usize| json!({"names": [format!("registry.example.com/platform/images/service-{image}@sha256:{index:064}"), format!("registry.example.com/platform/images/service-{image}:{index:040}")], "sizeBytes": 123_456_789});
     merged(
         node(&name, 8),
-        &json!({"metadata": {"labels": labels}, "status": {"conditions": conditions(0), "images": (0..24).map(image).collect::<Value>()}}),
+        &json!({"metadata": {"labels": labels}, "status": {"capacity": {"pods": "110"}, "conditions": conditions(0), "images": (0..24).map(image).collect::<Value>()}}),
     )
 }
 
@@ -35,6 +35,9 @@ pub fn run(table: &mut Table) {
     fleet::fill_with_jobs(&cluster, 6);
     let stored = cluster.get(NODE, "node-0.compute.example.com").to_string().len();
     eprintln!("{NODES} Nodes of {stored} bytes and the Jobs are stored");
+
+    let filling = Figure::median([cluster.memory_of_operator("VmHWM")], "MiB");
+    table.limit("Peak memory while 5,000 Nodes, 1,200 queues and 10,000 Jobs arrive", filling, None);
 
     let has_counted = |cluster: &Cluster, extra: usize| {
         cluster.metric("wq_gpu_ceiling{bound=\"at_most\"}")

@@ -16,7 +16,7 @@ const OURS: [(&str, &str); 3] = [
     (POLICY_BINDING, "workload-queueing-submitter"),
 ];
 
-fn time_creations(cluster: &Cluster, prefix: &str, is_stamped: bool) -> Vec<f64> {
+fn time_creations(cluster: &Cluster, prefix: &str, count: usize, is_stamped: bool) -> Vec<f64> {
     let has_stamp = |job: &Value| job["metadata"]["annotations"]["platform.astropulse.io/submitted-by"].is_string();
     let numbered = |number: usize| gpu_job(&format!("{prefix}-{number}"), "a", 1);
     eventually("the API server has the change", || {
@@ -28,7 +28,7 @@ fn time_creations(cluster: &Cluster, prefix: &str, is_stamped: bool) -> Vec<f64>
         assert_eq!(has_stamp(&created), is_stamped);
         started.elapsed().as_secs_f64() * 1000.0
     };
-    (0..JOBS_A_ROUND).map(numbered).map(time).collect()
+    (0..count).map(numbered).map(time).collect()
 }
 
 pub fn run(table: &mut Table) {
@@ -36,15 +36,17 @@ pub fn run(table: &mut Table) {
     cluster.deploy(&one_queue(1, &json!({})));
     let (mut with, mut without) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
-        with.extend(time_creations(&cluster, &format!("with-{round}"), true));
+        // Half before and half after, so that both sides have as many Jobs around them.
+        with.extend(time_creations(&cluster, &format!("before-{round}"), JOBS_A_ROUND / 2, true));
         let stored = OURS.map(|(kind, name)| cluster.get(kind, name));
         for (kind, name) in OURS {
             cluster.delete(kind, name);
         }
-        without.extend(time_creations(&cluster, &format!("without-{round}"), false));
+        without.extend(time_creations(&cluster, &format!("without-{round}"), JOBS_A_ROUND, false));
         for object in stored {
             cluster.create(&merged(object, &json!({"metadata": {"resourceVersion": null, "uid": null}})));
         }
+        with.extend(time_creations(&cluster, &format!("after-{round}"), JOBS_A_ROUND / 2, true));
     }
     for (name, percent, target) in [("median", 50, None), ("99th percentile", 99, Some(1.1))] {
         let [with, without] = [&with, &without].map(|times| Figure::percentile(times.iter().copied(), percent, "ms"));
