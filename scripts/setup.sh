@@ -75,11 +75,11 @@ count_packages() {
 # Usage: compile FOLDER PIN    Builds the one tool that tools/PIN/go.mod declares.
 compile() {
   use_go
-  # The compiler is faster for collecting less garbage.
-  local go=(env CGO_ENABLED=0 GOGC=400 GOMEMLIMIT=2GiB go -C "$root/tools/$2") total
+  # The compiler is faster for collecting less garbage, and for making no debug information that the linker would drop.
+  local go=(env CGO_ENABLED=0 GOGC=400 GOMEMLIMIT=2GiB go -C "$root/tools/$2") lean=-gcflags=all=-dwarf=false total
   say "  downloading its Go modules"
-  total=$("${go[@]}" list -deps -f '{{if .Stale}}x{{end}}' tool 2> >(grep -v '^go: downloading ' >&2) | wc -l)
-  "${go[@]}" build -v -ldflags='-s -w' -o "$1/manager" tool 2>&1 | count_packages "$total"
+  total=$("${go[@]}" list "$lean" -deps -f '{{if .Stale}}x{{end}}' tool 2> >(grep -v '^go: downloading ' >&2) | wc -l)
+  "${go[@]}" build -v "$lean" -ldflags='-s -w' -o "$1/manager" tool 2>&1 | count_packages "$total"
 }
 
 # Usage: module_folder PIN MODULE[@VERSION]
