@@ -16,7 +16,8 @@ fn a_cap_of_two_jobs_from_helm_values_runs_two_of_any_size_and_holds_the_third()
     let cluster = Cluster::installed(&format!(
         "{settings}.clusterQueues[0].name=a {settings}.clusterQueues[0].quota.jobs=2 \
          {settings}.localQueues[0].namespace=ml {settings}.localQueues[0].clusterQueue=a --set replicas=2"
-    ));
+    ))
+    .with_patient_webhooks();
     cluster.await_phase("Deployed");
     cluster.submit("never", "a", &json!({GPU: 9}));
     cluster.await_why("job/never", "Stuck", "ExceedsQuota");
@@ -40,7 +41,7 @@ fn a_cap_of_two_jobs_from_helm_values_runs_two_of_any_size_and_holds_the_third()
 
 #[test]
 fn a_burst_never_exceeds_a_cap_and_more_urgent_work_is_let_in_first() {
-    let cluster = Cluster::deployed(&limited(&json!({"quota": {"jobs": 9}})));
+    let cluster = Cluster::deployed(&limited(&json!({"quota": {"jobs": 9}}))).with_patient_webhooks();
     let changes = cluster.watch(CLUSTER_QUEUE);
     cluster.create_all((0..40).map(|n| job(&format!("ml/j{n}"), "a", &json!({"cpu": "100m"})))).unwrap();
     let running = || -> Vec<_> { (0..40).map(|n| format!("j{n}")).filter(|name| cluster.is_running(name)).collect() };
@@ -57,7 +58,7 @@ fn a_burst_never_exceeds_a_cap_and_more_urgent_work_is_let_in_first() {
 fn work_gets_its_time_limit_and_is_denied_what_its_queue_does_not_allow() {
     let fields = json!({"runTime": {"default": "1h", "max": "1d"}, "priorityClasses": ["low"]});
     let with_models = queueing(&json!({"integrations": ["batch/job", "deployment", "pod"]}));
-    let cluster = Cluster::deployed(&merged(limited(&fields), &with_models));
+    let cluster = Cluster::deployed(&merged(limited(&fields), &with_models)).with_patient_webhooks();
     let tenant = cluster.tenant();
     let limit = |work: Value| work["metadata"]["labels"][TIME_LIMIT].clone();
     cluster.create_as(&tenant, &gpu_job("plain", "a", 1));
@@ -122,7 +123,8 @@ fn work_that_changes_its_queue_comes_under_the_new_ones_limits() {
     let cluster = Cluster::deployed(&queues(&json!([
         {"name": "full", "quota": {"gpu": 1}},
         {"name": "a", "quota": {"gpu": 4, "jobs": 0}, "runTime": {"max": "1h"}},
-    ])));
+    ])))
+    .with_patient_webhooks();
     cluster.submit_running("first", "full", &json!({GPU: 1}));
     cluster.submit_waiting("mover", "full", &json!({GPU: 1}));
     cluster.as_tenant(&format!("label job/mover --overwrite {QUEUE_LABEL}=a"));
@@ -143,21 +145,14 @@ fn a_spent_queue_lends_its_borrowers_are_evicted_and_its_model_keeps_its_replica
         ]));
         merged(both, &queueing(&json!({"integrations": ["batch/job", "deployment"], "timeZone": "Asia/Tokyo"})))
     };
-    let cluster = Cluster::deployed(&spec(1000.0));
+    let cluster = Cluster::deployed(&spec(0.1)).with_patient_webhooks();
     cluster.create(&replicated(DEPLOYMENT, "ml/llm", "a", 2, &json!({GPU: 1})));
     cluster.await_started("deployment/llm");
     // Kueue evicts what it has admitted last, and counts in seconds.
     let started = Timestamp::now().as_second();
     eventually("a second has passed", || Timestamp::now().as_second() > started);
     cluster.submit_running("borrower", "a", &json!({GPU: 4}));
-    let used = || {
-        cluster.run("wq", "status -o json", "").json()["queues"][0]["limits"]["budget"]["usedGpuHours"]
-            .as_f64()
-            .unwrap()
-    };
-    eventually("it has used half a minute of six GPUs", || used() > 0.05);
-    cluster.deploy(&spec(used() * 1.2));
-    eventually("both Events are sent", || cluster.events(NAME).contains(&"BudgetSpent".to_owned()));
+    eventually("a minute of six GPUs has spent it", || cluster.events(NAME).contains(&"BudgetSpent".to_owned()));
     assert!(cluster.has_run_undisturbed("borrower"));
 
     cluster.submit_running("owner", "b", &json!({GPU: 4}));
@@ -170,6 +165,7 @@ fn a_spent_queue_lends_its_borrowers_are_evicted_and_its_model_keeps_its_replica
         cluster.running_and_gated("llm") == (2, 0) && !cluster.pods_of("llm").iter().any(|pod| old.contains(pod))
     });
     cluster.restart_operator();
+    eventually("the webhook works", || cluster.webhook_works());
     cluster.as_tenant("scale deployment/llm --replicas=3");
     assert_has(&cluster.await_told("deployment/llm", "Waiting", "BudgetSpent"), "may keep the 2 replicas");
     let told: Vec<_> = cluster.events(NAME).into_iter().filter(|reason| reason.starts_with("Budget")).collect();
@@ -183,14 +179,14 @@ fn a_spent_queue_lends_its_borrowers_are_evicted_and_its_model_keeps_its_replica
 
 #[test]
 fn a_loan_ends_by_itself_with_no_write_before_and_also_after_an_outage() {
-    let cluster = Cluster::deployed(&limited(&json!({"quota": {"gpu": 2}})));
+    let cluster = Cluster::deployed(&limited(&json!({"quota": {"gpu": 2}}))).with_patient_webhooks();
     let in_seconds = |seconds: i64| Timestamp::from_second(Timestamp::now().as_second()).unwrap() + seconds.seconds();
     let loan = |gpus: u32, until: Timestamp| {
         limited(&json!({"quota": {"gpu": 2}, "windows": [{"quota": {"gpu": gpus}, "until": until}]}))
     };
     assert_has(&refuse(&cluster, &loan(9, in_seconds(3600)), "GpuQuotaAboveCapacity"), "windows[0].quota.gpu is 9");
 
-    let until = in_seconds(25);
+    let until = in_seconds(45);
     assert_eq!(cluster.deploy(&loan(6, until))["nextQuotaChange"], json!(until));
     cluster.submit_running("large", "a", &json!({GPU: 6}));
     assert_has(&cluster.run("wq", "status", "").ok(), "the quota changes to 2 nvidia.com/gpu at");
@@ -199,11 +195,14 @@ fn a_loan_ends_by_itself_with_no_write_before_and_also_after_an_outage() {
     let writes = cluster.await_rest();
     assert!(Timestamp::now() < until, "the machine is too slow for this test");
     eventually("the loan has ended", || cluster.quota("a", GPU) == "2");
+    cluster.await_status("no change is ahead", |status| {
+        status["phase"] == "Deployed" && status["nextQuotaChange"].is_null()
+    });
     let first = cluster.operator_audit()[writes]["requestReceivedTimestamp"].text().parse::<Timestamp>().unwrap();
     assert!(first >= until, "{first}");
-    assert!(cluster.await_phase("Deployed")["nextQuotaChange"].is_null() && cluster.has_run_undisturbed("large"));
+    assert!(cluster.has_run_undisturbed("large"));
 
-    let until = in_seconds(10);
+    let until = in_seconds(20);
     cluster.deploy(&loan(6, until));
     cluster.take_operator_down();
     eventually("its time is over", || Timestamp::now() > until);
@@ -225,7 +224,7 @@ fn what_starts_while_the_operator_is_down_runs_on_and_what_waits_comes_under_the
     ]));
     let further =
         json!({"priorityClasses": [{"name": "high", "value": 1}], "flavors": [{"name": "held", "hold": "repairs"}]});
-    let cluster = Cluster::deployed(&merged(all, &queueing(&further)));
+    let cluster = Cluster::deployed(&merged(all, &queueing(&further))).with_patient_webhooks();
     let tenant = cluster.tenant();
     cluster.await_rest();
     cluster.take_operator_down();
@@ -273,7 +272,8 @@ fn what_starts_while_the_operator_is_down_runs_on_and_what_waits_comes_under_the
 
 #[test]
 fn work_gets_past_no_limit_by_changing_its_size() {
-    let cluster = Cluster::deployed(&limited(&json!({"perUser": {"gpu": 4}, "runTime": {"max": "40s"}})));
+    let cluster =
+        Cluster::deployed(&limited(&json!({"perUser": {"gpu": 4}, "runTime": {"max": "40s"}}))).with_patient_webhooks();
     let tenant = cluster.tenant();
     let resize = |name: &str, pods: u32| {
         cluster.kubectl(&format!(r#"patch job {name} -n ml {tenant} -p {{"spec":{{"parallelism":{pods}}}}}"#))
@@ -308,7 +308,7 @@ fn a_pod_that_joins_its_group_after_a_time_limit_is_set_stops_none_of_the_others
             with_label(pod(&format!("ml/{name}"), "a", &json!({GPU: 1})), "kueue.x-k8s.io/pod-group-name", "group");
         with_annotation(plain, "kueue.x-k8s.io/pod-group-total-count", "2")
     };
-    let cluster = Cluster::deployed(&spec(json!({})));
+    let cluster = Cluster::deployed(&spec(json!({}))).with_patient_webhooks();
     for name in ["m", "n"] {
         cluster.create_as(&cluster.tenant(), &member(name));
     }

@@ -75,24 +75,16 @@ fn every_series_that_a_rule_or_the_dashboard_uses_is_scraped() {
         let is_declared = |scrape: &String| scrape.contains(&format!("# TYPE {name} "));
         eventually(&format!("the released {name} is there"), || cluster.scrapes().iter().any(is_declared));
     }
-    let low = rules["groups"][0]["rules"].items().iter().find(|rule| rule["alert"] == "WorkloadQueueingBudgetIsLow");
-    eventually("the budget's alert fires", || query(low.unwrap()["expr"].text()).ok().contains("=>"));
-    let firing: Vec<_> = rules["groups"][0]["rules"]
-        .items()
-        .iter()
-        .filter(|rule| query(rule["expr"].text()).ok().contains("=>"))
-        .map(|rule| rule["alert"].text())
-        .collect();
-    assert!(
-        firing.contains(&"WorkloadQueueingQuotaAboveCeiling") && firing.contains(&"WorkloadQueueingWorkIsStuck"),
-        "{firing:?}"
-    );
-    assert!(
-        !firing.iter().any(|alert| ["Leader", "Unavailable", "Stalled", "Starved", "Behind"]
-            .iter()
-            .any(|end| alert.ends_with(end))),
-        "{firing:?}"
-    );
+    // One slow scrape has the leader's series missing until the next.
+    let mut firing = Vec::new();
+    let is_as_expected = becomes_true(|| {
+        let fires = |rule: &&Value| query(rule["expr"].text()).ok().contains("=>");
+        firing = rules["groups"][0]["rules"].items().iter().filter(fires).map(|rule| rule["alert"].text()).collect();
+        let has = |end: &str| firing.iter().any(|alert| alert.ends_with(end));
+        ["BudgetIsLow", "QuotaAboveCeiling", "WorkIsStuck"].into_iter().all(has)
+            && !["Leader", "Unavailable", "Stalled", "Starved", "Behind"].into_iter().any(has)
+    });
+    assert!(is_as_expected, "{firing:?}");
 
     let scrapes = cluster.scrapes();
     for scrape in &scrapes {

@@ -31,7 +31,7 @@ fn past_run(date: Date, name: &str) -> Value {
 
 #[test]
 fn a_job_of_two_seconds_is_counted_and_the_record_outlives_the_addon_and_the_operator() {
-    let cluster = start("");
+    let cluster = start("").with_patient_webhooks();
     let brief = merged(lasting(gpu_job("brief", "a", 3), 2), &json!({"spec": {"ttlSecondsAfterFinished": 0}}));
     cluster.create_as(&cluster.tenant(), &brief);
     cluster.await_gone(JOB, "ml/brief");
@@ -108,6 +108,11 @@ fn a_tenant_sees_their_own_runs_and_the_rest_as_sums_by_queue() {
 
 #[test]
 fn a_damaged_day_is_reported_and_hides_no_other_and_old_runs_make_way() {
+    let seconds_of_day = || Timestamp::now().as_second() % 86_400;
+    // Its days must not shift while it runs.
+    while seconds_of_day() > 86_400 - 600 {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+    }
     let cluster = start("--set historySizeMiB=1");
     cluster.backfill(&[401, 3, 2, 1].map(|days| past_run(days_ago(days), "past")));
     let by_day = || cluster.report("usage --since 500d --by day");

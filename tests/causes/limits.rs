@@ -100,12 +100,12 @@ fn a_held_flavor_admits_nothing_until_it_is_lifted(cluster: &Cluster, base: &Val
 
 #[test]
 fn every_limit_works_on_the_operators_own_kueue() {
-    every_limit_holds_work_and_lets_it_go(&Cluster::installed(""), &json!({}));
+    every_limit_holds_work_and_lets_it_go(&Cluster::installed("").with_patient_webhooks(), &json!({}));
 }
 
 #[test]
 fn every_limit_works_on_someone_elses_kueue() {
-    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE);
+    let cluster = Cluster::beside_upstream_kueue(DEFAULT_KUEUE).with_patient_webhooks();
     every_limit_holds_work_and_lets_it_go(&cluster, &json!({}));
 }
 

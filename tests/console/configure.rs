@@ -105,6 +105,7 @@ fn an_admin_sets_up_the_addon_and_changes_it_and_nothing_is_lost() {
 
     console.visit("/configure/settings?q=training");
     console.fill(&field("clusterQueues/0/name"), "renamed");
+    console.await_text(".entry legend", "renamed");
     console.await_text(".remark", "training");
     assert!(console.has(&format!("{}:focus", field("clusterQueues/0/name"))), "it no longer matches, and stays");
     let in_other_tab = format!(
@@ -116,7 +117,7 @@ fn an_admin_sets_up_the_addon_and_changes_it_and_nothing_is_lost() {
 
     console.follow(".steps a[href$=review]");
     console.await_text(".changes", "6 -> 4");
-    assert_has(&console.text("[data-key='Whose work it exposes']"), "Usage above quota");
+    console.await_text("[data-key='Whose work it exposes']", "Usage above quota");
     let revision = console.text("[name=revision]");
     assert_has(&post(&console, "/configure/review", &format!("revision={revision}&name=other")), "type its name");
     assert_eq!(stored(&cluster), before);

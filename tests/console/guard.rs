@@ -64,7 +64,7 @@ fn strangers_are_denied_and_markup_stays_text() {
     let flavors = json!({"flavors": [{"name": "held", "nodeLabels": {"pool": "old"}, "gpuCapacity": 1, "hold": MARKUP}, {"name": "any", "gpuCapacity": 8}]});
     let queues =
         queues(&json!([{"name": "a", "quota": {"flavors": [{"name": "any", "gpu": 4}, {"name": "held", "gpu": 1}]}}]));
-    let cluster = Cluster::deployed(&merged(queues, &queueing(&flavors)));
+    let cluster = Cluster::deployed(&merged(queues, &queueing(&flavors))).with_patient_webhooks();
     let as_user = format!("--as {MARKUP} --as-group system:masters");
     cluster.create_as(&as_user, &gpu_job("first", "a", 1));
     cluster.await_run("first", "Running");

@@ -84,8 +84,8 @@ fn work_agrees(cluster: &Cluster, console: &Console) {
     console.visit("/work/language/job/reward-model");
     let why = || cluster.report("why -n language job/reward-model");
     await_agreement(|| (console.text("#why"), why()["message"].text().to_owned()));
-    assert_has(&console.text("#start"), "likely in");
-    assert_has(&console.text("#start"), why()["estimatedStart"]["basis"].text());
+    console.await_text("#start", "likely in");
+    eventually("the bases agree", || console.text("#start").contains(why()["estimatedStart"]["basis"].text()));
     console.visit("/work/serving/deployment/chat-model");
     assert_eq!(console.texts(".tile .figure")[..3], ["inference", "3 of 4", "1"]);
     assert_has(&console.text(".tiles"), "Admission time");

@@ -75,8 +75,12 @@ fn no_job_starts_after_its_latest_whether_the_others_end_early_or_time_out() {
         // Jobs that start within a few seconds of each other are of one handover.
         let between = starts.iter().map(|(_, at)| *at).filter(|at| (*asked..=start).contains(at));
         let handovers = between.map(|at| at / HANDOVER).collect::<BTreeSet<_>>().len().min(3);
+        // How late Kueue is in stopping a Job at its limit is known, however busy the machine.
+        let ended = runs.items().iter().filter(|run| (*asked..=start).contains(&second(&run["ended"])));
+        let limit = |run: &Value| i64::from(jobs[run["name"].text()[1..].parse::<usize>().unwrap()].2);
+        let overrun = ended.map(|run| second(&run["ended"]) - second(&run["started"]) - limit(run)).fold(0, i64::max);
         assert!(
-            start <= latest + HANDOVER * i64::try_from(handovers).unwrap(),
+            start - overrun <= latest + HANDOVER * i64::try_from(handovers).unwrap(),
             "{name} started at {start}, after {latest}: {runs}"
         );
         Some(latest - start)

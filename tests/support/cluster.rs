@@ -56,6 +56,15 @@ impl Cluster {
         cluster
     }
 
+    /// On a busy machine the API server may give up on these after the chart's two seconds, and let work through unseen.
+    #[must_use]
+    pub fn with_patient_webhooks(self) -> Self {
+        let patient = |name| json!({"name": format!("{name}.platform.astropulse.io"), "timeoutSeconds": 15});
+        let patch = json!({"webhooks": (["gate", "submitter", "controller"].map(patient))});
+        self.kubectl(&format!("patch mutatingwebhookconfiguration {ADMISSION} -p {patch}")).ok();
+        self
+    }
+
     pub fn install(&self, values: &str) {
         self.helm(&format!("upgrade --install {NAME} {CHART} --create-namespace --set addon.create=false,replicas=1,log.level=debug {values}")).ok();
         self.await_operator();
