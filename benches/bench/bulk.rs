@@ -37,6 +37,9 @@ pub fn run(table: &mut Table) {
     table.ratio("The same", ours, ("Helm", helm), None);
 
     let (cluster, reapply) = (&last.unwrap(), Figure::median(reapplies, "s"));
+    cluster.await_phase("Deployed");
+    let reports = cluster.operator_writes().iter().filter(|write| write.ends_with("/status")).count();
+    table.limit("Writes of the status, from installing until then", Figure::count([reports]), None);
     let writes = single_changes(table, cluster, reapply, "");
     table.limit("Writes to Kueue's objects for any of these", writes, Some(1.0));
     table.limit(

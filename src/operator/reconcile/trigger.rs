@@ -1,4 +1,4 @@
-//! When the next pass starts: once something has changed that the last one rested on, and never at once.
+//! When the next pass starts: once something has changed that the last one rested on.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,21 +6,20 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::burst::Burst;
 use crate::cluster::{Changes, Snapshot, Store};
 use crate::operator::runtime::{Pace, compute};
 use crate::plan::{Decision, Reliance};
 
 /// Catches a certificate that ages, and a status that someone else has overwritten.
 const RESYNC: Duration = Duration::from_mins(5);
-/// Between two passes, so that a burst is taken in one go. A slow plan makes it longer.
-const SHORTEST_GAP: Duration = Duration::from_millis(25);
 const SHORTEST_REST_FROM_WORK: Duration = Duration::from_millis(250);
 
 pub struct Trigger {
     store: Arc<Store>,
     changes: Changes,
     deadline: Instant,
-    gap: Duration,
+    burst: Burst,
     /// The work that the last pass rested on, and how that stood.
     followed: Option<(Arc<[Reliance]>, Vec<u64>)>,
     pace: Pace,
@@ -32,7 +31,7 @@ impl Trigger {
             changes: store.changes(),
             store,
             deadline: Instant::now(),
-            gap: SHORTEST_GAP,
+            burst: Burst::default(),
             followed: None,
             pace: Pace::new(SHORTEST_REST_FROM_WORK),
         }
@@ -52,7 +51,7 @@ impl Trigger {
     }
 
     pub fn note_planning(&mut self, took: Duration) {
-        self.gap = took.max(SHORTEST_GAP);
+        self.burst.note_planning(took);
         self.pace.note_work(took);
     }
 
@@ -70,8 +69,15 @@ impl Trigger {
         self.followed = Some((reliances, then));
     }
 
+    /// Whether to leave the status to the next pass, if that is due already.
+    pub fn puts_off_status(&mut self, may_wait: bool) -> bool {
+        let is_next_due = self.changes.of_cluster.has_changed().unwrap_or_default();
+        self.burst.puts_off_status(may_wait && is_next_due, Instant::now())
+    }
+
     pub async fn wait(&mut self) {
-        sleep(self.gap).await;
+        sleep(self.burst.rest()).await;
+        let rested = Instant::now();
         let Self { store, changes: Changes { of_cluster, of_anything }, followed, pace, .. } = self;
         let work_has_changed = async {
             let Some((reliances, then)) = followed else { return std::future::pending().await };
@@ -92,6 +98,7 @@ impl Trigger {
             () = work_has_changed => {}
             () = sleep_until(self.deadline) => {}
         }
+        self.burst.note_idling(rested.elapsed());
     }
 }
 
