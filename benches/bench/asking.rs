@@ -2,13 +2,11 @@
 
 use std::time::Instant;
 
-use crate::backlog;
 use crate::support::*;
 use crate::table::{Figure, Table};
 
-pub fn run(table: &mut Table) {
-    let jobs = backlog::jobs();
-    let cluster = backlog::settled(jobs);
+/// The cluster has the Jobs `ml/job-N` in a declared queue.
+pub fn measure(table: &mut Table, cluster: &Cluster, jobs: usize) {
     let time = |program: &str, arguments: &str, part: &str| {
         Figure::seconds(|_| {
             let started = Instant::now();

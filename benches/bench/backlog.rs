@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use sandbox::Watch;
 
+use crate::asking;
 use crate::fleet::{self, NAMESPACES, earliest, seen};
 use crate::process::cpu_seconds_of;
 use crate::support::*;
@@ -197,8 +198,7 @@ fn slowest(until: &Receiver<()>, pause: Duration, measure: impl Fn() -> Duration
     worst.as_secs_f64()
 }
 
-fn measure(state: State, jobs: usize) -> Outcome {
-    let cluster = &prepare(state);
+fn measure(cluster: &Cluster, state: State, jobs: usize) -> Outcome {
     let (process, address) = (cluster.process_id(Program::Operator).unwrap(), cluster.addresses(Program::Operator)[0]);
     let (queues, drifting) = (cluster.watch(CLUSTER_QUEUE), if state == State::Default { "default" } else { "q7" });
     let (passes_before, cpu_before) = (cluster.metric(PASSES).unwrap(), cpu_seconds_of(process));
@@ -233,11 +233,6 @@ pub fn jobs() -> usize {
     std::env::var("JOBS").map_or(JOBS, |jobs| jobs.parse().unwrap())
 }
 
-/// With the Jobs `ml/job-N` in a declared queue.
-pub fn settled(jobs: usize) -> Cluster {
-    with_jobs(prepare(State::Ordinary), jobs)
-}
-
 /// It must have the queue [`BUSY`].
 pub fn with_jobs(cluster: Cluster, jobs: usize) -> Cluster {
     load(&cluster, State::Ordinary, jobs);
@@ -254,7 +249,8 @@ pub fn run(table: &mut Table) {
         let known = STATES.into_iter().find(|(_, name, _)| *name == asked);
         let (state, name, place) = known.unwrap_or_else(|| panic!("there is no state {asked}; use some of: {all}"));
         eprintln!("backlog, {name}:");
-        let outcome = measure(state, jobs);
+        let cluster = prepare(state);
+        let outcome = measure(&cluster, state, jobs);
         let one = |value, unit| Figure::median([value], unit);
         let target = |most| (state != State::Ordinary).then_some(most);
 
@@ -264,13 +260,14 @@ pub fn run(table: &mut Table) {
             Some(baseline) => table.ratio(&work, cpu, ("in a declared queue", baseline), target(2.0)),
             None => table.limit(&work, cpu, None),
         }
-        if state == State::Ordinary {
-            baseline = Some(cpu);
-        }
         table.limit("Meanwhile, the slowest repair of a ClusterQueue", one(outcome.slowest_repair, "s"), target(2.0));
         table.limit("The slowest answer of `/healthz`", one(outcome.slowest_health, "s"), target(0.2));
         table.limit("Times that the lease was lost", Figure::count([outcome.lost_leases]), target(0.0));
         table.limit("Passes", one(outcome.passes, ""), None);
         table.limit("Peak memory", one(outcome.peak_memory, "MiB"), None);
+        if state == State::Ordinary {
+            baseline = Some(cpu);
+            asking::measure(table, &cluster, jobs);
+        }
     }
 }

@@ -29,7 +29,7 @@ use table::Table;
 
 type Part = (&'static str, fn(&mut Table));
 
-const PARTS: [Part; 12] = [
+const PARTS: [Part; 11] = [
     ("bulk", bulk::run),
     ("scale", scale::run),
     ("burst", burst::run),
@@ -37,7 +37,6 @@ const PARTS: [Part; 12] = [
     ("memory", memory::run),
     ("import", import::run),
     ("backlog", backlog::run),
-    ("asking", asking::run),
     ("record", record::run),
     ("replay", replay::run),
     ("console", console::run),
