@@ -6,7 +6,6 @@ use tokio::time::Instant;
 
 const SHORTEST_GAP: Duration = Duration::from_millis(25);
 const MOST_GAPS: u32 = 4;
-const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Burst {
@@ -36,9 +35,9 @@ impl Burst {
     }
 
     /// A write of a large add-on costs the API server as much as dozens of queues, so a status that is already out of date may wait.
-    pub fn puts_off_status(&mut self, is_outdated: bool, now: Instant) -> bool {
+    pub fn puts_off_status(&mut self, patience: Duration, now: Instant) -> bool {
         let since = self.unreported_since.unwrap_or(now);
-        self.unreported_since = (is_outdated && now - since < LONGEST_SILENCE).then_some(since);
+        self.unreported_since = (now - since < patience).then_some(since);
         self.unreported_since.is_some()
     }
 }
@@ -59,11 +58,12 @@ mod tests {
     }
 
     #[test]
-    fn a_status_waits_only_while_it_is_outdated_and_for_five_seconds_at_most() {
+    fn patience_counts_from_the_first_status_that_was_put_off() {
         let (mut burst, start) = (Burst::default(), Instant::now());
-        let passes = [(0, true), (4, true), (5, true), (6, true), (7, false), (60, true), (64, true), (65, true)];
-        let waits =
-            passes.map(|(second, is_outdated)| burst.puts_off_status(is_outdated, start + Duration::from_secs(second)));
+        let passes = [(0, 5), (4, 5), (5, 5), (6, 5), (7, 0), (60, 5), (64, 5), (65, 5)];
+        let waits = passes.map(|(second, patience)| {
+            burst.puts_off_status(Duration::from_secs(patience), start + Duration::from_secs(second))
+        });
         assert_eq!(waits, [true, true, false, true, false, true, true, false]);
     }
 }

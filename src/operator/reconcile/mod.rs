@@ -251,12 +251,12 @@ impl<'a> Reconciler<'a> {
         let (status, deadline) = status::describe(addon, report, Timestamp::now());
         self.trigger.within(deadline);
         self.context.metrics.set_addon(&status, report.review().map(|review| &review.findings));
-        let (differs, is_new_spec) =
-            (status != addon.status, status.observed_generation != addon.status.observed_generation);
-        if !self.trigger.puts_off_status(differs && !is_new_spec) && differs {
+        let is_put_off = self.trigger.puts_off_status(status::patience(&addon.status, &status));
+        if status != addon.status && !is_put_off {
             // The uid keeps this verdict off a new add-on of the same name.
             let body = json!({"metadata": {"uid": addon.metadata.uid}, "status": status});
             self.context.writer().apply_status(&addon_resource(), "", api::NAME, body).await?;
+            let is_new_spec = status.observed_generation != addon.status.observed_generation;
             if let Some(phase) = status.phase
                 && (status.phase != addon.status.phase || phase == Phase::Refused && is_new_spec)
             {

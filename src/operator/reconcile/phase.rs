@@ -8,6 +8,9 @@ use crate::cluster::CallError;
 use crate::facts::Facts;
 use crate::plan::{Decision, Review, Verdict, changes};
 
+pub const DEPLOYING: &str = "Deploying";
+pub const DEPLOYED: &str = "Deployed";
+
 pub enum Outcome {
     Progress(Progress),
     /// Trying again will not help until something changes.
@@ -80,7 +83,7 @@ impl Standing {
             (Outcome::Progress(Progress::Rejected(cause)), _) => {
                 Self::new(Phase::Failed, "ConfigurationRejected", cause)
             }
-            (_, Some(cause)) => Self::new(Phase::Deploying, "Deploying", cause),
+            (_, Some(cause)) => Self::new(Phase::Deploying, DEPLOYING, cause),
             (_, None) => Self::deployed(queues, report.review().map_or(0, |review| review.findings.warnings.len())),
         }
     }
@@ -131,6 +134,6 @@ impl Standing {
         };
         let cluster = text::count(queues.cluster_queues, "ClusterQueue");
         let local = text::count(queues.local_queues, "LocalQueue");
-        Self::new(Phase::Deployed, "Deployed", format!("Kueue runs {cluster} and {local}{warnings}"))
+        Self::new(Phase::Deployed, DEPLOYED, format!("Kueue runs {cluster} and {local}{warnings}"))
     }
 }

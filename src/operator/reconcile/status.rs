@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
 use super::figures;
-use super::phase::{Outcome, Report, Standing};
+use super::phase::{DEPLOYED, DEPLOYING, Outcome, Report, Standing};
 use crate::api::Addon;
 use crate::api::status::{KUEUE_AVAILABLE, Phase, Status};
 use crate::settings;
 
+const READY: &str = "Ready";
 const RECONCILING: &str = "Reconciling";
 const STALLED: &str = "Stalled";
 pub const TIMED_OUT: &str = "TimedOut";
@@ -36,6 +37,23 @@ pub fn describe(addon: &Addon, report: &Report<'_>, now: Timestamp) -> (Status, 
     let Standing { phase, message, .. } = standing;
     let observed_generation = Some(addon.generation());
     (Status { phase: Some(phase), message, observed_generation, conditions, ..figures }, deadline)
+}
+
+/// How long `stored` may stand while `next` is already out of date. Only progress waits: others act on the rest.
+pub fn patience(stored: &Status, next: &Status) -> Duration {
+    let reason = |status: &Status, type_| status.condition(type_).map(|condition| condition.reason.clone());
+    let rest = |status: &Status| {
+        let figures =
+            Status { phase: None, message: String::new(), queues: None, conditions: Vec::new(), ..status.clone() };
+        (figures, reason(status, KUEUE_AVAILABLE))
+    };
+    match (reason(stored, READY).as_deref(), reason(next, READY).as_deref()) {
+        _ if stored == next || rest(stored) != rest(next) => Duration::ZERO,
+        (Some(DEPLOYING), Some(DEPLOYING)) => Duration::from_secs(5),
+        // Long enough for a repair, and too short for work to be told that it is stuck.
+        (Some(DEPLOYED), Some(DEPLOYING)) => Duration::from_secs(1),
+        _ => Duration::ZERO,
+    }
 }
 
 /// A condition that was true of this same generation.
@@ -74,10 +92,10 @@ fn conditions(addon: &Addon, report: &Report<'_>, standing: &Standing, now: Time
     };
     let of_phases = |type_: &str, phases: &[Phase]| {
         let is_true = !matches!(report.outcome, Outcome::Paused) && phases.contains(&standing.phase);
-        condition(type_, is_true, &standing.reason, if is_true || type_ == "Ready" { &standing.message } else { "" })
+        condition(type_, is_true, &standing.reason, if is_true || type_ == READY { &standing.message } else { "" })
     };
     let mut conditions = vec![
-        of_phases("Ready", &[Phase::Deployed]),
+        of_phases(READY, &[Phase::Deployed]),
         of_phases(RECONCILING, &[Phase::Deploying, Phase::Deleting]),
         of_phases(STALLED, &[Phase::Refused, Phase::Failed]),
     ];

@@ -89,6 +89,29 @@ fn the_same_outcome_later_gives_the_same_status() {
 }
 
 #[test]
+fn only_a_report_of_progress_may_wait() {
+    let of = |gpus, outcome| described(&addon(with_quota(gpus)), outcome, NOW);
+    let (deploying, deployed) = (of(4, waiting()), of(4, Outcome::Progress(Progress::Done)));
+    let further = Status { message: "nearly".to_owned(), ..deploying.clone() };
+    let mut unavailable = further.clone();
+    unavailable.conditions[3].reason = "Unavailable".to_owned();
+    for (stored, next, seconds) in [
+        (&deploying, &further, 5),
+        (&deployed, &deploying, 1),
+        (&deploying, &deploying, 0),
+        (&deploying, &deployed, 0),
+        (&deploying, &unavailable, 0),
+        (&deploying, &Status { observed_generation: Some(9), ..further.clone() }, 0),
+        (&deployed, &of(2, waiting()), 0),
+        (&of(9, waiting()), &deploying, 0),
+        (&of(4, Outcome::Paused), &deploying, 0),
+        (&deploying, &of(4, Outcome::Paused), 0),
+    ] {
+        assert_eq!(status::patience(stored, next).as_secs(), seconds, "{stored:?} to {next:?}");
+    }
+}
+
+#[test]
 fn a_change_times_out_stays_so_and_the_next_change_starts_afresh() {
     let (mut addon, later) = (addon(with_quota(4)), NOW + SignedDuration::from_hours(1));
     for (generation, now, phase) in

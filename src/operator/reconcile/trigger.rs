@@ -70,9 +70,9 @@ impl Trigger {
     }
 
     /// Whether to leave the status to the next pass, if that is due already.
-    pub fn puts_off_status(&mut self, may_wait: bool) -> bool {
+    pub fn puts_off_status(&mut self, patience: Duration) -> bool {
         let is_next_due = self.changes.of_cluster.has_changed().unwrap_or_default();
-        self.burst.puts_off_status(may_wait && is_next_due, Instant::now())
+        self.burst.puts_off_status(if is_next_due { patience } else { Duration::ZERO }, Instant::now())
     }
 
     pub async fn wait(&mut self) {
