@@ -30,7 +30,7 @@ impl Run {
             }
             self.kills += self.cluster.signal(Program::Operator, None, Signal::KILL);
             match mishap {
-                0 => self.cluster.restart_api_server().unwrap(),
+                0 => restart_api_server(&mut self.cluster),
                 1 | 2 => drop(self.cluster.signal(Program::Kueue, None, Signal::KILL)),
                 _ => {}
             }
@@ -39,6 +39,18 @@ impl Run {
         self.cluster.await_rest();
         eventually(what, || is_done(&self.cluster));
         self.outcome.push(self.cluster.managed_objects());
+    }
+}
+
+/// It establishes a CRD only when it sees that change, so one that it left halfway would wait five minutes for a resync.
+fn restart_api_server(cluster: &mut Cluster) {
+    cluster.restart_api_server().unwrap();
+    for crd in cluster.list(CRD).iter().filter(|crd| crd["status"].condition("Established")["status"] != "True") {
+        let name = crd["metadata"]["name"].text();
+        eprintln!("the API server has left {name} halfway");
+        for value in [json!("true"), Value::Null] {
+            cluster.patch(CRD, name, &json!({"metadata": {"annotations": {"sandbox/touched": value}}}));
+        }
     }
 }
 
