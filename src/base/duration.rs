@@ -28,7 +28,7 @@ impl Duration {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        Self::parse_with_days(text).filter(|_| !text.contains('d'))
+        if text.contains('d') { None } else { Self::parse_with_days(text) }
     }
 
     /// Go has no unit for days, so Kubernetes and Kueue never get one of these.

@@ -3,6 +3,7 @@
 use kube::api::TypeMeta;
 use serde_json::Value;
 
+use super::query::group_of;
 use super::source::{Role, Source};
 use crate::base::json::{self, ValueExt};
 use crate::base::{Quantity, text, yaml};
@@ -89,7 +90,7 @@ fn fix(value: &Value, expected: Expected) -> Option<String> {
 
 /// A warning, if nothing reads this type and it is one slip from a type that is read.
 pub fn near_miss<'a>(types: &TypeMeta, mut sources: impl Iterator<Item = &'a Source> + Clone) -> Option<String> {
-    let group = types.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+    let group = group_of(types);
     let kind = types.kind.to_lowercase();
     if sources.clone().any(|source| source.is(&types.kind) && source.query.group == group) {
         return None;

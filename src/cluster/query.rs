@@ -1,6 +1,6 @@
 //! Which objects of one kind to ask the API server for.
 
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, TypeMeta};
 use kube::{Api, Client, ResourceExt};
 
 use super::request::{CallError, call};
@@ -75,13 +75,12 @@ impl Query {
     /// Whether a list would return the object, as far as its type, name and labels tell.
     pub(super) fn includes(&self, object: &DynamicObject) -> bool {
         let Some(types) = &object.types else { return false };
-        let group = types.api_version.rsplit_once('/').map_or("", |(group, _)| group);
         let has_label = |term: &str| match term.split_once('=') {
             Some((key, value)) => object.labels().get(key).is_some_and(|own| own == value),
             None => object.labels().contains_key(term),
         };
         types.kind == self.kind
-            && group == self.group
+            && group_of(types) == self.group
             && (self.namespace.is_none() || self.namespace == object.metadata.namespace)
             && !self.excluded_namespaces.iter().any(|excluded| Some(excluded) == object.metadata.namespace.as_ref())
             && self.fields.is_empty()
@@ -146,4 +145,8 @@ impl std::fmt::Display for Query {
         f.write_str(format!("{plural}.{}", self.group).trim_end_matches('.'))?;
         self.name.iter().try_for_each(|name| write!(f, "/{}", text::name(name)))
     }
+}
+
+pub(super) fn group_of(types: &TypeMeta) -> &str {
+    types.api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }

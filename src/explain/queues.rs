@@ -189,7 +189,7 @@ impl<'a> Queues<'a> {
         asker: Asker,
     ) -> Option<Obstacle<'s>> {
         if let Some(fault) = workload.claims.certain_fault(queue.is_some_and(|queue| queue.live.spec.is_strict())) {
-            return Some(Obstacle::ClaimRejected { fault, kueue_says: workload.pending_message.as_deref()? });
+            return Some(Obstacle::ClaimRejected { fault, pending_message: workload.pending_message.as_deref()? });
         }
         if let Some(words) = workload.says(&["resources validation failed", "LimitRange constraints"]) {
             return Some(Obstacle::RequestsRejected(words));
@@ -199,7 +199,7 @@ impl<'a> Queues<'a> {
 
     /// Why the queue could not admit the charge even with its whole cohort idle, now or in any window.
     pub(super) fn never_fits<'s>(&'s self, queue: Queue<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
-        let obstacle = self.misfit(self.flavors(queue), demand, asker)?;
+        let obstacle = self.does_not_fit(self.flavors(queue), demand, asker)?;
         if self.fits_from(queue, demand).is_some() { None } else { Some(obstacle) }
     }
 
@@ -220,10 +220,10 @@ impl<'a> Queues<'a> {
     }
 
     fn could_fit(&self, flavors: Flavors<'_>, demand: &Demand) -> bool {
-        self.misfit(flavors, demand, Asker::Work).is_none()
+        self.does_not_fit(flavors, demand, Asker::Work).is_none()
     }
 
-    fn misfit<'s>(&'s self, flavors: Flavors<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
+    fn does_not_fit<'s>(&'s self, flavors: Flavors<'s>, demand: &Demand, asker: Asker) -> Option<Obstacle<'s>> {
         let Flavors { tree, queue: id, .. } = flavors;
         let is_uncovered = |resource: &&str| {
             *resource != PODS

@@ -130,7 +130,7 @@ pub enum Obstacle<'a> {
     RequestsRejected(&'a str),
     ClaimRejected {
         fault: Fault,
-        kueue_says: &'a str,
+        pending_message: &'a str,
     },
     ResourceNotCovered {
         asker: Asker,

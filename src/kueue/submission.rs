@@ -244,6 +244,10 @@ impl Submission {
     }
 }
 
+pub fn job_template(cron_job: &DynamicObject) -> Option<DynamicObject> {
+    serde_json::from_value(cron_job.data["spec"]["jobTemplate"].clone()).ok()
+}
+
 pub fn is_held(metadata: &ObjectMeta) -> bool {
     metadata
         .annotations

@@ -191,8 +191,9 @@ impl Workload {
         };
         let rejection = if means("Requeued", Meaning::Inadmissible) { refusal } else { None };
         let checks = body.status.admission_checks.iter().filter(|check| check.state != "Ready");
-        let stopped = (object.annotations().get(api::TIMED_OUT))
-            .filter(|_| body.spec.active == Some(false))
+        let exceeded_limit =
+            if body.spec.active == Some(false) { object.annotations().get(api::TIMED_OUT) } else { None };
+        let stopped = exceeded_limit
             .map(|limit| Eviction::Deactivated(Deactivation::TimedOut { limit_seconds: limit.parse().ok() }));
         Self {
             local_queue: body.spec.queue_name.to_owned(),

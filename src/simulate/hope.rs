@@ -20,7 +20,7 @@ pub struct Reach {
 impl Reach {
     pub fn of(floor: &Floor<'_>, queue: usize) -> Self {
         let policy = &floor.pools.rules.nodes[queue].policy;
-        let lowest = floor.holders[queue].first_key_value().filter(|_| policy.preemption != Victims::Never);
+        let lowest = if policy.preemption == Victims::Never { None } else { floor.holders[queue].first_key_value() };
         let lowest_preemptor = lowest.map_or(i64::MAX, |(Seat { priority, .. }, _)| {
             priority.saturating_add((!may_evict(policy.preemption, *priority, *priority)).into())
         });

@@ -47,7 +47,7 @@ impl Search<'_> {
         }
         let (present, numbers) = Present::of(&mut simulation);
         let unstarted: Vec<_> =
-            numbers.iter().map(|own| unstarted[*own].filter(|_| !simulation.started.contains(own))).collect();
+            numbers.iter().map(|own| if simulation.started.contains(own) { None } else { unstarted[*own] }).collect();
         let running: Vec<_> = (0..numbers.len()).filter(|piece| present.seats[*piece].is_some()).collect();
         let soonest = running.iter().map(|piece| present.now + present.seconds_left(*piece)).min();
         let next = soonest.filter(|at| *at < self.next_change).unwrap_or(ENDLESS);

@@ -45,7 +45,7 @@ impl Draft {
         let name = object.name_any();
         let has_label = object.labels().contains_key(QUEUE_LABEL);
         let (integration, work) = if kind == CRON_JOB {
-            let job: DynamicObject = serde_json::from_value(object.data["spec"]["jobTemplate"].clone()).ok()?;
+            let job = submission::job_template(&object)?;
             let types = TypeMeta { api_version: "batch/v1".to_owned(), kind: Integration::Job.kind().to_owned() };
             (Integration::Job, DynamicObject { types: Some(types), ..job })
         } else {

@@ -51,10 +51,11 @@ impl Review<'_> {
         let passed = self.check.filter(|check| check.passes());
         html! {
             div #verdict role="status" {
-                @if let Some(live) = self.live.filter(|_| !is_change) { (in_force(live)) } @else if !matches!(self.way, Way::Conflict) { (self.verdict()) }
+                @if let (Some(live), false) = (self.live, is_change) { (in_force(live)) }
+                @else if !matches!(self.way, Way::Conflict) { (self.verdict()) }
             }
             (self.findings())
-            @if let Some(check) = passed.filter(|_| is_change) {
+            @if let (Some(check), true) = (passed, is_change) {
                 (card("What changes", &changes(&check.changes)))
                 (card("Whose work it exposes", &self.exposure()))
             }

@@ -53,7 +53,7 @@ pub fn words(obstacle: &Obstacle<'_>, reader: Reader<'_>) -> String {
              Kueue says: {}.",
             words.trim_end_matches('.')
         ),
-        Obstacle::ClaimRejected { fault, kueue_says } => claim_rejected(*fault, kueue_says),
+        Obstacle::ClaimRejected { fault, pending_message } => claim_rejected(*fault, pending_message),
         Obstacle::ResourceNotCovered { asker, queue, resource } => format!(
             "{} asks for {}{}, which ClusterQueue {} has no quota for. {}",
             subject(*asker),

@@ -1,6 +1,5 @@
 //! Work on its way in: it gets its submitter and its time limit, unless its queue's limits deny it.
 
-use kube::api::DynamicObject;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse};
 use serde_json::json;
 
@@ -10,7 +9,7 @@ use crate::api::Integration;
 use crate::base::json::ValueExt;
 use crate::cluster::Received;
 use crate::kueue::TIME_LIMIT_LABEL;
-use crate::kueue::submission::{CRON_JOB, Submission};
+use crate::kueue::submission::{CRON_JOB, Submission, job_template};
 use crate::limits::entry;
 use crate::operator::runtime::Context;
 
@@ -41,8 +40,7 @@ fn time_limit(
         if request.kind.kind != CRON_JOB {
             return Submission::of_any_kind(object);
         }
-        let job: DynamicObject = serde_json::from_value(object.data["spec"]["jobTemplate"].clone()).ok()?;
-        Some(Submission::read(Integration::Job, &job))
+        Some(Submission::read(Integration::Job, &job_template(object)?))
     };
     // What a controller makes of queued work, here or in the cluster that sends it, was judged with that.
     let is_judged = |work: &Submission| is_trusted && (work.parent.is_some() || work.prebuilt_workload.is_some());
