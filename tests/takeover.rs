@@ -193,8 +193,7 @@ fn a_kueue_that_is_taken_back_keeps_its_configuration_and_has_upstreams_webhooks
     let cluster = Cluster::deployed(&one_queue(4, &json!({"ignoredResources": ["example.com/"]})));
     cluster.submit_running("first", "a", &json!({GPU: 2}));
     cluster.follow(MOVING, "Moving out");
-    std::fs::copy(Tools::kueue_manifest(DEFAULT_KUEUE).unwrap(), cluster.folder().join("checkout/manifests.yaml"))
-        .unwrap();
+    std::fs::copy(Tools::kueue_manifest(DEFAULT_KUEUE).unwrap(), cluster.checkout().join("manifests.yaml")).unwrap();
     cluster.follow(MOVING, "Taking Kueue back");
     eventually("only the new pod is left", || cluster.pods_of("kueue").len() == 1);
     cluster.await_kueue();

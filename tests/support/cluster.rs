@@ -137,17 +137,23 @@ impl Cluster {
     /// Runs the commands under one heading of a page, in a folder that has the repository's own below it.
     #[track_caller]
     pub fn follow(&self, page: &str, heading: &str) -> Output {
-        let (page, folder) = (read(page), self.folder().join("checkout"));
-        if std::fs::create_dir(&folder).is_ok() {
-            for name in ["charts", "examples", "tests"] {
-                std::os::unix::fs::symlink(sandbox::repository().join(name), folder.join(name)).unwrap();
-            }
-        }
+        let (page, folder) = (read(page), self.checkout());
         let section = page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n#").next().unwrap();
         let script: String = section.split("```sh").skip(1).filter_map(|block| block.split("```").next()).collect();
         let output = Output::of(self.command("bash").args(["-eo", "pipefail", "-c", &script]).current_dir(folder), "");
         assert!(output.code == 0 && !script.is_empty(), "{}{}", output.stdout, output.stderr);
         output
+    }
+
+    /// Where the docs' commands run, and may leave files.
+    pub fn checkout(&self) -> std::path::PathBuf {
+        let folder = self.folder().join("checkout");
+        if std::fs::create_dir(&folder).is_ok() {
+            for name in ["charts", "examples", "tests"] {
+                std::os::unix::fs::symlink(sandbox::repository().join(name), folder.join(name)).unwrap();
+            }
+        }
+        folder
     }
 
     pub fn kubectl(&self, arguments: &str) -> Output {

@@ -53,11 +53,5 @@ async fn contents(client: &Client, namespace: &str, volume: &Volume) -> Result<B
         let secret = Api::<Secret>::namespaced(client.clone(), namespace).get(name).await?;
         files.extend(secret.data.into_iter().flatten().map(|(name, bytes)| (name, bytes.0)));
     }
-    if let Some(source) = &volume.host_path {
-        for entry in fs::read_dir(&source.path)? {
-            let entry = entry?;
-            files.insert(entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path())?);
-        }
-    }
     Ok(files)
 }
