@@ -8,7 +8,7 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       clusterQueues:
-        - {name: inference, cohort: gpus, quota: {gpu: 4}, hold: true}
+        - {name: inference, cohort: gpus, quota: {gpu: 4, cpu: "64", memory: 256Gi}, preemption: Never, hold: true}
         - {name: training, cohort: gpus, quota: {gpu: 4}, hold: true}
       localQueues:
         - {namespace: ml, clusterQueue: inference}

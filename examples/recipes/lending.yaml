@@ -8,7 +8,7 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       clusterQueues:
-        - {name: inference, cohort: gpus, quota: {gpu: 4}, lendingLimit: {gpu: 3}, reclaim: Any}
+        - {name: inference, cohort: gpus, quota: {gpu: 4, cpu: "64", memory: 256Gi}, preemption: Never, lendingLimit: {gpu: 3}, reclaim: Any}
         - {name: training, cohort: gpus, quota: {gpu: 4}}
       localQueues:
         - {namespace: ml, clusterQueue: inference}

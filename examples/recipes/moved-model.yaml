@@ -8,7 +8,7 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       clusterQueues:
-        - {name: serving, cohort: gpus, quota: {gpu: 4}}
+        - {name: serving, cohort: gpus, quota: {gpu: 4, cpu: "64", memory: 256Gi}, preemption: Never}
         - {name: training, cohort: gpus, quota: {gpu: 4}}
       localQueues:
         - {namespace: ml, clusterQueue: serving}

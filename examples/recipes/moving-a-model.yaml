@@ -8,8 +8,8 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       clusterQueues:
-        - {name: inference, cohort: gpus}
-        - {name: serving, cohort: gpus, quota: {gpu: 4}}
+        - {name: inference, cohort: gpus, preemption: Never}
+        - {name: serving, cohort: gpus, quota: {gpu: 4, cpu: "64", memory: 256Gi}, preemption: Never}
         - {name: training, cohort: gpus, quota: {gpu: 4}}
       localQueues:
         - {namespace: ml, clusterQueue: inference}

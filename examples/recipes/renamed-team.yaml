@@ -8,7 +8,7 @@ spec:
     workloadQueueing:
       integrations: [batch/job, deployment]
       clusterQueues:
-        - {name: inference, cohort: gpus, quota: {gpu: 4}}
+        - {name: inference, cohort: gpus, quota: {gpu: 4, cpu: "64", memory: 256Gi}, preemption: Never}
         - {name: research, cohort: gpus, quota: {gpu: 4}}
       localQueues:
         - {namespace: ml, clusterQueue: inference}
