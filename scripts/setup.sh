@@ -230,7 +230,7 @@ for group in "$@"; do
     kubernetes kubernetes-oldest 1.30.3
     kubernetes kubernetes-too-old 1.29.4
     packages buildah buildah=1.43 netavark=1.17
-    provide wq-3e5129e debug earlier_release 3e5129e
+    provide wq-0.1.0 3e5129e earlier_release 3e5129e
     for pin in "$root"/tools/kueue/*; do kueue "${pin##*/}"; done
     for pin in "$root"/tools/neighbours/*; do neighbour "${pin##*/}"; done
     ;;

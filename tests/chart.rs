@@ -76,6 +76,13 @@ fn kueue_is_scraped_with_a_secret_or_else_with_a_file() {
 }
 
 #[test]
+fn the_image_has_this_version_as_its_tag_in_the_chart_and_the_docs() {
+    let image = format!("/{NAME}:{}", env!("CARGO_PKG_VERSION"));
+    assert_has(&helm_template(&json!({"image": {"repository": format!("example.com/{NAME}")}})).ok(), &image);
+    assert_has(&read("docs/install.md"), &image);
+}
+
+#[test]
 fn the_values_are_checked_and_stay_text() {
     for values in
         [json!({"kueue": {"mode": "other"}}), json!({"replica": 1}), json!({"excludedNamespaces": ["Not A Name"]})]

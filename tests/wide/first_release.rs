@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const FIRST: &str = "3e5129e";
+const FIRST: &str = "0.1.0";
 
 fn spec(gpus: u32) -> Value {
     merged(
@@ -39,7 +39,7 @@ fn assert_runs(cluster: &Cluster, wq: &std::path::Path, tenant: &str, job: &str)
 fn a_cluster_with_running_work_is_upgraded_and_rolled_back_and_nothing_is_disturbed() {
     let (cluster, first) = (Cluster::start(), Tools::earlier_release(FIRST).unwrap());
     let (old, new) = (first.join("bin/wq"), tools().wq);
-    let values = format!("--set addon.create=false,image.tag={FIRST}");
+    let values = "--set addon.create=false";
     cluster.helm(&format!("install {NAME} {}/{CHART} --create-namespace --wait {values}", first.display())).ok();
     assert_eq!(cluster.deploy(&spec(2))["kueueVersion"], "v0.17.0");
     cluster.submit_running("running", "a", &json!({GPU: 1}));
@@ -52,7 +52,7 @@ fn a_cluster_with_running_work_is_upgraded_and_rolled_back_and_nothing_is_distur
         assert!(cluster.has_run_undisturbed("running") && cluster.has_run_undisturbed("unready"));
         assert_eq!((identities(&cluster), cluster.running_and_gated("model")), (before.clone(), (1, 0)));
     };
-    let upgrade = format!("upgrade {NAME} {CHART} --reset-then-reuse-values --wait --set image.tag=");
+    let upgrade = format!("upgrade {NAME} {CHART} --reset-then-reuse-values --wait");
     assert_runs(&cluster, &old, &tenant, "before");
 
     cluster.helm(&upgrade).ok();

@@ -43,9 +43,9 @@ impl Tools {
         Self::find(&format!("kueue-releases/{version}.yaml"))
     }
 
-    /// The folder with its `bin/wq` and its `charts`. A pod gets that binary if the commit is its image's tag.
-    pub fn earlier_release(commit: &str) -> Result<PathBuf> {
-        Self::find(&format!("wq-{commit}"))
+    /// The folder with its `bin/wq` and its `charts`. A pod gets that binary if the version is its image's tag.
+    pub fn earlier_release(version: &str) -> Result<PathBuf> {
+        Self::find(&format!("wq-{version}"))
     }
 
     /// The folder that the operator's image carries.
