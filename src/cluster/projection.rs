@@ -24,6 +24,7 @@ use crate::kueue::priority::PodPriorityClass;
 use crate::kueue::submission::Submission;
 use crate::kueue::workload::Workload;
 use crate::object::{Key, Kind, Ownership};
+use crate::settings::Document;
 use crate::state::{State, installation};
 use crate::usage::transition::{self, Transition};
 
@@ -141,8 +142,10 @@ impl Projection for SavedState {
             let facts = &mut snapshot.facts;
             facts.draining = decisions.draining_queues.iter().map(|entry| entry.key.clone()).collect();
             facts.run_time_since.clone_from(&decisions.run_time_since);
-            facts.accelerators =
-                decisions.accepted.iter().flat_map(|own| own.settings().accelerators()).cloned().collect();
+            if let Some(settings) = decisions.accepted.as_deref().map(Document::settings) {
+                facts.accelerators = settings.accelerators().cloned().collect();
+                facts.time_zone = Some(settings.time_zone.clone());
+            }
         }
         snapshot.saved = Some(self);
     }
@@ -316,6 +319,28 @@ impl Projection for Workload {
         if old.is_some() || new.is_some_and(Self::is_kept) || news.arrival == Arrival::Listed {
             let seen = (news.arrival != Arrival::Listed).then(|| Timestamp::now().as_second());
             news.transitions.extend(transition::between(old, new, seen));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::facts::meter::Meters;
+
+    #[test]
+    fn times_are_in_the_accepted_zone_before_the_record_has_it() {
+        let mut state = State::default();
+        let addon = json!({"spec": {"configuration": {"workloadQueueing": {"timeZone": "Asia/Tokyo"}}}});
+        state.decisions.accepted = Some(Document::new(addon).into());
+        let saved = Arc::new(SavedState { resource_version: None, state: Ok(state) });
+        for meters in [None, Some(Meters { time_zone: "Europe/Paris".to_owned(), ..Meters::default() })] {
+            let mut snapshot = Snapshot::default();
+            snapshot.facts.meters = meters.map(Arc::new);
+            saved.clone().add_to(&mut snapshot);
+            assert_eq!(snapshot.facts.zone().iana_name(), Some("Asia/Tokyo"));
         }
     }
 }

@@ -56,6 +56,8 @@ pub struct Facts {
     pub meters: Option<Arc<Meters>>,
     /// Those that the add-on names.
     pub accelerators: BTreeSet<String>,
+    /// That of the spec last accepted, which the meters follow only a moment later.
+    pub time_zone: Option<TimeZone>,
     /// The optional sources that cannot be read now, and why. What was last read of them is above.
     pub unread: BTreeMap<String, String>,
     /// The sources that are served in no version which is read. Each is named as its CRD would be.
@@ -98,7 +100,7 @@ impl Facts {
     }
 
     pub fn zone(&self) -> TimeZone {
-        self.meters.as_ref().map_or(TimeZone::UTC, |meters| meters.zone())
+        self.time_zone.clone().or_else(|| self.meters.as_deref().map(Meters::zone)).unwrap_or(TimeZone::UTC)
     }
 
     /// Whether the resource counts as GPUs, for hours, budgets and caps.
