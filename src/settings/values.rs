@@ -160,7 +160,9 @@ pub fn time_zone(written: Option<&str>, findings: &mut Findings) -> TimeZone {
         let known: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
         let city = format!("/{}", name.replace(' ', "_").to_lowercase());
         let by_city = || known.iter().map(String::as_str).find(|own| own.to_lowercase().ends_with(&city));
-        let fix = match by_city().or_else(|| text::nearest(name, known.iter().map(String::as_str))) {
+        // Abbreviations that differ by one letter, such as PST and EST, are hours apart.
+        let places = known.iter().map(String::as_str).filter(|own| own.contains('/'));
+        let fix = match by_city().or_else(|| text::nearest(name, places)) {
             Some(meant) => format!("did you mean {meant}?"),
             None => "write an IANA name, such as Europe/Berlin".to_owned(),
         };

@@ -40,6 +40,8 @@ fn each_fault_names_its_field_and_the_likely_fix() {
         (document(json!({"flavors": [{"name": "f", "hold": true}]})), "to hold the flavor, write why"),
         (document(json!({"flavors": [{"name": "f", "hold": "False"}]})), "otherwise remove the field"),
         (document(json!({"timeZone": "New York"})), "did you mean America/New_York?"),
+        (document(json!({"timeZone": "Europe/Berlni"})), "did you mean Europe/Berlin?"),
+        (document(json!({"timeZone": "PST"})), "write an IANA name"),
         (document(json!({"gpuHourlyPrice": "$2"})), r#"gpuHourlyPrice is "$2"; write a number"#),
         (
             document(json!({"flavors": [{"name": "f", "hold": "x", "tolerations": [{"operator": "Exists"}]}]})),
