@@ -65,6 +65,7 @@ fn the_list_is_filtered_followed_and_piped() {
     cluster.create(&job("default/lost", "a", &json!({GPU: 1})));
     cluster.await_why("job/next", "Waiting", "QuotaInUse");
     cluster.await_why("job/large", "Stuck", "ExceedsQuota");
+    assert_has(&cluster.run("wq", &format!("list -n default {tenant}"), "").ok(), "default, as far as you may see.");
 
     for (flags, names) in [
         ("-n ml", &["llm", "next", "large"][..]),

@@ -48,7 +48,8 @@ pub async fn run(connection: &Connection, args: Args) -> Result<(), Error> {
             let place =
                 if all_namespaces { "any namespace" } else { &format!("namespace {}", text::name(&inquiry.namespace)) };
             let matches = if is_filtered { " that matches" } else { "" };
-            output::page(&[format!("There is no work{matches} in {place}.")], report.missing())
+            let seen = if report.missing().is_some() { ", as far as you may see" } else { "" };
+            output::page(&[format!("There is no work{matches} in {place}{seen}.")], report.missing())
         }
         (Report::List(list), Format::Text) => {
             output::page(&work_table::lines(&list.work, all_namespaces, now), report.missing())
