@@ -55,7 +55,9 @@ pub fn every_limit_holds_work_and_lets_it_go(cluster: &Cluster, base: &Value) {
     throughout(2, "it names no limit that it never had", || {
         !cluster.await_why("job/runaway", "NotWaiting", "TimedOut").contains("of 1m")
     });
-    assert!(["first", "others", "no-gpu", "capped", "urgent"].iter().all(|name| cluster.has_run_undisturbed(name)));
+    for name in ["first", "others", "no-gpu", "capped", "urgent"] {
+        assert!(cluster.has_run_undisturbed(name), "{}", cluster.job(name));
+    }
     cluster.kubectl("delete jobs --all -n ml --cascade=foreground --timeout=2m").ok();
     eventually("no work is left", || cluster.list(WORKLOAD).is_empty());
     a_held_flavor_admits_nothing_until_it_is_lifted(cluster, base);

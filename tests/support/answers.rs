@@ -94,7 +94,10 @@ impl Cluster {
     /// Has the tenant delete the work of that name, and create this in its place.
     #[track_caller]
     pub fn resubmit(&self, work: &Value) {
+        let uid = self.kubectl(&format!("get {} -n ml -o jsonpath={{.metadata.uid}}", target_of(work))).ok();
         self.as_tenant(&format!("delete {}", target_of(work)));
+        // A new cluster collects no Workload for up to 30 seconds. The new work would get the old one, and then lose it.
+        self.kubectl(&format!("delete workloads -n ml -l kueue.x-k8s.io/job-uid={uid} --timeout=1m")).ok();
         self.create_as(&self.tenant(), work);
     }
 }
