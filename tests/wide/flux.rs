@@ -180,10 +180,11 @@ fn queues_that_flux_made_are_adopted_and_it_deletes_none() {
     let other = [object(CONFIG_MAP, "ml/other", &json!({}))];
     commit(&[&foreign_queue("a", &json!({GPU: 4}))[..], &other].concat());
     cluster.submit_running("first", "a", &json!({GPU: 4}));
-    let before = cluster.queue_objects();
 
     cluster.follow(MOVING, "Flux");
     commit(&other);
+    // Until now Flux may apply the queue again, and its spelling of the quota then counts as a change.
+    let before = cluster.queue_objects();
     cluster.patch(KUSTOMIZATION, unit, &json!({"spec": {"prune": true}}));
     assert_has(
         &cluster.follow(MOVING, "Moving in").stderr,
