@@ -15,11 +15,13 @@ fn a_kubernetes_that_is_too_old_is_refused() {
     assert_has(&cluster.helm(&format!("install {NAME} {CHART}")).stderr, "chart requires kubeVersion");
     let manifests = cluster
         .helm(&format!(
-            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1,guardAdopted=false"
+            "template {NAME} {CHART} --include-crds --kube-version 1.30.0 --set addon.create=false,replicas=1"
         ))
         .ok();
     cluster.create(&object(NAMESPACE, NAME, &json!({})));
-    cluster.run("kubectl", "apply -f -", &manifests).ok();
+    let served: Vec<_> =
+        manifests.split("\n---").filter(|own| !own.contains("\nkind: ValidatingAdmissionPolicy")).collect();
+    cluster.run("kubectl", "apply -f -", &served.join("\n---")).ok();
     cluster.await_operator();
     assert_has(&refuse(&cluster, &json!({}), "KubernetesTooOld"), "runs Kubernetes 1.29");
 }
